@@ -1,0 +1,31 @@
+// Imports point one way: src → gateways → {commands, projections} → aggregates.
+const mayNotImport = (room, others) => ({
+  name: `${room}-imports-inward`,
+  severity: 'error',
+  from: { path: `^${room}/` },
+  to: { path: `^(${others.join('|')})/` },
+});
+
+module.exports = {
+  forbidden: [
+    mayNotImport('aggregates', ['commands', 'projections', 'gateways', 'src']),
+    mayNotImport('commands', ['projections', 'gateways', 'src']),
+    mayNotImport('projections', ['commands', 'gateways', 'src']),
+    mayNotImport('gateways', ['src']),
+    {
+      name: 'aggregates-are-pure',
+      severity: 'error',
+      from: { path: '^aggregates/' },
+      to: { pathNot: '^(aggregates/|(node:)?crypto$|node_modules/(xstate|zod|immutable|safe-stable-stringify)/)' },
+    },
+    { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },
+    { name: 'no-unresolved', severity: 'error', from: {}, to: { couldNotResolve: true } },
+    { name: 'no-dev-dependencies', severity: 'error', from: {}, to: { dependencyTypes: ['npm-dev', 'npm-no-pkg'] } },
+  ],
+  options: {
+    exclude: { path: '\\.test\\.ts$' },
+    doNotFollow: { path: 'node_modules' },
+    tsPreCompilationDeps: true,
+    enhancedResolveOptions: { exportsFields: ['exports'], conditionNames: ['import', 'node', 'default', 'types'] },
+  },
+};

@@ -1,0 +1,25 @@
+const KIB = 1024;
+const MIB = 1024 * KIB;
+const MINUTE_MS = 60_000;
+
+export const DEFAULT_LIMITS = {
+  bodyBytes: 32 * MIB,
+  jsonDepth: 64,
+  toolResultBytes: 8 * MIB,
+  /** How much of a tool's result a model is shown. */
+  toolResultSeenBytes: 64 * KIB,
+  modelTurns: 25,
+  equalToolCalls: 3,
+  toolCallsPerTurn: 128,
+  modelAttempts: 5,
+  toolTimeoutMs: 5 * MINUTE_MS,
+  modelTimeoutMs: 10 * MINUTE_MS,
+  /** How long a cancelled tool has to stop before its outcome is recorded as unknown. */
+  cancelGraceMs: 5000,
+  runsPerWorker: 256,
+  queuedPerThread: 16,
+  liveBufferBytes: 4 * MIB,
+  stateCacheBytes: 128 * MIB,
+};
+
+export type Limits = Readonly<typeof DEFAULT_LIMITS>;

@@ -1,0 +1,51 @@
+import type { ZodError } from 'zod';
+
+/** Codes are a contract with clients: add, never rename. */
+export type RefusalCode =
+  | 'VALIDATION_FAILED'
+  | 'INVALID_ID'
+  | 'PARENT_RUN_THREAD_MISMATCH'
+  | 'PROVIDER_NOT_FOUND'
+  | 'MODEL_NOT_CONFIGURED'
+  | 'AUTH_MISSING_TOKEN'
+  | 'AUTH_INVALID_TOKEN'
+  | 'AUTH_FORBIDDEN'
+  | 'ROUTE_NOT_FOUND'
+  | 'AGENT_NOT_FOUND'
+  | 'RUN_NOT_FOUND'
+  | 'THREAD_NOT_FOUND'
+  | 'INTERRUPT_NOT_FOUND'
+  | 'RUN_ALREADY_EXISTS'
+  | 'RUN_INVALID_STATE'
+  | 'RUN_CLAIM_LOST'
+  | 'INTERRUPT_ALREADY_RESOLVED'
+  | 'THREAD_UNAVAILABLE'
+  | 'IDEMPOTENCY_KEY_REUSED'
+  | 'PAYLOAD_TOO_LARGE'
+  | 'INTERNAL_ERROR'
+  | 'SERVICE_UNAVAILABLE';
+
+export type FieldProblem = { field: string; reason: string };
+
+/** An expected "no". Only bugs and outages are thrown. */
+export type Refusal = { code: RefusalCode; message: string; fields?: FieldProblem[] };
+export type Refused = { ok: false; refusal: Refusal };
+export type Result<Value> = { ok: true; value: Value } | Refused;
+
+const MAX_FIELD_PROBLEMS = 10;
+
+export const ok = <Value>(value: Value): Result<Value> => ({ ok: true, value });
+export const refused = (code: RefusalCode, message: string): Refused => ({ ok: false, refusal: { code, message } });
+
+export const describeProblems = (fields: FieldProblem[]): string =>
+  fields.map(({ field, reason }) => (field ? `${field}: ${reason}` : reason)).join('; ');
+
+export const invalid = (...fields: FieldProblem[]): Refused => ({
+  ok: false,
+  refusal: { code: 'VALIDATION_FAILED', message: describeProblems(fields), fields },
+});
+
+export const problemsOf = (error: Pick<ZodError, 'issues'>, ...under: (string | number)[]): FieldProblem[] =>
+  error.issues
+    .slice(0, MAX_FIELD_PROBLEMS)
+    .map((issue) => ({ field: [...under, ...issue.path].map(String).join('.'), reason: issue.message }));

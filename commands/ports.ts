@@ -1,0 +1,53 @@
+import type { Definition } from '../aggregates/definition/definition.ts';
+import type { Json } from '../aggregates/json.ts';
+import type { FieldProblem, Result } from '../aggregates/refusal.ts';
+import type { NewEvent, StoredEvent } from '../aggregates/stored-event.ts';
+
+/** `size` is the length of the appended events' JSON. */
+export type AppendResult = { ok: true; size: number } | { ok: false; conflict: true };
+
+/** Thrown by a store that cannot be written or reached. Its message is safe to show to a client. */
+export class StoreUnavailable extends Error {
+  override readonly name = 'StoreUnavailable';
+}
+
+export interface EventStore {
+  /**
+   * Adds the events, all or none, if the stream is at `expectedVersion` (0 for a new one), and resolves once they are
+   * on disk. The same events sent again succeed and add nothing, because a commit's answer can be lost.
+   */
+  append(stream: string, expectedVersion: number, events: readonly NewEvent[]): Promise<AppendResult>;
+  /** The stream's events after `afterVersion`, in order. */
+  read(stream: string, afterVersion: number, limit?: number): Promise<StoredEvent[]>;
+}
+
+export interface Clock {
+  /** The time of day, in ISO 8601 and UTC. */
+  now(): string;
+  /** Milliseconds on a clock that never jumps. */
+  monotonicMs(): number;
+}
+
+export interface Timers {
+  /** Calls back after the delay, however long. Gives a function that cancels. */
+  after(delayMs: number, callback: () => void): () => void;
+  /** Resolves once all the work that can go on without waiting has done so. */
+  idle(): Promise<void>;
+}
+
+export interface Ids {
+  uuid(): string;
+  /** Random hexadecimal digits. */
+  hex(length: number): string;
+}
+
+export type ModelChoice = { provider?: string; model?: string };
+
+/** Today's agents. */
+export interface Catalog {
+  find(agentCode: string): { definition: Definition; checksum: string } | undefined;
+  /** What today's schema finds wrong with a tool's input. Empty also when this process lacks the tool. */
+  checkToolInput(agentCode: string, toolName: string, input: Json): Promise<FieldProblem[]>;
+  /** Whether a run could use the model that its caller asks for. */
+  checkModel(agentCode: string, choice: ModelChoice): Result<unknown>;
+}

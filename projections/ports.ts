@@ -1,0 +1,44 @@
+import type { Position, StoredEvent } from '../aggregates/stored-event.ts';
+
+export interface EventLog {
+  /** The stream's events after `afterVersion`, in order. */
+  read(stream: string, afterVersion: number, limit?: number): Promise<StoredEvent[]>;
+  /**
+   * The next page of the whole log, in order; null is its start. A page is bounded in count and in size, and empty only
+   * at the end. No event ever appears later at a position that a reader has passed.
+   */
+  readAll(after: Position | null, limit: number): Promise<StoredEvent[]>;
+  /** The position of the last event that `readAll` would give, or null for an empty log. */
+  head(): Promise<Position | null>;
+  /**
+   * Every event after the position, once and in order, in pages, from whichever process wrote it. It reads only as fast
+   * as it is consumed, and ends when the signal aborts.
+   */
+  subscribe(after: Position | null, signal: AbortSignal): AsyncIterable<StoredEvent[]>;
+}
+
+/** Tells that a stream has reached a version. It may repeat itself. Gives a function that stops watching. */
+export interface StreamWatcher {
+  watch(stream: string, listener: (version: number) => void): () => void;
+}
+
+/** A piece of a step's output while it is being made. */
+export type LiveDelta =
+  | { kind: 'text' | 'reasoning'; text: string }
+  | { kind: 'call'; callId: string; name: string }
+  | { kind: 'arguments'; callId: string; text: string }
+  | { kind: 'progress'; text: string };
+
+export type LiveChunk = LiveDelta & { path: string; attempt: number };
+
+/** Carries output that is not an event. Losing it loses nothing: the finished step is in the log. */
+export interface LiveBus {
+  publish(runId: string, chunk: LiveChunk): void;
+  /** Forgets what a step has published, once its outcome is recorded. */
+  clear(runId: string, path: string): void;
+  /** Calls back with what the unfinished steps have published so far, and then with each new chunk. */
+  subscribe(runId: string, listener: (chunk: LiveChunk) => void): () => void;
+}
+
+/** The part of pino that refold uses. Fields hold ids and causes, never content or secrets. */
+export type Logger = Record<'debug' | 'info' | 'warn' | 'error', (fields: object, message: string) => void>;

@@ -1,0 +1,40 @@
+import type { Position } from '../../aggregates/stored-event.ts';
+
+export type Heartbeat = {
+  workerId: string;
+  /** Rises with each beat. Others watch it change, so no two clocks are ever compared. */
+  count: number;
+  leaseMs: number;
+};
+
+/** A stream that is owed something. */
+export type DueEntry = {
+  stream: string;
+  /** Milliseconds since the epoch. */
+  dueAtMs: number;
+  /** The agent whose code the work needs, or null if any worker can do it. */
+  agentCode: string | null;
+  claimedBy: string | null;
+};
+
+export type DueQuery = {
+  nowMs: number;
+  /** Entries for other agents are left out. */
+  agentCodes: readonly string[];
+  /** The last entry of the page before. */
+  after?: Pick<DueEntry, 'dueAtMs' | 'stream'>;
+  limit: number;
+};
+
+/** What workers share besides the log. All of it can be lost: heartbeats come back, and the index is refolded. */
+export interface Coordination {
+  /** Raises the worker's count, and gives every worker's heartbeat as it stands after that. */
+  beat(workerId: string, leaseMs: number): Promise<Heartbeat[]>;
+  forget(workerId: string): Promise<void>;
+  /** How far the index of what is due has read the log. */
+  checkpoint(): Promise<Position | null>;
+  /** Changes the index and its checkpoint together, if the checkpoint is still `from`. Says whether it was. */
+  advance(from: Position | null, to: Position, due: readonly DueEntry[], settled: readonly string[]): Promise<boolean>;
+  /** Entries due by now, ordered by time and then by stream. */
+  listDue(query: DueQuery): Promise<DueEntry[]>;
+}
