@@ -1,0 +1,40 @@
+import type { NewEvent } from '../../../aggregates/stored-event.ts';
+import type { AppendResult } from '../../../commands/ports.ts';
+import { spill } from './chunks.ts';
+import { encode, encodeName } from './encoding.ts';
+import { appendBytes, CHUNK_STREAM_PREFIX, MAX_APPEND_BYTES, type NewRecord, type RecordStore } from './records.ts';
+
+type Append = { stream: string; expectedVersion: number; records: readonly NewRecord[] };
+
+export async function appendEvents(
+  store: RecordStore,
+  stream: string,
+  expectedVersion: number,
+  events: readonly NewEvent[],
+): Promise<AppendResult> {
+  if (stream.startsWith(CHUNK_STREAM_PREFIX)) {
+    throw new TypeError(`Cannot append to ${stream}: names that start with ${CHUNK_STREAM_PREFIX} are reserved.`);
+  }
+  if (!Number.isSafeInteger(expectedVersion) || expectedVersion < 0) {
+    throw new TypeError(`Cannot append to ${stream}: the expected version ${expectedVersion} is not a whole number.`);
+  }
+  const append: Append = { stream: encodeName(stream), expectedVersion, records: events.map(encode) };
+  if (!(await write(store, append)) && !(await wasWrittenBefore(store, append))) return { ok: false, conflict: true };
+  return { ok: true, size: append.records.reduce((size, record) => size + record.size, 0) };
+}
+
+async function write(store: RecordStore, append: Append): Promise<boolean> {
+  if (appendBytes(append) <= MAX_APPEND_BYTES) return (await store.append(append)) !== 'conflict';
+  // A repeat, or a writer that is already behind, must not leave chunks.
+  if ((await store.read(append.stream, append.expectedVersion, 1)).length > 0) return false;
+  const records = await spill(store, append.stream, append.records);
+  return (await store.append({ ...append, records })) !== 'conflict';
+}
+
+async function wasWrittenBefore(store: RecordStore, { stream, expectedVersion, records }: Append): Promise<boolean> {
+  if (records.length === 0) return false;
+  const stored = await store.read(stream, expectedVersion, records.length);
+  return records.every(
+    ({ id }, index) => stored[index]?.id === id && stored[index].version === expectedVersion + index + 1,
+  );
+}

@@ -1,0 +1,59 @@
+import type { NewEvent, StoredEvent } from '../../../aggregates/stored-event.ts';
+import type { NewRecord, StoredRecord } from './records.ts';
+
+/** Stands among the facts for a value that has a column of its own, so that the keys keep their order. */
+const ELSEWHERE = 0;
+
+/** JSON's escapes carry NUL and lone surrogates through a text column, and leave ordinary names as they are. */
+export const encodeName = (name: string): string => JSON.stringify(name).slice(1, -1);
+
+const decodeName = (text: string): string => (text.includes('\\') ? JSON.parse(`"${text}"`) : text);
+
+/** Throws for what a database would refuse or alter, before it can join a commit that others share. */
+export function encode({ id, schemaVersion, correlationId, causationId, event }: NewEvent): NewRecord {
+  const at = new Date(event.at);
+  if (at.toJSON() !== event.at) {
+    throw new TypeError(`Cannot store ${event.type}: its time ${event.at} is not as toISOString() writes it.`);
+  }
+  if (!Number.isSafeInteger(schemaVersion)) {
+    throw new TypeError(`Cannot store ${event.type}: its schema version ${schemaVersion} is not an integer.`);
+  }
+  const type = encodeName(event.type);
+  const content = event.content === undefined ? null : JSON.stringify(event.content);
+  const facts = JSON.stringify({
+    ...event,
+    type: ELSEWHERE,
+    at: ELSEWHERE,
+    content: content === null ? undefined : ELSEWHERE,
+  });
+  const movedOut = [`"${type}"`, `"${event.at}"`, ...(content === null ? [] : [content])];
+  return {
+    id: encodeName(id),
+    type,
+    atMs: at.getTime(),
+    schemaVersion,
+    correlationId: encodeName(correlationId),
+    causationId: causationId === null ? null : encodeName(causationId),
+    size: movedOut.reduce((size, json) => size + json.length - String(ELSEWHERE).length, facts.length),
+    facts,
+    content,
+  };
+}
+
+export function decode(record: StoredRecord): StoredEvent {
+  const event: StoredEvent['event'] = JSON.parse(record.facts);
+  event.type = decodeName(record.type);
+  event.at = new Date(record.atMs).toISOString();
+  if (record.content !== null) event.content = JSON.parse(record.content);
+  return {
+    id: decodeName(record.id),
+    schemaVersion: record.schemaVersion,
+    correlationId: decodeName(record.correlationId),
+    causationId: record.causationId === null ? null : decodeName(record.causationId),
+    event,
+    stream: decodeName(record.stream),
+    version: record.version,
+    position: record.position,
+    size: record.size,
+  };
+}

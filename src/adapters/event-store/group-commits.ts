@@ -1,0 +1,49 @@
+import { setImmediate } from 'node:timers/promises';
+import { type AppendOutcome, appendBytes, type RecordAppend, type RecordStore } from './records.ts';
+
+// These bound how long one transaction keeps other writers, and with SQLite the event loop, waiting.
+export const MAX_GROUP_APPENDS = 1024;
+export const MAX_GROUP_BYTES = 4 * 1024 * 1024;
+
+/** Applies the appends in order, in one durable transaction, and gives each its own outcome. */
+export type CommitGroup = (appends: readonly RecordAppend[]) => Promise<AppendOutcome[]>;
+
+type Waiting = { append: RecordAppend; resolve(outcome: AppendOutcome): void; reject(error: unknown): void };
+
+/** Lets all the appends that are waiting share one commit, and so one fsync. One commit is under way at a time. */
+export function groupCommits(commit: CommitGroup): RecordStore['append'] {
+  const queue: Waiting[] = [];
+  let flushing = false;
+
+  async function flush(): Promise<void> {
+    flushing = true;
+    while (queue.length > 0) {
+      await setImmediate();
+      const group = queue.splice(0, groupLength(queue));
+      try {
+        const outcomes = await commit(group.map(({ append }) => append));
+        for (const [index, outcome] of outcomes.entries()) group[index]?.resolve(outcome);
+      } catch (error) {
+        for (const { reject } of group) reject(error);
+      }
+    }
+    flushing = false;
+  }
+
+  return (append) =>
+    new Promise((resolve, reject) => {
+      queue.push({ append, resolve, reject });
+      if (!flushing) void flush();
+    });
+}
+
+function groupLength(queue: readonly Waiting[]): number {
+  let length = 0;
+  let bytes = 0;
+  for (const { append } of queue) {
+    bytes += appendBytes(append);
+    if (length === MAX_GROUP_APPENDS || (length > 0 && bytes > MAX_GROUP_BYTES)) break;
+    length += 1;
+  }
+  return length;
+}

@@ -1,0 +1,54 @@
+import type { Position } from '../../../aggregates/stored-event.ts';
+
+/** EventStoreDB's limit, kept on every database so that a log can move between them. */
+export const MAX_APPEND_BYTES = 1024 * 1024;
+/** Allows for a record's numbers and for whatever framing a database puts around it. */
+const RECORD_OVERHEAD_BYTES = 256;
+
+/** Starts the name of the stream that holds another stream's large content. */
+export const CHUNK_STREAM_PREFIX = 'chunks-';
+
+/** An event, or a chunk of one, as a database holds it. No text has a NUL or a lone surrogate. */
+export type NewRecord = {
+  id: string;
+  type: string;
+  atMs: number;
+  schemaVersion: number;
+  correlationId: string;
+  causationId: string | null;
+  /** The length of the whole event's JSON, wherever its parts are kept. */
+  size: number;
+  facts: string;
+  content: string | null;
+};
+
+export type StoredRecord = NewRecord & { stream: string; version: number; position: Position };
+
+export type RecordAppend = { stream: string; expectedVersion: number | 'any'; records: readonly NewRecord[] };
+
+/** The stream's version after the append. */
+export type AppendOutcome = number | 'conflict';
+
+/** All that a database has to provide. When it fails, it rejects with StoreUnavailable. */
+export interface RecordStore {
+  /** Adds all the records or none, and resolves once they are on disk. */
+  append(append: RecordAppend): Promise<AppendOutcome>;
+  read(stream: string, afterVersion: number, limit?: number): Promise<StoredRecord[]>;
+  /** Leaves out chunk streams. The records' sizes add up to `maxSize` at most, unless there is only one. */
+  readAll(after: Position | null, limit: number, maxSize: number): Promise<StoredRecord[]>;
+  /** Leaves out chunk streams. */
+  head(): Promise<Position | null>;
+  /** Calls back after a commit by any process, and perhaps without one. Gives a function that stops watching. */
+  watch(listener: () => void): () => void;
+  /** Called once, when nothing else is under way. */
+  close(): Promise<void>;
+}
+
+export function appendBytes({ stream, records }: Pick<RecordAppend, 'stream' | 'records'>): number {
+  let bytes = Buffer.byteLength(stream);
+  for (const { id, type, correlationId, causationId, facts, content } of records) {
+    bytes += RECORD_OVERHEAD_BYTES;
+    for (const text of [id, type, correlationId, causationId, facts, content]) bytes += Buffer.byteLength(text ?? '');
+  }
+  return bytes;
+}

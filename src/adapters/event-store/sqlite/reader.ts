@@ -1,0 +1,51 @@
+import type { Database } from 'better-sqlite3';
+import type { Position } from '../../../../aggregates/stored-event.ts';
+import { CHUNK_STREAM_PREFIX, type StoredRecord } from '../records.ts';
+
+// Padded, because positions are compared as strings.
+const POSITION = `format('%016d', events.position)`;
+const RECORD = `${POSITION} AS position, name AS stream, version, size, events.id, type, at AS atMs,
+  schema_version AS schemaVersion, correlation_id AS correlationId, causation_id AS causationId, facts, content`;
+// CROSS JOIN makes SQLite walk the events by position, whatever its statistics say.
+const LOG = `events CROSS JOIN streams ON streams.id = stream_id AND name NOT GLOB '${CHUNK_STREAM_PREFIX}*'`;
+// With a bare parameter here, SQLite plans the statement again each time that it runs.
+const LIMIT = 'LIMIT +?';
+const NO_LIMIT = -1;
+
+export type Reader = {
+  read(stream: string, afterVersion: number, limit?: number): StoredRecord[];
+  readAll(after: Position | null, limit: number, maxSize: number): StoredRecord[];
+  head(): Position | null;
+};
+
+export function prepareReader(database: Database): Reader {
+  const ofStream = database.prepare<[string, number, number], StoredRecord>(
+    `SELECT ${RECORD} FROM streams JOIN events ON stream_id = streams.id
+     WHERE name = ? AND version > ? ORDER BY version ${LIMIT}`,
+  );
+  const afterPosition = `FROM ${LOG} WHERE events.position > ? ORDER BY events.position ${LIMIT}`;
+  const sizes = database.prepare<[number, number], number>(`SELECT size ${afterPosition}`).pluck();
+  const ofLog = database.prepare<[number, number], StoredRecord>(`SELECT ${RECORD} ${afterPosition}`);
+  const last = database
+    .prepare<[], Position>(`SELECT ${POSITION} FROM ${LOG} ORDER BY events.position DESC LIMIT 1`)
+    .pluck();
+
+  /** Looks at the sizes first, so that no text is loaded only to be dropped. */
+  function readPage(after: Position | null, limit: number, maxSize: number): StoredRecord[] {
+    const start = Number(after ?? 0);
+    let count = 0;
+    let total = 0;
+    for (const size of sizes.iterate(start, limit)) {
+      total += size;
+      if (count > 0 && total > maxSize) break;
+      count += 1;
+    }
+    return ofLog.all(start, count);
+  }
+
+  return {
+    read: (stream, afterVersion, limit = NO_LIMIT) => ofStream.all(stream, afterVersion, limit),
+    readAll: database.transaction(readPage),
+    head: () => last.get() ?? null,
+  };
+}

@@ -1,0 +1,26 @@
+import type { Database } from 'better-sqlite3';
+import { groupCommits } from '../group-commits.ts';
+import type { RecordStore } from '../records.ts';
+import { watchCommits } from './commit-watch.ts';
+import { orUnavailable } from './outage.ts';
+import { prepareReader } from './reader.ts';
+import { prepareWriter } from './writer.ts';
+
+/** Takes over the connection, and closes it in the end. */
+export function sqliteRecords(database: Database): RecordStore {
+  const write = prepareWriter(database);
+  const reader = prepareReader(database);
+  const commits = watchCommits(database);
+  return {
+    append: groupCommits(async (appends) => {
+      const outcomes = await orUnavailable(() => write(appends));
+      commits.announce();
+      return outcomes;
+    }),
+    read: (stream, afterVersion, limit) => orUnavailable(() => reader.read(stream, afterVersion, limit)),
+    readAll: (after, limit, maxSize) => orUnavailable(() => reader.readAll(after, limit, maxSize)),
+    head: () => orUnavailable(reader.head),
+    watch: commits.watch,
+    close: () => orUnavailable(() => void database.close()),
+  };
+}

@@ -1,0 +1,43 @@
+import type { Database } from 'better-sqlite3';
+import type { AppendOutcome, RecordAppend } from '../records.ts';
+
+/** Gives a function that commits a group of appends in one transaction. */
+export function prepareWriter(database: Database): (appends: readonly RecordAppend[]) => AppendOutcome[] {
+  const findStream = database.prepare<[string], { id: number; version: number | null }>(
+    'SELECT id, (SELECT max(version) FROM events WHERE stream_id = streams.id) AS version FROM streams WHERE name = ?',
+  );
+  const insertStream = database.prepare('INSERT INTO streams (name) VALUES (?)');
+  const insertEvent = database.prepare(
+    `INSERT INTO events
+       (stream_id, version, size, id, type, at, schema_version, correlation_id, causation_id, facts, content)
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+  );
+
+  function apply({ stream, expectedVersion, records }: RecordAppend): AppendOutcome {
+    const found = findStream.get(stream);
+    let version = found?.version ?? 0;
+    if (expectedVersion !== 'any' && expectedVersion !== version) return 'conflict';
+    if (records.length === 0) return version;
+    const streamId = found?.id ?? insertStream.run(stream).lastInsertRowid;
+    for (const { size, id, type, atMs, schemaVersion, correlationId, causationId, facts, content } of records) {
+      version += 1;
+      insertEvent.run(
+        streamId,
+        version,
+        size,
+        id,
+        type,
+        atMs,
+        schemaVersion,
+        correlationId,
+        causationId,
+        facts,
+        content,
+      );
+    }
+    return version;
+  }
+
+  // The write lock is taken before any version is read, so positions become visible in order.
+  return database.transaction((appends: readonly RecordAppend[]) => appends.map(apply)).immediate;
+}

@@ -1,0 +1,73 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import Sqlite, { type Database } from 'better-sqlite3';
+
+const MEMORY = ':memory:';
+const BUSY_TIMEOUT_MS = 10_000;
+const WAL_RETRY_MS = 5;
+/** A write-ahead log that one large write has stretched is cut back to this. */
+const WAL_KEPT_BYTES = 8 * 1024 * 1024;
+
+export type SqliteOptions = {
+  /** Whether each commit waits for the disk. Without it a power cut can undo the last commits, but corrupts nothing. */
+  durable: boolean;
+  /** Sees the database before anything in it is changed, and throws to refuse it. */
+  inspect?: (database: Database) => void;
+};
+
+/** Opens `sqlite:PATH` or `sqlite::memory:` for sharing with other processes. What it creates is private to the user. */
+export function openSqlite(url: string, options: SqliteOptions): Database {
+  const path = pathIn(url);
+  let database: Database | undefined;
+  try {
+    if (path !== MEMORY) createPrivately(path);
+    database = new Sqlite(path, { timeout: BUSY_TIMEOUT_MS });
+    options.inspect?.(database);
+    // Never OFF: any connection may checkpoint, and an unsynced checkpoint can lose what another made durable.
+    database.pragma(`synchronous = ${options.durable ? 'FULL' : 'NORMAL'}`);
+    // On macOS a plain fsync stops at the drive's cache.
+    database.pragma('fullfsync = ON');
+    database.pragma(`journal_size_limit = ${WAL_KEPT_BYTES}`);
+    switchToWal(database);
+    return database;
+  } catch (cause) {
+    database?.close();
+    throw new Error(`Cannot open ${path}: ${(cause as Error).message}.`, { cause });
+  }
+}
+
+/** The code of an error from SQLite or from the file system. */
+export const errorCode = (error: unknown): string => (error as NodeJS.ErrnoException).code ?? '';
+
+function pathIn(url: string): string {
+  // "sqlite://data/events.db" looks relative but would name a folder at the root.
+  const path = /^sqlite:(?!\/\/[^/])(.*)$/.exec(url)?.[1]?.trim();
+  // The URL is not shown, because one meant for another database may hold a password.
+  if (!path) throw new Error('Cannot open the database: its URL must be sqlite:PATH or sqlite::memory:.');
+  return path === MEMORY ? path : resolve(path);
+}
+
+/** SQLite gives its -wal and -shm files the mode of this one. */
+function createPrivately(path: string): void {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  try {
+    // An existing file must not be opened: closing it would drop every lock that this process holds on it.
+    writeFileSync(path, '', { flag: 'wx', mode: 0o600 });
+  } catch (error) {
+    if (errorCode(error) !== 'EEXIST') throw error;
+  }
+}
+
+/** When two processes switch a new file at once, SQLite refuses one without waiting for the busy timeout. */
+function switchToWal(database: Database): void {
+  const deadlineMs = performance.now() + BUSY_TIMEOUT_MS;
+  for (;;) {
+    try {
+      database.pragma('journal_mode = WAL');
+      return;
+    } catch (error) {
+      if (!errorCode(error).startsWith('SQLITE_BUSY') || performance.now() > deadlineMs) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, WAL_RETRY_MS);
+    }
+  }
+}
