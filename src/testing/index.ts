@@ -1,0 +1,3 @@
+export { type Script, type ScriptedModel, scriptedModel } from './scripted-model.ts';
+export type { ScriptedReply } from './scripted-reply.ts';
+export type { ScriptedRequest } from './scripted-request.ts';
