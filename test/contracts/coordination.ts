@@ -1,0 +1,83 @@
+import { expect, test } from 'vitest';
+import { openCoordination } from '../../src/adapters/coordination/index.ts';
+import { closedAfterTest } from './temporary-folder.ts';
+
+const entry = (stream, dueAtMs, rest = {}) => ({ stream, dueAtMs, agentCode: null, claimedBy: null, ...rest });
+const everything = { nowMs: Number.MAX_SAFE_INTEGER, agentCodes: ['support'], limit: 100 };
+
+/** What every Coordination must do. `newUrl` names an empty event store that lasts for one test. */
+export function coordinationContract(newUrl: () => string | Promise<string>) {
+  async function twoWorkers() {
+    const url = await newUrl();
+    return [await closedAfterTest(openCoordination(url)), await closedAfterTest(openCoordination(url))];
+  }
+
+  test("a beat raises only its own count, and shows every worker's", async () => {
+    const [one, other] = await twoWorkers();
+    await one.beat('a', 1000);
+    await other.beat('b', 500);
+    expect(new Set(await one.beat('a', 2000))).toEqual(
+      new Set([
+        { workerId: 'a', count: 2, leaseMs: 2000 },
+        { workerId: 'b', count: 1, leaseMs: 500 },
+      ]),
+    );
+  });
+
+  test('a forgotten worker is gone, and forgetting it again is harmless', async () => {
+    const [one, other] = await twoWorkers();
+    await one.beat('a', 1000);
+    await other.forget('a');
+    await other.forget('a');
+    expect(await other.beat('b', 1000)).toEqual([{ workerId: 'b', count: 1, leaseMs: 1000 }]);
+  });
+
+  test('advancing adds, replaces and settles entries along with the checkpoint', async () => {
+    const [one, other] = await twoWorkers();
+    expect(await one.checkpoint()).toBeNull();
+    await one.advance(null, '01', [entry('run-a', 1), entry('run-b', 2)], []);
+    const claimed = entry('run-b', 1_900_000_000_000, { agentCode: 'support', claimedBy: 'w' });
+    expect(await other.advance('01', '02', [claimed], ['run-a', 'run-unknown'])).toBe(true);
+    expect(await one.checkpoint()).toBe('02');
+    expect(await one.listDue(everything)).toEqual([claimed]);
+  });
+
+  test('of two workers that advance from one checkpoint, only one changes anything', async () => {
+    const workers = await twoWorkers();
+    for (const from of [null, 'shared']) {
+      const results = await Promise.all(
+        workers.map((worker, n) => worker.advance(from, `to-${n}`, [entry(`run-${n}`, 1)], [`run-${1 - n}`])),
+      );
+      const winner = results.indexOf(true);
+      expect(results.toSorted()).toEqual([false, true]);
+      expect(await workers[1].listDue(everything)).toEqual([entry(`run-${winner}`, 1)]);
+      expect(await workers[1].advance(`to-${winner}`, 'shared', [], [])).toBe(true);
+    }
+  });
+
+  test('an advance that fails halfway changes nothing', async () => {
+    const [one] = await twoWorkers();
+    await one.advance(null, '01', [entry('run-a', 1)], []);
+    await expect(one.advance('01', '02', [entry('run-b', 1), entry(null, 1)], ['run-a'])).rejects.toThrow();
+    expect(await one.checkpoint()).toBe('01');
+    expect(await one.listDue(everything)).toEqual([entry('run-a', 1)]);
+  });
+
+  test("only what is due by now is listed, and not another agent's", async () => {
+    const [one] = await twoWorkers();
+    const [anyones, ours] = [entry('run-a', 0), entry('run-b', 10, { agentCode: 'support' })];
+    await one.advance(null, '01', [anyones, ours, entry('run-c', 5, { agentCode: 'Support' }), entry('run-d', 11)], []);
+    expect(await one.listDue({ ...everything, nowMs: 10 })).toEqual([anyones, ours]);
+    expect(await one.listDue({ ...everything, nowMs: 10, agentCodes: [] })).toEqual([anyones]);
+  });
+
+  test('pages follow one another by time and then by stream', async () => {
+    const [one] = await twoWorkers();
+    const entries = [entry('run-z', 1), entry('run-a', 2), entry('run-b', 2), entry('run-c', 2), entry('run-0', 10)];
+    await one.advance(null, '01', entries.toReversed(), []);
+    const pageAfter = (after) => one.listDue({ ...everything, after, limit: 2 });
+    expect(await pageAfter(undefined)).toEqual(entries.slice(0, 2));
+    expect(await pageAfter(entries[1])).toEqual(entries.slice(2, 4));
+    expect(await pageAfter(entries[3])).toEqual(entries.slice(4));
+  });
+}
