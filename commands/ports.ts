@@ -51,3 +51,19 @@ export interface Catalog {
   /** Whether a run could use the model that its caller asks for. */
   checkModel(agentCode: string, choice: ModelChoice): Result<unknown>;
 }
+
+/** Who is following which stream. A version may be told more than once. */
+export interface StreamSignals {
+  announce(stream: string, version: number): void;
+  /** Gives a function that stops watching. */
+  watch(stream: string, listener: (version: number) => void): () => void;
+}
+
+export type Ports = {
+  store: EventStore;
+  signals: StreamSignals;
+  clock: Clock;
+  timers: Timers;
+  ids: Ids;
+  catalog: Catalog;
+};

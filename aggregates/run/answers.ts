@@ -1,0 +1,148 @@
+import { isDeepStrictEqual } from 'node:util';
+import { z } from 'zod';
+import type { Json } from '../json.ts';
+import { administers, isOwner, maySee, missingScopes, type Principal } from '../principal.ts';
+import { invalid, ok, problemsOf, type Result, refused } from '../refusal.ts';
+import type { Answer, CommandOf } from './commands.ts';
+import type { Failure, RunEvent, WaitEnded } from './events.ts';
+import { needsPerson, openWaitsOf, type Run, stepAt, type Wait } from './state.ts';
+import { endedWith, outcomeUnknown, succeeded } from './step-events.ts';
+
+const JsonValue = z.custom<Json>();
+
+/** What each kind of wait is answered with. They are strict, so that a misspelt edit cannot approve the original. */
+export const PAYLOADS = {
+  tool_call: z.strictObject({
+    approved: z.boolean(),
+    reason: z.string().optional(),
+    input: z.record(z.string(), JsonValue).optional(),
+  }),
+  tool_outcome_unknown: z.strictObject({ action: z.enum(['retry', 'done', 'failed']), result: JsonValue.optional() }),
+  frontend_tool: z.strictObject({ result: JsonValue.optional(), error: z.string().optional() }),
+};
+
+const isApprover = (who: Principal, run: Run, { approverScope }: Wait): boolean =>
+  approverScope !== undefined &&
+  !isOwner(who, run.principal) &&
+  who.tenant === run.principal.tenant &&
+  missingScopes(who, [approverScope]).length === 0;
+
+/** An approver sees the one wait that is theirs to answer, and nothing else of the run. */
+export const maySeeWait = (who: Principal, run: Run, wait: Wait): boolean =>
+  maySee(who, run.principal) || isApprover(who, run, wait);
+
+function whyForbidden(who: Principal, run: Run, wait: Wait): string | undefined {
+  if (isApprover(who, run, wait)) return undefined;
+  const admin = administers(who, run.principal);
+  const holder = wait.approverScope === undefined ? '' : ` or a holder of the scope ${wait.approverScope}`;
+  if (wait.reason === 'tool_outcome_unknown') return admin ? undefined : `Only an admin${holder} can answer it.`;
+  if (wait.approverScope === undefined || (admin && !isOwner(who, run.principal))) return undefined;
+  return `Only an admin${holder} can answer it, and never on a run of their own.`;
+}
+
+type Effect = { decision?: WaitEnded['decision']; events: RunEvent[] };
+
+function cancelledEffect(run: Run, { path, reason }: Wait, at: string): Effect {
+  if (reason === 'tool_outcome_unknown') {
+    const ran = stepAt(run, path).attempt > 0;
+    const error = outcomeUnknown(ran ? 'The tool was interrupted.' : 'Not run: an equal call was made earlier.');
+    return { events: [endedWith(at, path, ran ? 'unknown' : 'refused', error)] };
+  }
+  const events =
+    reason === 'tool_call'
+      ? [endedWith(at, path, 'refused', { code: 'approval_cancelled', message: 'The approval was cancelled.' })]
+      : [endedWith(at, path, 'cancelled', { code: 'cancelled', message: 'The front end did not run the tool.' })];
+  return { events };
+}
+
+function resolvedEffect({ path, reason }: Wait, payload: Json | undefined, at: string): Effect | z.ZodError {
+  const failed = (message: string): RunEvent[] => [endedWith(at, path, 'failed', { code: 'tool_error', message })];
+  if (reason === 'tool_call') {
+    const { data, error } = PAYLOADS.tool_call.safeParse(payload);
+    if (error) return error;
+    if (data.approved) return { decision: 'approved', events: [] };
+    const denial: Failure = {
+      code: 'approval_denied',
+      message: `A person denied this call.${data.reason ? ` ${data.reason}` : ''}`,
+    };
+    return { decision: 'denied', events: [endedWith(at, path, 'refused', denial)] };
+  }
+  if (reason === 'tool_outcome_unknown') {
+    const { data, error } = PAYLOADS.tool_outcome_unknown.safeParse(payload);
+    if (error) return error;
+    const { action, result } = data;
+    if (action === 'retry') return { decision: action, events: [] };
+    if (action === 'done')
+      return { decision: action, events: [succeeded(at, path, result ?? 'The call took effect.')] };
+    const detail = result === undefined ? '' : ` ${JSON.stringify(result)}`;
+    return { decision: action, events: failed(`A person checked: the call did not take effect.${detail}`) };
+  }
+  const { data, error } = PAYLOADS.frontend_tool.safeParse(payload);
+  return (
+    error ?? { events: data.error === undefined ? [succeeded(at, path, data.result ?? null)] : failed(data.error) }
+  );
+}
+
+function expire({ id, path, reason }: Wait, at: string): RunEvent[] {
+  const ended: RunEvent = { type: 'WaitEnded', at, waitId: id, resolution: 'expired' };
+  if (reason === 'retry') return [ended];
+  return [ended, endedWith(at, path, 'refused', { code: 'approval_expired', message: 'Nobody approved it in time.' })];
+}
+
+const isOverdue = ({ expiresAt }: Wait, at: string): boolean => expiresAt !== undefined && expiresAt <= at;
+
+/** An answer to a wait that is over is a repeat if it says what happened, and a conflict if it does not. */
+function answerAgain(wait: Wait, { resolution, payload }: Answer): Result<RunEvent[]> {
+  const happened = wait.end?.resolution ?? 'expired';
+  const agrees =
+    resolution === 'cancelled'
+      ? happened !== 'resolved'
+      : happened === 'resolved' && isDeepStrictEqual(payload, wait.end?.payload);
+  if (agrees) return ok([]);
+  const why = {
+    resolved: 'was already answered differently',
+    cancelled: 'was cancelled',
+    expired: 'has expired',
+    abandoned: 'ended with its run',
+  };
+  return refused('INTERRUPT_ALREADY_RESOLVED', `Interrupt ${wait.id} ${why[happened]}. This answer changed nothing.`);
+}
+
+function applyAnswer(run: Run, by: Principal, answer: Answer, index: number, at: string): Result<RunEvent[]> {
+  const { waitId, resolution, payload } = answer;
+  const wait = run.waits.get(waitId);
+  if (!wait || !needsPerson(wait) || !maySeeWait(by, run, wait)) {
+    return refused('INTERRUPT_NOT_FOUND', `resume.${index}.interruptId: run ${run.id} has no interrupt ${waitId}.`);
+  }
+  if (wait.end || isOverdue(wait, at)) return answerAgain(wait, answer);
+  // Whoever asked for a call may always withdraw it.
+  const withdraws = resolution === 'cancelled' && wait.reason === 'tool_call';
+  const forbidden = withdraws ? undefined : whyForbidden(by, run, wait);
+  if (forbidden) return refused('AUTH_FORBIDDEN', `Interrupt ${waitId} is not yours to answer. ${forbidden}`);
+
+  const effect = resolution === 'cancelled' ? cancelledEffect(run, wait, at) : resolvedEffect(wait, payload, at);
+  if ('issues' in effect) return invalid(...problemsOf(effect, 'resume', index, 'payload'));
+  const content = resolution === 'resolved' && payload !== undefined ? { payload } : undefined;
+  const { decision, events } = effect;
+  return ok([{ type: 'WaitEnded', at, waitId, resolution, answeredBy: by.id, decision, content }, ...events]);
+}
+
+/** Takes all of the answers or none of them. */
+export function endWaits(run: Run, { at, by, answers, state }: CommandOf<'EndWaits'>): Result<RunEvent[]> {
+  const events: RunEvent[] = [];
+  const answered = new Set<string>();
+  for (const [index, answer] of answers.entries()) {
+    if (!by) throw new Error('An answer needs a principal.');
+    if (answered.has(answer.waitId))
+      return invalid({ field: `resume.${index}.interruptId`, reason: 'is answered twice' });
+    answered.add(answer.waitId);
+    const applied = applyAnswer(run, by, answer, index, at);
+    if (!applied.ok) return applied;
+    events.push(...applied.value);
+  }
+  if (events.length > 0 && state !== undefined && !isDeepStrictEqual(state, run.sharedState)) {
+    events.push({ type: 'StateReplaced', at, content: { state } });
+  }
+  for (const wait of openWaitsOf(run)) if (isOverdue(wait, at)) events.push(...expire(wait, at));
+  return ok(events);
+}

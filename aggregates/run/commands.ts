@@ -1,0 +1,70 @@
+import type { Definition } from '../definition/definition.ts';
+import type { ClientInput } from '../input.ts';
+import type { Json, JsonObject } from '../json.ts';
+import type { AssistantPart } from '../message.ts';
+import type { Owner, Principal } from '../principal.ts';
+import type { UnknownCalls } from '../thread/events.ts';
+import type { Failure, ModelCall, Origin, Resolution, RunEvent, StepEndStatus, WaitingStatus } from './events.ts';
+import type { Outcome } from './state.ts';
+
+/** What the user's code said about a step. The worker gathers it; the Run decides. */
+export type Verdict =
+  | { ruling: 'refuse'; error: Failure }
+  | {
+      ruling: 'allow' | 'ask';
+      /** The call as its schema parsed it. */
+      input?: Json;
+      /** Why a person is asked. */
+      reason?: string;
+      /** Whether today's code, too, says that the tool is safe to run twice. */
+      mayRunAgain?: boolean;
+      instructions?: string;
+    };
+
+export type StepOutcome = {
+  status: Exclude<StepEndStatus, 'refused'>;
+  output?: Json;
+  parts?: AssistantPart[];
+  error?: Failure;
+  modelCall?: ModelCall;
+  tries?: number;
+  stateChanges?: JsonObject;
+  /** Present when another attempt could succeed. */
+  retry?: { afterMs?: number };
+};
+
+export type Answer = { waitId: string; resolution: Extract<Resolution, 'resolved' | 'cancelled'>; payload?: Json };
+
+/** A command from the worker that holds the claim with this number. */
+type Fenced = { claim: number };
+
+export type OuterCommand =
+  | { type: 'CreateRun'; origin: Origin; principal: Principal; input: Json; client: ClientInput }
+  | { type: 'AliasRun'; runId: string; aliasOf: string; owner: Owner; traceId: string }
+  | { type: 'AwaitTurn' }
+  | { type: 'OfferTurn' }
+  | { type: 'TakeTurn'; threadVersion: number; head: number; unknownCalls: UnknownCalls; state?: Json }
+  /** `from` is the worker that the claimant believes to hold the run, and has judged dead. */
+  | ({ type: 'ClaimRun'; workerId: string; from: string | null } & Fenced)
+  | ({ type: 'ReleaseRun' } & Fenced)
+  | ({ type: 'ReviewStep'; path: string; revision: number; verdict: Verdict } & Fenced)
+  | ({ type: 'ReportOutcome'; path: string; attempt: number; outcome: StepOutcome } & Fenced)
+  /** The one command that ends waits: with answers from a principal, and for every wait whose time is up. */
+  | { type: 'EndWaits'; by?: Principal; answers: Answer[]; state?: Json }
+  | { type: 'StopRun'; status: 'cancelled' | 'failed'; error: Failure; requestedBy?: string }
+  | { type: 'EndRun' };
+
+/** What `next` sends, within the decision that an outer command began. */
+export type InnerCommand =
+  | { type: 'AdvanceSteps'; events: RunEvent[] }
+  | { type: 'SuspendRun'; status: WaitingStatus }
+  | { type: 'WakeRun' }
+  | { type: 'ConcludeRun'; outcome: Outcome; outputFrom?: string }
+  | { type: 'EndRun' };
+
+/** Time comes in the command, and so does the definition that the run is pinned to. */
+export type Envelope = { at: string; definition: Definition };
+
+export type RunCommand = (OuterCommand | InnerCommand) & Envelope;
+
+export type CommandOf<Type extends RunCommand['type']> = Extract<RunCommand, { type: Type }>;

@@ -1,0 +1,21 @@
+import { digest } from '../digest.ts';
+import type { Json } from '../json.ts';
+import type { Run, Step } from './state.ts';
+
+const SUFFIX_LENGTH = 16;
+
+const within = (run: Run, ...parts: Json[]): string => `${run.id}:${digest(parts).slice(0, SUFFIX_LENGTH)}`;
+
+/** Unique to one wait of one step. It begins with the run's id, so an answer finds its run without an index. */
+export const nextWaitId = (run: Run, step: Step): string => within(run, 'wait', step.path, step.waitCount);
+
+export const runIdInWaitId = (waitId: string): string => waitId.slice(0, -SUFFIX_LENGTH - 1);
+
+/** Each attempt at a reply is a message of its own, so that a client never adds a second try to the first. */
+export const replyId = (run: Run, path: string, attempt: number): string => within(run, 'reply', path, attempt);
+
+export const resultId = (run: Run, path: string): string => within(run, 'result', path);
+
+export const idempotencyKeyOf = (run: Run, step: Step): string => digest([run.origin.keySeed, step.path]);
+
+export const callDigest = (toolName: string, input: Json | undefined): string => digest([toolName, input ?? null]);

@@ -1,0 +1,24 @@
+import { hasEnded, type Run, waitOf } from './state.ts';
+
+/** What a run is owed. A run that waits for a person, or in its thread's queue, is owed nothing. */
+export type RunDue = {
+  /** Business with its thread, which any worker can do without a claim. */
+  turn?: 'take' | 'close';
+  /** Steps for the worker that holds, or takes, the claim. */
+  work: boolean;
+  /** When its first wait runs out. */
+  expiresAt?: string;
+};
+
+export function due(run: Run): RunDue | undefined {
+  if (run.status === 'new' || run.status === 'alias' || hasEnded(run)) return undefined;
+  if (run.outcome) return { turn: 'close', work: false };
+  if (run.turn === 'wanted') return { turn: 'take', work: false };
+  const work = !run.ready.isEmpty() || !run.executing.isEmpty();
+  let expiresAt: string | undefined;
+  for (const id of run.openWaits) {
+    const deadline = waitOf(run, id).expiresAt;
+    if (deadline !== undefined && (expiresAt === undefined || deadline < expiresAt)) expiresAt = deadline;
+  }
+  return work || expiresAt !== undefined ? { work, expiresAt } : undefined;
+}

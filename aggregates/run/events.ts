@@ -1,0 +1,177 @@
+import type { BusyPolicy } from '../definition/definition.ts';
+import type { ClientInput } from '../input.ts';
+import type { Json, JsonObject } from '../json.ts';
+import type { AssistantPart, Usage } from '../message.ts';
+import type { Owner, Principal } from '../principal.ts';
+import type { UnknownCalls } from '../thread/events.ts';
+import type { Placement } from '../thread/merge.ts';
+
+export type EndStatus = 'success' | 'failed' | 'cancelled';
+export type WaitingStatus = 'waiting_input' | 'waiting_external';
+export type TriggerType = 'api' | 'manual' | 'replay' | 'schedule' | 'webhook';
+
+export type StepKind = 'agent_loop' | 'model' | 'tool';
+
+/** `refused`: a guard stopped it, and it never ran. `unknown`: it ran, and nobody knows whether it took effect. */
+export type StepEndStatus = EndStatus | 'refused' | 'unknown';
+
+/** Codes are a contract with analysts: add, never rename. */
+export type ErrorCode =
+  | 'cancelled'
+  | 'unknown_tool'
+  | 'tool_gone'
+  | 'invalid_input'
+  | 'missing_scopes'
+  | 'max_steps'
+  | 'token_budget'
+  | 'loop_limit'
+  | 'denied'
+  | 'guard_error'
+  | 'approval_denied'
+  | 'approval_cancelled'
+  | 'approval_expired'
+  | 'tool_error'
+  | 'timeout'
+  | 'invalid_result'
+  | 'outcome_unknown'
+  | 'instructions_error'
+  | 'model_error'
+  | 'invalid_output'
+  | 'interrupted'
+  | 'crashed'
+  | 'thread_unavailable';
+
+export type Failure = { code: ErrorCode; message: string };
+
+export type WaitReason = 'tool_call' | 'tool_outcome_unknown' | 'frontend_tool' | 'retry';
+
+/** `abandoned`: the run was stopped first. */
+export type Resolution = 'resolved' | 'cancelled' | 'expired' | 'abandoned';
+
+export type ModelCall = { provider: string; model: string; requestDigest: string; usage: Usage; finishReason?: string };
+
+/** What is fixed when a run is created. */
+export type Origin = {
+  runId: string;
+  agentCode: string;
+  definitionChecksum: string;
+  triggerType: TriggerType;
+  traceId: string;
+  /** Random, so that idempotency keys differ even where a client reuses a run id on another store. */
+  keySeed: string;
+  /** Tells a repeat of the request from another request with the same run id. */
+  requestDigest: string;
+  threadId?: string;
+  placement?: Placement;
+  onBusy?: BusyPolicy;
+  parentRunId?: string;
+  provider?: string;
+  model?: string;
+};
+
+export type RunCreated = Origin & {
+  type: 'RunCreated';
+  principal: Omit<Principal, 'attributes'>;
+  content: { input: Json; client: ClientInput; attributes: JsonObject };
+};
+
+export type StepScheduled = {
+  type: 'StepScheduled';
+  /** The parent's path, a slash and the step's own key. */
+  path: string;
+  kind: StepKind;
+  name: string;
+  /** Of a tool call: the model's id for it, and who runs it. A tool that does not exist has no runner. */
+  callId?: string;
+  runner?: 'service' | 'frontend';
+  content?: { input: Json; calledAs: string };
+};
+
+export type StepEnded = {
+  type: 'StepEnded';
+  path: string;
+  status: StepEndStatus;
+  errorCode?: ErrorCode;
+  modelCall?: ModelCall;
+  /** How often a tool was tried, if more than once. */
+  tries?: number;
+  /** Names the child whose output is this step's too, so that it is stored once. */
+  outputFrom?: string;
+  content?: { output?: Json; parts?: AssistantPart[]; error?: string };
+};
+
+export type WaitOpened = {
+  type: 'WaitOpened';
+  waitId: string;
+  path: string;
+  reason: WaitReason;
+  expiresAt?: string;
+  approverScope?: string;
+  /** `input` is the call as its schema parsed it, where that differs from what was proposed. */
+  content?: { message?: string; input?: Json };
+};
+
+export type WaitEnded = {
+  type: 'WaitEnded';
+  waitId: string;
+  resolution: Resolution;
+  answeredBy?: string;
+  /** The gist of the answer, which is a fact where the payload is content. */
+  decision?: 'approved' | 'denied' | 'retry' | 'done' | 'failed';
+  content?: { payload: Json };
+};
+
+export type RunEvent = { at: string } & (
+  | RunCreated
+  /** The stream is only another name for a run: a client resumed that run under this id. */
+  | { type: 'RunAliased'; runId: string; aliasOf: string; owner: Owner }
+  | { type: 'TurnAwaited' }
+  | { type: 'TurnOffered' }
+  | {
+      type: 'TurnTaken';
+      threadVersion: number;
+      head: number;
+      unknownCalls?: UnknownCalls;
+      content?: { state: Json };
+    }
+  | { type: 'RunClaimed'; workerId: string; attempt: number }
+  | { type: 'RunReleased' }
+  | { type: 'RunSuspended'; status: WaitingStatus }
+  | { type: 'RunWoken' }
+  | StepScheduled
+  | { type: 'StepStarted'; path: string; idempotencyKey?: string; content?: { input?: Json; instructions?: string } }
+  /** The attempt is over and the step is not: it will be tried again, or a person will be asked. */
+  | {
+      type: 'AttemptEnded';
+      path: string;
+      status: 'failed' | 'interrupted';
+      errorCode: ErrorCode;
+      modelCall?: ModelCall;
+      content: { error: string };
+    }
+  | StepEnded
+  | WaitOpened
+  | WaitEnded
+  | { type: 'StateMerged'; content: { changes: JsonObject } }
+  | { type: 'StateReplaced'; content: { state: Json } }
+  /** It is kept for the audit, and changes nothing else. */
+  | {
+      type: 'LateOutcomeRecorded';
+      path: string;
+      attempt: number;
+      status: StepEndStatus;
+      content: { output?: Json; error?: string };
+    }
+  | {
+      type: 'StopRequested';
+      status: 'cancelled' | 'failed';
+      errorCode: ErrorCode;
+      requestedBy?: string;
+      content: { error: string };
+    }
+  /** The outcome is fixed. The run ends once its thread has the turn's messages. */
+  | { type: 'RunConcluded'; status: EndStatus; errorCode?: ErrorCode; outputFrom?: string; content?: { error: string } }
+  | { type: 'RunEnded'; status: EndStatus }
+);
+
+export type EventOf<Type extends RunEvent['type']> = Extract<RunEvent, { type: Type }>;

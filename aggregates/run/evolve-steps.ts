@@ -1,0 +1,205 @@
+import { List, Map as PersistentMap } from 'immutable';
+import { isJsonObject, type Json } from '../json.ts';
+import { addUsage, textOf } from '../message.ts';
+import { callDigest } from './derived-ids.ts';
+import type { EventOf, ModelCall } from './events.ts';
+import { type Call, type Loop, parentOf, ROOT, type Run, type Step, stepAt, waitOf } from './state.ts';
+
+const put = (run: Run, step: Step): Run => ({ ...run, steps: run.steps.set(step.path, step) });
+
+function updateParent(run: Run, path: string, change: (parent: Step) => Partial<Step>): Run {
+  const parent = run.steps.get(parentOf(path));
+  return parent ? put(run, { ...parent, ...change(parent) }) : run;
+}
+
+function spend(run: Run, path: string, modelCall: ModelCall | undefined): Run {
+  if (!modelCall) return run;
+  const { inputTokens = 0, outputTokens = 0 } = modelCall.usage;
+  const spent = { ...run, usage: addUsage(run.usage, modelCall.usage) };
+  return updateParent(spent, path, ({ loop }) => ({
+    loop: loop && { ...loop, tokens: loop.tokens + inputTokens + outputTokens },
+  }));
+}
+
+/** Makes the call's input final. `parsed` is absent when the schema changed nothing. */
+function check(step: Step, parsed: Json | undefined): Partial<Step> {
+  if (!step.call || step.call.checked) return {};
+  return { input: parsed === undefined ? step.call.proposed : parsed, call: { ...step.call, checked: true } };
+}
+
+function unknownCallsWithout(run: Run, step: Step): Run['unknownCalls'] {
+  const { [callDigest(step.name, step.input)]: _settled, ...others } = run.unknownCalls;
+  return others;
+}
+
+export function scheduleStep(run: Run, event: EventOf<'StepScheduled'>): Run {
+  const { path, kind, name, content } = event;
+  let loop: Loop | undefined = run.steps.get(parentOf(path))?.loop;
+  let call: Call | undefined;
+  if (loop && kind === 'model') loop = { ...loop, turns: loop.turns + 1 };
+  if (content && event.callId !== undefined) {
+    const { input: proposed, calledAs } = content;
+    const equalCalls = callDigest(calledAs, proposed);
+    const ordinal = (loop?.equalCalls.get(equalCalls) ?? 0) + 1;
+    const unreviewed = { checked: false, approved: false, cleared: false };
+    call = { id: event.callId, calledAs, runner: event.runner, proposed, ordinal, ...unreviewed };
+    loop &&= { ...loop, calls: loop.calls + 1, equalCalls: loop.equalCalls.set(equalCalls, ordinal) };
+  }
+  const scheduled = put(run, {
+    path,
+    kind,
+    name,
+    sequence: run.steps.size + 1,
+    status: 'pending',
+    attempt: 0,
+    setbacks: [],
+    reported: [],
+    waitCount: 0,
+    scheduledAt: event.at,
+    input: content?.input,
+    children: List(),
+    openChildren: 0,
+    call,
+  });
+  return {
+    ...updateParent(scheduled, path, ({ children, openChildren }) => ({
+      children: children.push(path),
+      openChildren: openChildren + 1,
+      loop,
+    })),
+    ready: run.ready.add(path),
+    unsettled: run.unsettled.delete(parentOf(path)),
+  };
+}
+
+export function startStep(run: Run, { at, path, idempotencyKey, content }: EventOf<'StepStarted'>): Run {
+  const before = stepAt(run, path);
+  const step: Step = { ...before, ...check(before, content?.input), status: 'running', attempt: before.attempt + 1 };
+  const ready = run.ready.delete(path);
+  if (step.kind === 'agent_loop') {
+    const loop: Loop = {
+      instructions: content?.instructions,
+      turns: 0,
+      calls: 0,
+      tokens: 0,
+      equalCalls: PersistentMap(),
+    };
+    return { ...put(run, { ...step, startedAt: at, loop }), ready, unsettled: run.unsettled.add(path) };
+  }
+  const call = step.call && { ...step.call, idempotencyKey, cleared: false };
+  const unknownCalls = step.call?.cleared ? unknownCallsWithout(run, step) : run.unknownCalls;
+  return { ...put(run, { ...step, startedAt: at, call }), ready, executing: run.executing.add(path), unknownCalls };
+}
+
+export function endAttempt(run: Run, event: EventOf<'AttemptEnded'>): Run {
+  const { at, path, status, modelCall } = event;
+  const step = stepAt(run, path);
+  const { attempt, startedAt = at } = step;
+  const error = { code: event.errorCode, message: event.content.error };
+  const setbacks = [...step.setbacks, { attempt, status, startedAt, endedAt: at, error, modelCall }];
+  const reported = status === 'failed' ? [...step.reported, attempt] : step.reported;
+  return {
+    ...spend(put(run, { ...step, status: 'pending', setbacks, reported }), path, modelCall),
+    ready: run.ready.add(path),
+    executing: run.executing.delete(path),
+  };
+}
+
+function outputOf(run: Run, { outputFrom, content }: EventOf<'StepEnded'>): Json | undefined {
+  if (outputFrom !== undefined) return stepAt(run, outputFrom).output;
+  return content?.output === undefined && content?.parts ? textOf(content.parts) : content?.output;
+}
+
+export function endStep(run: Run, event: EventOf<'StepEnded'>): Run {
+  const { at, path, status, errorCode, modelCall, tries, content } = event;
+  const step = stepAt(run, path);
+  const ended = put(run, {
+    ...step,
+    status,
+    endedAt: at,
+    output: outputOf(run, event),
+    error: errorCode && { code: errorCode, message: content?.error ?? '' },
+    parts: content?.parts,
+    modelCall,
+    tries,
+    // A tool that was given up on may still report.
+    reported: step.status === 'running' && status !== 'unknown' ? [...step.reported, step.attempt] : step.reported,
+  });
+  const key = status === 'unknown' ? step.call?.idempotencyKey : undefined;
+  const parent = parentOf(path);
+  const counted = updateParent(spend(ended, path, modelCall), path, ({ openChildren }) => ({
+    openChildren: openChildren - 1,
+  }));
+  const unsettled = run.unsettled.delete(path);
+  return {
+    ...counted,
+    crashes: 0,
+    ready: run.ready.delete(path),
+    executing: run.executing.delete(path),
+    // An agent loop has nothing to decide until all of a turn's calls have ended.
+    unsettled: parent === ROOT || stepAt(counted, parent).openChildren === 0 ? unsettled.add(parent) : unsettled,
+    unknownCalls: key ? { ...run.unknownCalls, [callDigest(step.name, step.input)]: key } : run.unknownCalls,
+  };
+}
+
+export function recordLateOutcome(run: Run, { path, attempt }: EventOf<'LateOutcomeRecorded'>): Run {
+  const step = stepAt(run, path);
+  return put(run, { ...step, reported: [...step.reported, attempt] });
+}
+
+export function openWait(run: Run, event: EventOf<'WaitOpened'>): Run {
+  const { at, waitId: id, path, reason, expiresAt, approverScope, content } = event;
+  const before = stepAt(run, path);
+  const step: Step = {
+    ...before,
+    ...check(before, content?.input),
+    status: 'waiting',
+    waitCount: before.waitCount + 1,
+  };
+  const wait = {
+    id,
+    path,
+    reason,
+    openedAt: at,
+    message: content?.message,
+    expiresAt,
+    approverScope,
+    input: step.input,
+  };
+  return {
+    ...put(run, step),
+    crashes: 0,
+    ready: run.ready.delete(path),
+    waits: run.waits.set(id, wait),
+    openWaits: run.openWaits.add(id),
+  };
+}
+
+export function endWait(run: Run, event: EventOf<'WaitEnded'>): Run {
+  const { at, waitId, resolution, answeredBy, decision } = event;
+  const payload = event.content?.payload;
+  const wait = waitOf(run, waitId);
+  const step = stepAt(run, wait.path);
+  let { call, input } = step;
+  let { unknownCalls } = run;
+  if (call && decision === 'approved') {
+    const edit = isJsonObject(payload) ? payload.input : undefined;
+    call =
+      edit === undefined ? { ...call, approved: true } : { ...call, approved: true, proposed: edit, checked: false };
+    input = edit ?? input;
+  }
+  if (call && wait.reason === 'tool_outcome_unknown' && decision) {
+    const earlierKey = unknownCalls[callDigest(step.name, step.input)];
+    call = { ...call, cleared: true, idempotencyKey: call.idempotencyKey ?? earlierKey };
+    // A retry may yet be refused or cancelled, so the doubt stands until the call starts.
+    if (decision !== 'retry') unknownCalls = unknownCallsWithout(run, step);
+  }
+  const end = { at, version: run.version - 1, resolution, answeredBy, decision, payload };
+  return {
+    ...put(run, { ...step, status: 'pending', call, input }),
+    unknownCalls,
+    ready: run.ready.add(step.path),
+    waits: run.waits.set(waitId, { ...wait, end }),
+    openWaits: run.openWaits.delete(waitId),
+  };
+}

@@ -1,0 +1,108 @@
+import { isJsonObject } from '../json.ts';
+import { unknownEvent } from '../stored-event.ts';
+import type { EventOf, RunEvent } from './events.ts';
+import { endAttempt, endStep, endWait, openWait, recordLateOutcome, scheduleStep, startStep } from './evolve-steps.ts';
+import { ROOT, type Run, stepAt } from './state.ts';
+
+function create(run: Run, event: EventOf<'RunCreated'>): Run {
+  const { type: _type, at, principal, content, ...origin } = event;
+  const hasThread = origin.threadId !== undefined;
+  return {
+    ...run,
+    id: origin.runId,
+    status: 'queued',
+    origin,
+    principal: { ...principal, attributes: content.attributes },
+    input: content.input,
+    client: content.client,
+    sharedState: content.client.state,
+    createdAt: at,
+    turn: hasThread ? 'wanted' : 'none',
+    unsettled: hasThread ? run.unsettled : run.unsettled.add(ROOT),
+  };
+}
+
+function conclude(run: Run, { status, errorCode, outputFrom, content }: EventOf<'RunConcluded'>): Run {
+  const output = outputFrom === undefined ? undefined : stepAt(run, outputFrom).output;
+  const error = errorCode && { code: errorCode, message: content?.error ?? '' };
+  return {
+    ...run,
+    status: 'running',
+    workerId: null,
+    unsettled: run.unsettled.clear(),
+    outcome: { status, output, error },
+  };
+}
+
+// A plain reducer, because folding through XState is about 60 times slower.
+export function evolve(before: Run, event: RunEvent): Run {
+  if (event.type === 'LateOutcomeRecorded') return recordLateOutcome({ ...before, version: before.version + 1 }, event);
+  const run: Run = { ...before, version: before.version + 1, updatedAt: event.at };
+  switch (event.type) {
+    case 'RunCreated':
+      return create(run, event);
+    case 'RunAliased':
+      return {
+        ...run,
+        id: event.runId,
+        status: 'alias',
+        aliasOf: event.aliasOf,
+        principal: { ...run.principal, ...event.owner },
+      };
+    case 'TurnAwaited':
+      return { ...run, turn: 'awaited' };
+    case 'TurnOffered':
+      return { ...run, turn: 'wanted' };
+    case 'TurnTaken':
+      return {
+        ...run,
+        turn: 'held',
+        head: event.head,
+        unknownCalls: event.unknownCalls ?? {},
+        sharedState: event.content ? event.content.state : run.sharedState,
+        unsettled: run.unsettled.add(ROOT),
+      };
+    case 'RunClaimed':
+      return {
+        ...run,
+        status: 'running',
+        claimedBy: event.workerId,
+        workerId: event.workerId,
+        attempt: event.attempt,
+        crashes: run.workerId === null ? run.crashes : run.crashes + 1,
+        startedAt: run.startedAt ?? event.at,
+      };
+    case 'RunReleased':
+    case 'RunWoken':
+      return { ...run, status: 'queued', workerId: null };
+    case 'RunSuspended':
+      return { ...run, status: event.status, workerId: null };
+    case 'StepScheduled':
+      return scheduleStep(run, event);
+    case 'StepStarted':
+      return startStep(run, event);
+    case 'AttemptEnded':
+      return endAttempt(run, event);
+    case 'StepEnded':
+      return endStep(run, event);
+    case 'WaitOpened':
+      return openWait(run, event);
+    case 'WaitEnded':
+      return endWait(run, event);
+    case 'StateMerged':
+      return {
+        ...run,
+        sharedState: { ...(isJsonObject(run.sharedState) && run.sharedState), ...event.content.changes },
+      };
+    case 'StateReplaced':
+      return { ...run, sharedState: event.content.state };
+    case 'StopRequested':
+      return { ...run, stop: { status: event.status, error: { code: event.errorCode, message: event.content.error } } };
+    case 'RunConcluded':
+      return conclude(run, event);
+    case 'RunEnded':
+      return { ...run, status: event.status, endedAt: event.at };
+    default:
+      return unknownEvent(event);
+  }
+}

@@ -1,0 +1,51 @@
+import { isOwner } from '../principal.ts';
+import { ok, type Result, refused } from '../refusal.ts';
+import type { CommandOf } from './commands.ts';
+import type { RunEvent } from './events.ts';
+import type { Run } from './state.ts';
+
+type Decision = Result<RunEvent[]>;
+
+export const idTaken = (runId: string): Result<never> =>
+  refused('RUN_ALREADY_EXISTS', `The run id ${runId} is taken by another request. Choose a new one.`);
+
+export function createRun(_run: Run, { at, origin, principal, input, client }: CommandOf<'CreateRun'>): Decision {
+  const { attributes, ...facts } = principal;
+  return ok([{ type: 'RunCreated', at, ...origin, principal: facts, content: { input, client, attributes } }]);
+}
+
+export const createAgain = (run: Run, { origin, principal }: CommandOf<'CreateRun'>): Decision =>
+  isOwner(principal, run.principal) && origin.requestDigest === run.origin.requestDigest ? ok([]) : idTaken(run.id);
+
+export const aliasRun = (_run: Run, { at, runId, aliasOf, owner }: CommandOf<'AliasRun'>): Decision =>
+  ok([{ type: 'RunAliased', at, runId, aliasOf, owner }]);
+
+export const aliasAgain = (run: Run, { aliasOf }: CommandOf<'AliasRun'>): Decision =>
+  run.aliasOf === aliasOf ? ok([]) : idTaken(run.id);
+
+export const awaitTurn = (run: Run, { at }: CommandOf<'AwaitTurn'>): Decision =>
+  ok(run.turn === 'wanted' ? [{ type: 'TurnAwaited', at }] : []);
+
+export const offerTurn = (run: Run, { at }: CommandOf<'OfferTurn'>): Decision =>
+  ok(run.turn === 'awaited' ? [{ type: 'TurnOffered', at }] : []);
+
+export function takeTurn(run: Run, { at, threadVersion, head, unknownCalls, state }: CommandOf<'TakeTurn'>): Decision {
+  if (run.turn !== 'wanted' && run.turn !== 'awaited') return ok([]);
+  // The thread's state stands in only where the client sent none.
+  const content = run.sharedState === undefined && state !== undefined ? { state } : undefined;
+  const inherited = Object.keys(unknownCalls).length > 0 ? unknownCalls : undefined;
+  return ok([{ type: 'TurnTaken', at, threadVersion, head, unknownCalls: inherited, content }]);
+}
+
+export function stopRun(run: Run, { at, status, error, requestedBy }: CommandOf<'StopRun'>): Decision {
+  if (run.stop || run.outcome) return ok([]);
+  return ok([
+    { type: 'StopRequested', at, status, errorCode: error.code, requestedBy, content: { error: error.message } },
+  ]);
+}
+
+export function concludeRun(_run: Run, { at, outcome, outputFrom }: CommandOf<'ConcludeRun'>): Decision {
+  const { status, error } = outcome;
+  const content = error && { error: error.message };
+  return ok([{ type: 'RunConcluded', at, status, errorCode: error?.code, outputFrom, content }]);
+}

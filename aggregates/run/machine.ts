@@ -1,0 +1,101 @@
+import { setup } from 'xstate';
+import { repeat, transitionsOf } from '../machine.ts';
+import { ok, type Result, refused } from '../refusal.ts';
+import { endWaits } from './answers.ts';
+import type { CommandOf, RunCommand } from './commands.ts';
+import type { EndStatus, RunEvent, WaitingStatus } from './events.ts';
+import {
+  aliasAgain,
+  aliasRun,
+  awaitTurn,
+  concludeRun,
+  createAgain,
+  createRun,
+  offerTurn,
+  stopRun,
+  takeTurn,
+} from './lifecycle.ts';
+import { initial, type Run } from './state.ts';
+import { claimRun, releaseRun, reportOutcome, reviewStep } from './work.ts';
+
+const by = transitionsOf<Run, RunCommand, RunEvent>();
+
+const wrongStatus = (run: Run, { type }: RunCommand): Result<never> =>
+  run.status === 'new' || run.status === 'alias'
+    ? refused('RUN_NOT_FOUND', 'There is no such run. Check the id.')
+    : refused('RUN_INVALID_STATE', `Run ${run.id} cannot take ${type} while it is ${run.status}.`);
+
+const suspendAs = (status: WaitingStatus) => ({
+  ...by<CommandOf<'SuspendRun'>>((_run, { at }) => ok([{ type: 'RunSuspended', at, status }]))[0],
+  guard: ({ event }: { event: CommandOf<'SuspendRun'> }) => event.status === status,
+  target: status,
+});
+
+const endAs = (status: EndStatus) => ({
+  ...by<CommandOf<'EndRun'>>((_run, { at }) => ok([{ type: 'RunEnded', at, status }]))[0],
+  guard: ({ context }: { context: Run }) => context.outcome?.status === status,
+  target: status,
+});
+
+/** In every status these are repeats, late arrivals or answers, and leave the status alone. */
+const created = {
+  CreateRun: by(createAgain),
+  AliasRun: by(aliasAgain),
+  AwaitTurn: by<CommandOf<'AwaitTurn'>>(repeat),
+  OfferTurn: by<CommandOf<'OfferTurn'>>(repeat),
+  TakeTurn: by<CommandOf<'TakeTurn'>>(repeat),
+  ClaimRun: by(claimRun),
+  ReleaseRun: by(releaseRun),
+  ReviewStep: by(reviewStep),
+  ReportOutcome: by(reportOutcome),
+  EndWaits: by(endWaits),
+  StopRun: by(stopRun),
+};
+
+const unfinished = {
+  ...created,
+  AdvanceSteps: by<CommandOf<'AdvanceSteps'>>((_run, { events }) => ok(events)),
+  SuspendRun: [suspendAs('waiting_input'), suspendAs('waiting_external')],
+  ConcludeRun: by(concludeRun, 'running'),
+};
+
+const waiting = {
+  ...unfinished,
+  WakeRun: by<CommandOf<'WakeRun'>>((_run, { at }) => ok([{ type: 'RunWoken', at }]), 'queued'),
+};
+
+const ended = { ...created, EndRun: by<CommandOf<'EndRun'>>(repeat) };
+
+export const machine = setup({
+  types: {} as { context: Run; events: RunCommand; emitted: RunEvent },
+}).createMachine({
+  context: initial,
+  initial: 'new',
+  // XState ignores an unhandled command, which would pass for a repeat.
+  on: { '*': by(wrongStatus) },
+  states: {
+    new: { on: { CreateRun: by(createRun, 'queued'), AliasRun: by(aliasRun, 'alias') } },
+    alias: { on: { CreateRun: by(createAgain), AliasRun: by(aliasAgain) } },
+    queued: {
+      on: {
+        ...unfinished,
+        AwaitTurn: by(awaitTurn),
+        OfferTurn: by(offerTurn),
+        TakeTurn: by(takeTurn),
+        ClaimRun: by(claimRun, 'running'),
+      },
+    },
+    running: {
+      on: {
+        ...unfinished,
+        ReleaseRun: by(releaseRun, 'queued'),
+        EndRun: [endAs('success'), endAs('failed'), endAs('cancelled')],
+      },
+    },
+    waiting_input: { on: waiting },
+    waiting_external: { on: waiting },
+    success: { on: ended },
+    failed: { on: ended },
+    cancelled: { on: ended },
+  },
+});

@@ -1,0 +1,53 @@
+import type { AgentLoopConfig } from '../../definition/definition.ts';
+import { isJsonObject, nestsDeeperThan, parseJson } from '../../json.ts';
+import { DEFAULT_LIMITS } from '../../limits.ts';
+import { type CallPart, callsOf } from '../../message.ts';
+import type { RunEvent } from '../events.ts';
+import { type Run, type Step, stepAt } from '../state.ts';
+import { endedWith } from '../step-events.ts';
+import { exhausted } from './loop-config.ts';
+
+/** How often a model may answer in a shape that the agent's `output` schema refuses. */
+const MAX_INVALID_OUTPUTS = 3;
+
+function scheduleCall(run: Run, config: AgentLoopConfig, call: CallPart, path: string, at: string): RunEvent {
+  const tool = config.tools.find(({ wireName, name }) => wireName === call.name || name === call.name);
+  const isFrontend = !tool && run.client.tools?.some(({ name }) => name === call.name);
+  const parsed = call.arguments.trim() === '' ? {} : parseJson(call.arguments);
+  // Broken arguments are kept as text, which the guards then refuse.
+  const input = isJsonObject(parsed) && !nestsDeeperThan(parsed, DEFAULT_LIMITS.jsonDepth) ? parsed : call.arguments;
+  // A name that the model made up is content, not a fact.
+  const [name, runner] = tool
+    ? [tool.name, 'service' as const]
+    : isFrontend
+      ? [call.name, 'frontend' as const]
+      : ['unknown'];
+  const content = { input, calledAs: tool?.wireName ?? call.name };
+  return { type: 'StepScheduled', at, path, kind: 'tool', name, callId: call.callId, runner, content };
+}
+
+function mayTryAgain(run: Run, loop: Step, turn: Step): boolean {
+  const isInvalid = (step: Step): boolean => step.error?.code === 'invalid_output';
+  return isInvalid(turn) && loop.children.count((path) => isInvalid(stepAt(run, path))) < MAX_INVALID_OUTPUTS;
+}
+
+/** What an agent loop does once none of its steps is open: call the model, call its tools, or end. */
+export function advanceLoop(run: Run, config: AgentLoopConfig, step: Step, at: string): RunEvent[] {
+  const { path, loop } = step;
+  const lastPath = step.children.last();
+  const turn = lastPath === undefined ? undefined : stepAt(run, lastPath);
+  if (turn?.kind === 'model') {
+    if (turn.error && !mayTryAgain(run, step, turn)) return [endedWith(at, path, 'failed', turn.error)];
+    if (!turn.error) {
+      const calls = callsOf(turn.parts ?? []);
+      if (calls.length === 0) return [{ type: 'StepEnded', at, path, status: 'success', outputFrom: turn.path }];
+      const first = (loop?.calls ?? 0) + 1;
+      return calls.map((call, index) => scheduleCall(run, config, call, `${path}/call-${first + index}`, at));
+    }
+  }
+  const limit = exhausted(loop, config);
+  if (limit) return [endedWith(at, path, 'failed', limit)];
+  return [
+    { type: 'StepScheduled', at, path: `${path}/turn-${(loop?.turns ?? 0) + 1}`, kind: 'model', name: step.name },
+  ];
+}

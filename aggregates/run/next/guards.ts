@@ -1,0 +1,97 @@
+import { isDeepStrictEqual } from 'node:util';
+import { type Definition, mayRunAgain, type ToolDefinition } from '../../definition/definition.ts';
+import { isJsonObject, type Json } from '../../json.ts';
+import { missingScopes } from '../../principal.ts';
+import type { Verdict } from '../commands.ts';
+import { callDigest, idempotencyKeyOf } from '../derived-ids.ts';
+import type { Failure, RunEvent } from '../events.ts';
+import { type Call, type Run, type Step, wasInterrupted } from '../state.ts';
+import { endedWith, later, waitOpened } from '../step-events.ts';
+import { configOf, exhausted, loopAround, toolOf } from './loop-config.ts';
+
+type Review = { run: Run; definition: Definition; step: Step; call: Call; tool?: ToolDefinition; verdict: Verdict };
+
+type Guard = (review: Review) => Failure | undefined;
+
+const isRuling = ({ code }: Failure): boolean => code === 'denied' || code === 'guard_error';
+
+const input: Guard = ({ call, verdict }) => {
+  if (!call.runner) return { code: 'unknown_tool', message: `There is no tool named ${call.calledAs.slice(0, 100)}.` };
+  if (!isJsonObject(call.proposed)) {
+    return { code: 'invalid_input', message: 'The arguments are not a valid JSON object. Send the call again.' };
+  }
+  return verdict.ruling === 'refuse' && !isRuling(verdict.error) ? verdict.error : undefined;
+};
+
+const scopes: Guard = ({ run, tool }) => {
+  const missing = missingScopes(run.principal, tool?.scopes ?? []);
+  if (missing.length === 0) return undefined;
+  return { code: 'missing_scopes', message: `The user may not use this tool. Missing scopes: ${missing.join(', ')}.` };
+};
+
+// A tool whose result no model turn is left to read must not run.
+const stepsAndBudget: Guard = ({ run, definition, step }) => {
+  const loop = loopAround(run, step);
+  return exhausted(loop.loop, configOf(definition, loop));
+};
+
+const loopLimit: Guard = ({ run, definition, step, call }) => {
+  const limit = configOf(definition, loopAround(run, step)).loopLimit;
+  if (call.ordinal <= limit) return undefined;
+  const message = `This call was already made ${limit} times with the same arguments (loopLimit). Do something else.`;
+  return { code: 'loop_limit', message };
+};
+
+const approveHook: Guard = ({ verdict }) => (verdict.ruling === 'refuse' ? verdict.error : undefined);
+
+/** In order. Cancellation comes before them all: a run that is stopping has no step left to review. */
+const GUARDS: readonly Guard[] = [input, scopes, stepsAndBudget, loopLimit, approveHook];
+
+/** An attempt was cut off, and running it again is not known to be safe. */
+function cutOff({ step, call, tool, verdict }: Review): boolean {
+  if (!tool || call.cleared || !wasInterrupted(step)) return false;
+  return verdict.ruling === 'refuse' ? !tool.readOnly : !(mayRunAgain(tool) && verdict.mayRunAgain);
+}
+
+function askAboutOutcome({ run, step, tool }: Review, at: string, why: string, parsed?: Json): RunEvent {
+  const message = `${why} Check whether it took effect, then answer "retry", "done" or "failed".`;
+  const content = { message, input: parsed };
+  return waitOpened(run, step, at, { reason: 'tool_outcome_unknown', approverScope: tool?.approverScope, content });
+}
+
+/** Refuses a tool call, makes it wait, or starts it. Every call comes through here, each time it is about to run. */
+export function guardCall(
+  run: Run,
+  definition: Definition,
+  step: Step,
+  call: Call,
+  verdict: Verdict,
+  at: string,
+): RunEvent {
+  const tool = toolOf(run, definition, step);
+  const review: Review = { run, definition, step, call, tool, verdict };
+  if (cutOff(review)) return askAboutOutcome(review, at, `${step.name} was interrupted while it ran.`);
+  for (const guard of GUARDS) {
+    const failure = guard(review);
+    if (failure) return endedWith(at, step.path, 'refused', failure);
+  }
+
+  const passed = verdict.ruling === 'refuse' ? undefined : verdict;
+  const final = call.checked ? step.input : (passed?.input ?? call.proposed);
+  const parsed = call.checked || isDeepStrictEqual(final, call.proposed) ? undefined : final;
+  if (!call.cleared && step.attempt === 0 && callDigest(step.name, final) in run.unknownCalls) {
+    return askAboutOutcome(review, at, `The outcome of an earlier, equal call of ${step.name} is unknown.`, parsed);
+  }
+  if (!call.approved && step.attempt === 0 && (verdict.ruling === 'ask' || tool?.approval === 'always')) {
+    return waitOpened(run, step, at, {
+      reason: 'tool_call',
+      approverScope: tool?.approverScope,
+      expiresAt: tool?.approvalTimeoutMs === undefined ? undefined : later(at, tool.approvalTimeoutMs),
+      content: { message: passed?.reason ?? `Allow ${step.name}?`, input: parsed },
+    });
+  }
+  if (call.runner === 'frontend') return waitOpened(run, step, at, { reason: 'frontend_tool' });
+  const idempotencyKey = call.idempotencyKey ?? idempotencyKeyOf(run, step);
+  const content = parsed === undefined ? undefined : { input: parsed };
+  return { type: 'StepStarted', at, path: step.path, idempotencyKey, content };
+}

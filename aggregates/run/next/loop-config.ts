@@ -1,0 +1,26 @@
+import { type AgentLoopConfig, type Definition, nodeOf, type ToolDefinition } from '../../definition/definition.ts';
+import type { Failure } from '../events.ts';
+import { type Loop, parentOf, type Run, type Step, stepAt } from '../state.ts';
+
+/** An agent loop is named for its node. */
+export const configOf = (definition: Definition, loop: Step): AgentLoopConfig => nodeOf(definition, loop.name).config;
+
+export const loopAround = (run: Run, step: Step): Step => stepAt(run, parentOf(step.path));
+
+export const toolOf = (run: Run, definition: Definition, step: Step): ToolDefinition | undefined =>
+  step.call?.runner === 'service'
+    ? configOf(definition, loopAround(run, step)).tools.find((tool) => tool.name === step.name)
+    : undefined;
+
+/** Why the loop may have no further model turn, if so. */
+export function exhausted(loop: Loop | undefined, { maxSteps, budget }: AgentLoopConfig): Failure | undefined {
+  if (!loop) return undefined;
+  if (loop.turns >= maxSteps) {
+    return { code: 'max_steps', message: `The agent reached its limit of ${maxSteps} model turns (maxSteps).` };
+  }
+  if (budget && loop.tokens >= budget.tokens) {
+    const message = `The agent has used ${loop.tokens} tokens, and its budget is ${budget.tokens} (budget.tokens).`;
+    return { code: 'token_budget', message };
+  }
+  return undefined;
+}

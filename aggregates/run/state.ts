@@ -1,0 +1,230 @@
+import { type List, OrderedSet, Map as PersistentMap, Set as PersistentSet } from 'immutable';
+import type { ClientInput } from '../input.ts';
+import type { Json } from '../json.ts';
+import type { AssistantPart, Usage } from '../message.ts';
+import type { Principal } from '../principal.ts';
+import type { UnknownCalls } from '../thread/events.ts';
+import type {
+  EndStatus,
+  Failure,
+  ModelCall,
+  Origin,
+  Resolution,
+  StepEndStatus,
+  StepKind,
+  WaitEnded,
+  WaitingStatus,
+  WaitReason,
+} from './events.ts';
+
+export const RUN_STATUSES = [
+  'queued',
+  'running',
+  'waiting_input',
+  'waiting_external',
+  'success',
+  'failed',
+  'cancelled',
+] as const satisfies ('queued' | 'running' | WaitingStatus | EndStatus)[];
+export type RunStatus = (typeof RUN_STATUSES)[number];
+
+export type StepStatus = 'pending' | 'running' | 'waiting' | StepEndStatus;
+
+export type Attempt = Readonly<{
+  attempt: number;
+  status: 'failed' | 'interrupted';
+  startedAt: string;
+  endedAt: string;
+  error: Failure;
+  modelCall?: ModelCall;
+}>;
+
+export type Call = Readonly<{
+  id: string;
+  calledAs: string;
+  runner?: 'service' | 'frontend';
+  /** What the model, or an approver's edit, asked for. The step's `input` is this as the schema parsed it. */
+  proposed: Json;
+  /** Whether the step's `input` is parsed and final. */
+  checked: boolean;
+  /** Which of its loop's equal calls this is, from 1. */
+  ordinal: number;
+  approved: boolean;
+  /** A person knows that it may already have taken effect, and said to run it. */
+  cleared: boolean;
+  idempotencyKey?: string;
+}>;
+
+export type Loop = Readonly<{
+  instructions?: string;
+  turns: number;
+  calls: number;
+  tokens: number;
+  equalCalls: PersistentMap<string, number>;
+}>;
+
+export type Step = Readonly<{
+  path: string;
+  kind: StepKind;
+  name: string;
+  /** Its place among all the run's steps, from 1, in the order they were scheduled. */
+  sequence: number;
+  status: StepStatus;
+  /** How often it has started. */
+  attempt: number;
+  /** Attempts that ended without ending the step. */
+  setbacks: readonly Attempt[];
+  /** Attempts whose outcome a worker reported, in time or late. */
+  reported: readonly number[];
+  waitCount: number;
+  scheduledAt: string;
+  startedAt?: string;
+  endedAt?: string;
+  input?: Json;
+  output?: Json;
+  error?: Failure;
+  tries?: number;
+  children: List<string>;
+  openChildren: number;
+  call?: Call;
+  loop?: Loop;
+  modelCall?: ModelCall;
+  parts?: AssistantPart[];
+}>;
+
+export type Wait = Readonly<{
+  id: string;
+  path: string;
+  reason: WaitReason;
+  openedAt: string;
+  message?: string;
+  expiresAt?: string;
+  approverScope?: string;
+  /** The call as it stood when the wait was opened. */
+  input?: Json;
+  end?: {
+    at: string;
+    /** The run's version just before. */
+    version: number;
+    resolution: Resolution;
+    answeredBy?: string;
+    decision?: WaitEnded['decision'];
+    payload?: Json;
+  };
+}>;
+
+export type Outcome = Readonly<{ status: EndStatus; output?: Json; error?: Failure }>;
+
+/** The collections are persistent, so that folding an event never copies the steps. */
+export type Run = Readonly<{
+  id: string;
+  version: number;
+  status: 'new' | 'alias' | RunStatus;
+  aliasOf?: string;
+  origin: Origin;
+  principal: Principal;
+  input: Json;
+  client: ClientInput;
+  createdAt: string;
+  startedAt?: string;
+  endedAt?: string;
+  updatedAt: string;
+  /** A run with no thread needs no turn. */
+  turn: 'none' | 'wanted' | 'awaited' | 'held';
+  /** The last message of the history that the run answers. */
+  head: number;
+  /** The claim's number, which rises with each claim and fences out the workers before. */
+  attempt: number;
+  /** Who made that claim, and who holds the run now: nobody, once the claim is given back. */
+  claimedBy: string | null;
+  workerId: string | null;
+  /** Claims in a row that were lost without the run getting anywhere. */
+  crashes: number;
+  steps: PersistentMap<string, Step>;
+  /** Steps that a worker must review or start. */
+  ready: OrderedSet<string>;
+  /** Model and tool steps that have started and not ended. */
+  executing: PersistentSet<string>;
+  /** Steps, and ROOT, of which `next` must ask what follows. This is what keeps `next` incremental. */
+  unsettled: OrderedSet<string>;
+  waits: PersistentMap<string, Wait>;
+  openWaits: OrderedSet<string>;
+  sharedState: Json | undefined;
+  unknownCalls: UnknownCalls;
+  usage: Usage;
+  stop?: Outcome & { error: Failure };
+  outcome?: Outcome;
+}>;
+
+/** The path of the graph itself, which is the parent of its nodes. */
+export const ROOT = '';
+
+export const initial: Run = {
+  id: '',
+  version: 0,
+  status: 'new',
+  origin: {
+    runId: '',
+    agentCode: '',
+    definitionChecksum: '',
+    triggerType: 'api',
+    traceId: '',
+    keySeed: '',
+    requestDigest: '',
+  },
+  principal: { id: '', roles: [], scopes: [], attributes: {} },
+  input: null,
+  client: {},
+  createdAt: '',
+  updatedAt: '',
+  turn: 'none',
+  head: 0,
+  attempt: 0,
+  claimedBy: null,
+  workerId: null,
+  crashes: 0,
+  steps: PersistentMap(),
+  ready: OrderedSet(),
+  executing: PersistentSet(),
+  unsettled: OrderedSet(),
+  waits: PersistentMap(),
+  openWaits: OrderedSet(),
+  sharedState: undefined,
+  unknownCalls: {},
+  usage: {},
+};
+
+export const hasEnded = ({ status }: Run): boolean =>
+  status === 'success' || status === 'failed' || status === 'cancelled';
+
+/** Whether only a person can move it on, if anything can. */
+export const isAtRest = (run: Run): boolean => hasEnded(run) || run.status === 'waiting_input';
+
+export const parentOf = (path: string): string => path.slice(0, Math.max(path.lastIndexOf('/'), 0));
+
+export function stepAt(run: Run, path: string): Step {
+  const step = run.steps.get(path);
+  if (!step) throw new Error(`Run ${run.id} has no step ${path}.`);
+  return step;
+}
+
+export function waitOf(run: Run, waitId: string): Wait {
+  const wait = run.waits.get(waitId);
+  if (!wait) throw new Error(`Run ${run.id} has no wait ${waitId}.`);
+  return wait;
+}
+
+/** In the order of their calls. */
+export const openWaitsOf = (run: Run): Wait[] =>
+  run.openWaits
+    .toArray()
+    .map((id) => waitOf(run, id))
+    .sort((one, other) => stepAt(run, one.path).sequence - stepAt(run, other.path).sequence);
+
+export const needsPerson = (wait: Wait): boolean => wait.reason !== 'retry';
+
+/** Whether the step's last attempt was cut off, so that nobody saw how it ended. */
+export function wasInterrupted(step: Step): boolean {
+  const last = step.setbacks.at(-1);
+  return last?.status === 'interrupted' && last.attempt === step.attempt;
+}

@@ -1,0 +1,35 @@
+import type { Json } from '../json.ts';
+import { nextWaitId } from './derived-ids.ts';
+import type { Failure, RunEvent, StepEndStatus, WaitOpened } from './events.ts';
+import type { Run, Step } from './state.ts';
+
+export const succeeded = (at: string, path: string, output: Json): RunEvent => ({
+  type: 'StepEnded',
+  at,
+  path,
+  status: 'success',
+  content: { output },
+});
+
+export const endedWith = (at: string, path: string, status: StepEndStatus, error: Failure): RunEvent => ({
+  type: 'StepEnded',
+  at,
+  path,
+  status,
+  errorCode: error.code,
+  content: { error: error.message },
+});
+
+export const waitOpened = (
+  run: Run,
+  step: Step,
+  at: string,
+  wait: Omit<WaitOpened, 'type' | 'waitId' | 'path'>,
+): RunEvent => ({ type: 'WaitOpened', at, waitId: nextWaitId(run, step), path: step.path, ...wait });
+
+export const later = (at: string, delayMs: number): string => new Date(Date.parse(at) + delayMs).toISOString();
+
+export const outcomeUnknown = (why: string): Failure => ({
+  code: 'outcome_unknown',
+  message: `${why} Its outcome is unknown: it may or may not have taken effect.`,
+});

@@ -1,0 +1,101 @@
+import { ok, type Result, refused } from '../refusal.ts';
+import type { CommandOf } from './commands.ts';
+import type { RunEvent } from './events.ts';
+import { guardCall } from './next/guards.ts';
+import { configOf, loopAround } from './next/loop-config.ts';
+import type { Run, Step } from './state.ts';
+import { endedWith, later, waitOpened } from './step-events.ts';
+
+type Decision = Result<RunEvent[]>;
+
+/** After this many crashes with no progress a run is tried alone, so that it takes no other run down with it. */
+export const CRASHES_BEFORE_ALONE = 2;
+const CRASHES_BEFORE_FAILURE = 5;
+
+const FIRST_RETRY_DELAY_MS = 500;
+const MAX_BACKOFF_MS = 30_000;
+/** A provider that asks for a longer pause than this is not waited for. */
+const MAX_RETRY_AFTER_MS = 3_600_000;
+
+export const claimLost = (run: Run): Decision =>
+  refused('RUN_CLAIM_LOST', `The claim on run ${run.id} is no longer this worker's.`);
+
+const holds = (run: Run, claim: number): boolean => run.workerId !== null && run.attempt === claim;
+
+/** Rises each time a step becomes ready again, so that a verdict on an earlier state of it is never applied. */
+export const revisionOf = (step: Step): number => step.attempt + step.waitCount;
+
+const interruptAll = (run: Run, at: string): RunEvent[] =>
+  run.executing.toArray().map((path) => ({
+    type: 'AttemptEnded',
+    at,
+    path,
+    status: 'interrupted',
+    errorCode: 'interrupted',
+    content: { error: 'The worker stopped before this attempt ended.' },
+  }));
+
+export function claimRun(run: Run, { at, workerId, from, claim }: CommandOf<'ClaimRun'>): Decision {
+  if (claim === run.attempt && run.claimedBy === workerId) return ok([]);
+  const hasWork = !run.ready.isEmpty() || !run.executing.isEmpty();
+  if (!hasWork || claim !== run.attempt + 1 || from !== run.workerId) return claimLost(run);
+  const events: RunEvent[] = [{ type: 'RunClaimed', at, workerId, attempt: claim }, ...interruptAll(run, at)];
+  if (from !== null && run.crashes + 1 >= CRASHES_BEFORE_FAILURE && !run.stop) {
+    const error = `The run was given up, because its worker died ${CRASHES_BEFORE_FAILURE} times without progress.`;
+    events.push({ type: 'StopRequested', at, status: 'failed', errorCode: 'crashed', content: { error } });
+  }
+  return ok(events);
+}
+
+export const releaseRun = (run: Run, { at, claim }: CommandOf<'ReleaseRun'>): Decision =>
+  ok(holds(run, claim) ? [...interruptAll(run, at), { type: 'RunReleased', at }] : []);
+
+export function reviewStep(run: Run, command: CommandOf<'ReviewStep'>): Decision {
+  const { at, path, verdict } = command;
+  const step = run.steps.get(path);
+  if (step?.status !== 'pending' || revisionOf(step) !== command.revision) return ok([]);
+  if (!holds(run, command.claim)) return claimLost(run);
+  if (step.call) return ok([guardCall(run, command.definition, step, step.call, verdict, at)]);
+  if (verdict.ruling === 'refuse') return ok([endedWith(at, path, 'failed', verdict.error)]);
+  const { instructions } = verdict;
+  return ok([{ type: 'StepStarted', at, path, content: instructions === undefined ? undefined : { instructions } }]);
+}
+
+function retryLater(run: Run, step: Step, { at, definition, outcome }: CommandOf<'ReportOutcome'>): RunEvent[] {
+  const { error, modelCall, retry } = outcome;
+  if (!retry || !error || step.kind !== 'model') return [];
+  const failures = step.setbacks.filter(({ status }) => status === 'failed').length;
+  const delayMs = retry.afterMs ?? Math.min(FIRST_RETRY_DELAY_MS * 2 ** failures, MAX_BACKOFF_MS);
+  if (failures + 1 >= configOf(definition, loopAround(run, step)).modelAttempts || delayMs > MAX_RETRY_AFTER_MS)
+    return [];
+  const { path } = step;
+  return [
+    {
+      type: 'AttemptEnded',
+      at,
+      path,
+      status: 'failed',
+      errorCode: error.code,
+      modelCall,
+      content: { error: error.message },
+    },
+    waitOpened(run, step, at, { reason: 'retry', expiresAt: later(at, delayMs) }),
+  ];
+}
+
+export function reportOutcome(run: Run, command: CommandOf<'ReportOutcome'>): Decision {
+  const { at, path, attempt } = command;
+  const { status, output, parts, error, modelCall, tries, stateChanges } = command.outcome;
+  const step = run.steps.get(path);
+  if (!step || attempt < 1 || attempt > step.attempt || step.reported.includes(attempt)) return ok([]);
+  if (!holds(run, command.claim) || !run.executing.has(path) || attempt !== step.attempt) {
+    // Only a tool has an effect to account for, and "unknown" is no news.
+    if (step.kind !== 'tool' || status === 'unknown') return ok([]);
+    return ok([{ type: 'LateOutcomeRecorded', at, path, attempt, status, content: { output, error: error?.message } }]);
+  }
+  const retry = retryLater(run, step, command);
+  if (retry.length > 0) return ok(retry);
+  const content = { output, parts, error: error?.message };
+  const ended: RunEvent = { type: 'StepEnded', at, path, status, errorCode: error?.code, modelCall, tries, content };
+  return ok(stateChanges ? [{ type: 'StateMerged', at, content: { changes: stateChanges } }, ended] : [ended]);
+}

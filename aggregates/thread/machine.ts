@@ -1,0 +1,132 @@
+import { setup } from 'xstate';
+import type { BusyPolicy } from '../definition/definition.ts';
+import type { Json } from '../json.ts';
+import { transitionsOf } from '../machine.ts';
+import type { Message } from '../message.ts';
+import { isOwner, type Owner } from '../principal.ts';
+import { ok, type Result, refused } from '../refusal.ts';
+import type { ThreadEvent, UnknownCalls } from './events.ts';
+import { countRepeated, type Placement } from './merge.ts';
+import { initial, type Thread } from './state.ts';
+
+type FromRun = { at: string; threadId: string; runId: string; owner: Owner; agentCode: string };
+
+export type RequestTurn = FromRun & {
+  type: 'RequestTurn';
+  onBusy: BusyPolicy;
+  maxQueued: number;
+  placement: Placement;
+  messages: Message[];
+};
+
+export type EndTurn = FromRun & { type: 'EndTurn'; messages: Message[]; state?: Json; unknownCalls?: UnknownCalls };
+
+export type ThreadCommand = RequestTurn | EndTurn;
+
+type Decision = Result<ThreadEvent[]>;
+
+const opened = ({ at, threadId, owner, agentCode }: FromRun): ThreadEvent => ({
+  type: 'ThreadOpened',
+  at,
+  threadId,
+  owner,
+  agentCode,
+});
+
+function granted(thread: Thread, { at, runId, placement, messages }: RequestTurn): ThreadEvent {
+  // Runs that were ahead in the queue may have added messages that this one was sent too.
+  const repeated = placement.branchFrom === null ? countRepeated(thread, messages, placement.seen) : 0;
+  const addedSince = ({ id }: Message): boolean =>
+    placement.branchFrom === null && (thread.sequencesById.get(id)?.at(-1) ?? 0) > placement.seen;
+  return {
+    type: 'TurnGranted',
+    at,
+    runId,
+    parentSequence: placement.branchFrom ?? thread.head,
+    firstSequence: thread.entries.size + 1,
+    content: { messages: messages.slice(repeated).filter((message) => !addedSince(message)) },
+  };
+}
+
+function queue(thread: Thread, { at, runId, onBusy, maxQueued }: RequestTurn): Decision {
+  if (thread.turns.has(runId)) return ok([]);
+  if (onBusy === 'reject') {
+    return refused('THREAD_UNAVAILABLE', `Thread ${thread.id} is busy with a run. Wait for it to end, or cancel it.`);
+  }
+  if (thread.queue.length >= maxQueued) {
+    return refused(
+      'THREAD_UNAVAILABLE',
+      `Thread ${thread.id} already has ${maxQueued} runs queued (LIMIT_QUEUED_PER_THREAD). Wait for one to end.`,
+    );
+  }
+  return ok([{ type: 'TurnQueued', at, runId, replaces: onBusy === 'replace' }]);
+}
+
+// Recorded even for a run that never asked, so that a request still on its way cannot take the turn afterwards.
+function withdraw(thread: Thread, { at, runId }: EndTurn): Decision {
+  const status = thread.turns.get(runId)?.status ?? 'queued';
+  return ok(status === 'queued' ? [{ type: 'TurnWithdrawn', at, runId }] : []);
+}
+
+function end(thread: Thread, { at, runId, messages, state, unknownCalls }: EndTurn): Decision {
+  const place = { parentSequence: thread.head, firstSequence: thread.entries.size + 1 };
+  return ok([{ type: 'TurnEnded', at, runId, ...place, unknownCalls, content: { messages, state } }]);
+}
+
+export const threadTaken = (threadId: string): Result<never> =>
+  refused('THREAD_UNAVAILABLE', `The thread id ${threadId} is taken. Choose another.`);
+
+const foreign = (thread: Thread): Decision => threadTaken(thread.id);
+
+const by = transitionsOf<Thread, ThreadCommand, ThreadEvent>();
+
+/** Puts a guard in front of transitions. */
+const when = <Guard extends string, Transition>(guard: Guard, [transition]: Transition[], target?: string) => ({
+  ...(transition as Transition),
+  guard,
+  target,
+});
+
+export const machine = setup({
+  types: {} as { context: Thread; events: ThreadCommand; emitted: ThreadEvent },
+  guards: {
+    isStranger: ({ context, event }) => !isOwner(event.owner, context.owner),
+    isNext: ({ context, event }) =>
+      context.queue[0] ? context.queue[0].runId === event.runId : !context.turns.has(event.runId),
+    holdsTurn: ({ context, event }) => context.holder === event.runId,
+  },
+}).createMachine({
+  context: initial,
+  initial: 'new',
+  states: {
+    new: {
+      on: {
+        RequestTurn: by<RequestTurn>((thread, command) => ok([opened(command), granted(thread, command)]), 'busy'),
+        EndTurn: by<EndTurn>(
+          (_thread, command) => ok([opened(command), { type: 'TurnWithdrawn', at: command.at, runId: command.runId }]),
+          'free',
+        ),
+      },
+    },
+    free: {
+      on: {
+        RequestTurn: [
+          when('isStranger', by<RequestTurn>(foreign)),
+          when(
+            'isNext',
+            by<RequestTurn>((thread, command) => ok([granted(thread, command)])),
+            'busy',
+          ),
+          ...by(queue),
+        ],
+        EndTurn: [when('isStranger', by<EndTurn>(foreign)), ...by(withdraw)],
+      },
+    },
+    busy: {
+      on: {
+        RequestTurn: [when('isStranger', by<RequestTurn>(foreign)), ...by(queue)],
+        EndTurn: [when('isStranger', by<EndTurn>(foreign)), when('holdsTurn', by(end), 'free'), ...by(withdraw)],
+      },
+    },
+  },
+});

@@ -1,0 +1,122 @@
+import { List, Map as PersistentMap, Set as PersistentSet } from 'immutable';
+import type { Json } from '../json.ts';
+import { callsOf, type Message } from '../message.ts';
+import type { Owner } from '../principal.ts';
+import { unknownEvent } from '../stored-event.ts';
+import type { Addition, ThreadEvent, UnknownCalls } from './events.ts';
+
+export type Entry = { sequence: number; parentSequence: number; runId: string; at: string; message: Message };
+
+export type Turn =
+  | { status: 'queued' | 'withdrawn' }
+  /** `head` is the turn's last message so far, and `version` the thread's when the turn was granted. */
+  | { status: 'granted' | 'ended'; version: number; head: number };
+
+/** The collections are persistent, so that folding an event never copies the history. */
+export type Thread = Readonly<{
+  id: string;
+  version: number;
+  status: 'new' | 'active';
+  owner: Owner;
+  entries: List<Entry>;
+  /** An edited message keeps its id on its branch, so an id may name several entries. */
+  sequencesById: PersistentMap<string, readonly number[]>;
+  children: PersistentMap<number, readonly number[]>;
+  callIds: PersistentSet<string>;
+  /** The last message of the current line. */
+  head: number;
+  holder: string | null;
+  queue: readonly { runId: string; replaces: boolean }[];
+  turns: PersistentMap<string, Turn>;
+  sharedState: Json | undefined;
+  unknownCalls: UnknownCalls;
+}>;
+
+export const initial: Thread = {
+  id: '',
+  version: 0,
+  status: 'new',
+  owner: { id: '' },
+  entries: List(),
+  sequencesById: PersistentMap(),
+  children: PersistentMap(),
+  callIds: PersistentSet(),
+  head: 0,
+  holder: null,
+  queue: [],
+  turns: PersistentMap(),
+  sharedState: undefined,
+  unknownCalls: {},
+};
+
+export const entriesAdded = (event: Addition & { at: string; content: { messages: Message[] } }): Entry[] =>
+  event.content.messages.map((message, index) => ({
+    sequence: event.firstSequence + index,
+    parentSequence: index === 0 ? event.parentSequence : event.firstSequence + index - 1,
+    runId: event.runId,
+    at: event.at,
+    message,
+  }));
+
+function add(thread: Thread, event: Parameters<typeof entriesAdded>[0]): Thread {
+  let { entries, sequencesById, children, callIds } = thread;
+  let head = event.parentSequence;
+  for (const entry of entriesAdded(event)) {
+    const { message, sequence } = entry;
+    const withThis = (sequences: readonly number[] = []): number[] => [...sequences, sequence];
+    entries = entries.push(entry);
+    sequencesById = sequencesById.update(message.id, withThis);
+    children = children.update(entry.parentSequence, withThis);
+    if (message.role === 'assistant') for (const call of callsOf(message.parts)) callIds = callIds.add(call.callId);
+    head = sequence;
+  }
+  return { ...thread, entries, sequencesById, children, callIds, head };
+}
+
+export function evolve(before: Thread, event: ThreadEvent): Thread {
+  const thread = { ...before, version: before.version + 1 };
+  const queueWithout = (runId: string): Thread['queue'] => thread.queue.filter((queued) => queued.runId !== runId);
+  switch (event.type) {
+    case 'ThreadOpened':
+      return { ...thread, id: event.threadId, status: 'active', owner: event.owner };
+    case 'TurnQueued':
+      return {
+        ...thread,
+        queue: [...thread.queue, { runId: event.runId, replaces: event.replaces }],
+        turns: thread.turns.set(event.runId, { status: 'queued' }),
+      };
+    case 'TurnGranted': {
+      const added = add(thread, event);
+      const turns = thread.turns.set(event.runId, { status: 'granted', version: thread.version, head: added.head });
+      return { ...added, holder: event.runId, queue: queueWithout(event.runId), turns };
+    }
+    case 'TurnEnded': {
+      const added = add(thread, event);
+      return {
+        ...added,
+        holder: null,
+        turns: thread.turns.update(event.runId, (turn) => ({ version: 0, ...turn, status: 'ended', head: added.head })),
+        sharedState: event.content.state === undefined ? thread.sharedState : event.content.state,
+        unknownCalls: event.unknownCalls ?? thread.unknownCalls,
+      };
+    }
+    case 'TurnWithdrawn':
+      return {
+        ...thread,
+        queue: queueWithout(event.runId),
+        turns: thread.turns.set(event.runId, { status: 'withdrawn' }),
+      };
+    default:
+      return unknownEvent(event);
+  }
+}
+
+export const entryAt = (thread: Thread, sequence: number): Entry | undefined =>
+  sequence > 0 ? thread.entries.get(sequence - 1) : undefined;
+
+/** The line that ends at `head`, newest first. It is lazy, so a window costs its own length and not the thread's. */
+export function* lineBackFrom(thread: Thread, head: number): Generator<Entry> {
+  for (let entry = entryAt(thread, head); entry; entry = entryAt(thread, entry.parentSequence)) yield entry;
+}
+
+export const lineTo = (thread: Thread, head: number): Entry[] => [...lineBackFrom(thread, head)].reverse();

@@ -1,0 +1,70 @@
+import type { Definition } from '../aggregates/definition/definition.ts';
+import type { Limits } from '../aggregates/limits.ts';
+import type { Result } from '../aggregates/refusal.ts';
+import type { OuterCommand } from '../aggregates/run/commands.ts';
+import { decide as decideRun } from '../aggregates/run/decide.ts';
+import type { RunEvent } from '../aggregates/run/events.ts';
+import { evolve as evolveRun } from '../aggregates/run/evolve.ts';
+import { initial as newRun, type Run } from '../aggregates/run/state.ts';
+import { decide as decideThread } from '../aggregates/thread/decide.ts';
+import type { ThreadEvent } from '../aggregates/thread/events.ts';
+import type { EndTurn, RequestTurn } from '../aggregates/thread/machine.ts';
+import { evolve as evolveThread, initial as newThread, type Thread } from '../aggregates/thread/state.ts';
+import { Definitions } from './definitions.ts';
+import type { Ports } from './ports.ts';
+import { Repository } from './repository.ts';
+
+export type TracedThreadCommand = (Omit<RequestTurn, 'at'> | Omit<EndTurn, 'at'>) & { traceId: string };
+
+/** What every use case works with. */
+export type Context = Ports & {
+  limits: Limits;
+  definitions: Definitions;
+  runs: Repository<Run, OuterCommand, RunEvent>;
+  threads: Repository<Thread, TracedThreadCommand, ThreadEvent>;
+  /** Requests for a turn that are under way, by run id: a caller and the worker both make them. */
+  turnRequests: Map<string, Promise<Result<Run>>>;
+};
+
+/** For a stream that holds no run. */
+const NO_DEFINITION: Definition = {
+  agentCode: '',
+  description: '',
+  scopes: [],
+  onBusy: 'queue',
+  graph: { entry_node: '', nodes: [], edges: [] },
+};
+
+export function createContext(ports: Ports, limits: Limits): Context {
+  const definitions = new Definitions(ports);
+  const cacheBytes = Math.ceil(limits.stateCacheBytes / 2);
+  const runs = new Repository<Run, OuterCommand, RunEvent>(
+    {
+      kind: 'run',
+      initial: newRun,
+      evolve: evolveRun,
+      decide(run, command, at) {
+        const { definitionChecksum } =
+          run.status === 'new' && command.type === 'CreateRun' ? command.origin : run.origin;
+        const definition = definitionChecksum ? definitions.of(definitionChecksum) : NO_DEFINITION;
+        return decideRun(run, { ...command, at, definition });
+      },
+      traceOf: (run, command) => (command.type === 'AliasRun' ? command.traceId : run.origin.traceId),
+      prepare: async ({ origin }) => origin.definitionChecksum && definitions.fetch(origin.definitionChecksum),
+    },
+    ports,
+    cacheBytes,
+  );
+  const threads = new Repository<Thread, TracedThreadCommand, ThreadEvent>(
+    {
+      kind: 'thread',
+      initial: newThread,
+      evolve: evolveThread,
+      decide: (thread, command, at) => decideThread(thread, { ...command, at }),
+      traceOf: (_thread, { traceId }) => traceId,
+    },
+    ports,
+    cacheBytes,
+  );
+  return { ...ports, limits, definitions, runs, threads, turnRequests: new Map() };
+}

@@ -1,0 +1,191 @@
+import { LRUCache } from 'lru-cache';
+import { type StreamKind, streamName } from '../aggregates/identifiers.ts';
+import { ok, type Result } from '../aggregates/refusal.ts';
+import { type DomainEvent, type NewEvent, SCHEMA_VERSION, upcast } from '../aggregates/stored-event.ts';
+import type { Ports } from './ports.ts';
+
+export type Aggregate<State, Command, Event> = {
+  kind: StreamKind;
+  initial: State;
+  evolve(state: State, event: Event): State;
+  decide(state: State, command: Command, at: string): Result<Event[]>;
+  traceOf(state: State, command: Command): string;
+  /** Fetches what `decide` will need for a state that was read from the store. */
+  prepare?(state: State): Promise<unknown>;
+};
+
+/** An observer must not throw. */
+export type Observer<State> = {
+  /**
+   * Sees a state that is not durable yet, and may never be. By answering true it asks for a moment in which to send
+   * further commands, which then share the append.
+   */
+  decided?(state: State): boolean;
+  committed(state: State): void;
+};
+
+/** `state` is durable, and includes whatever shared the append. No events means that the command was a repeat. */
+export type Sent<State, Event> = { state: State; events: Event[] };
+
+type Folded<State> = { state: State; version: number; size: number; lastEventId: string | null };
+
+type Request<State, Command, Event> = {
+  command: Command;
+  resolve(result: Result<Sent<State, Event>>): void;
+  reject(error: unknown): void;
+};
+
+type Draft<State, Event extends DomainEvent> = {
+  state: State;
+  events: NewEvent<Event>[];
+  decisions: (Result<Event[]> | { error: unknown })[];
+};
+
+const MAX_CACHED_STREAMS = 4096;
+/** No further command joins an append that has this many events. */
+const FULL_APPEND_EVENTS = 512;
+const EVENT_ID_LENGTH = 24;
+
+/**
+ * Loads, decides and appends. Commands to one stream take turns within the process, and those that are waiting share
+ * one append. Across processes the expected version decides: the loser reloads and decides again.
+ */
+export class Repository<State, Command, Event extends DomainEvent> {
+  private readonly cache: LRUCache<string, Folded<State>>;
+  private readonly queues = new Map<string, Request<State, Command, Event>[]>();
+  private readonly observers = new Set<Observer<State>>();
+
+  constructor(
+    private readonly aggregate: Aggregate<State, Command, Event>,
+    private readonly ports: Omit<Ports, 'catalog'>,
+    cacheBytes: number,
+  ) {
+    // A stream larger than the cache counts as half of it: refolding it for every command would be far worse.
+    const sizeCalculation = ({ size }: Folded<State>): number =>
+      Math.max(1, Math.min(size, Math.floor(cacheBytes / 2)));
+    this.cache = new LRUCache({ max: MAX_CACHED_STREAMS, maxSize: cacheBytes, sizeCalculation });
+  }
+
+  observe(observer: Observer<State>): () => void {
+    this.observers.add(observer);
+    return () => this.observers.delete(observer);
+  }
+
+  /** The state with every event that any process has committed. */
+  async load(id: string): Promise<State> {
+    return (await this.refresh(id)).state;
+  }
+
+  send(id: string, command: Command): Promise<Result<Sent<State, Event>>> {
+    return new Promise((resolve, reject) => {
+      const waiting = this.queues.get(id);
+      if (waiting) waiting.push({ command, resolve, reject });
+      else void this.drain(id, [{ command, resolve, reject }]);
+    });
+  }
+
+  private remember(id: string, folded: Folded<State>): void {
+    if (folded.version > (this.cache.peek(id)?.version ?? 0)) this.cache.set(id, folded);
+  }
+
+  private async refresh(id: string): Promise<Folded<State>> {
+    const { aggregate } = this;
+    const known = this.cache.get(id) ?? { state: aggregate.initial, version: 0, size: 0, lastEventId: null };
+    let folded = known;
+    for (const stored of await this.ports.store.read(streamName(aggregate.kind, id), known.version)) {
+      const state = aggregate.evolve(folded.state, upcast(stored));
+      folded = { state, version: stored.version, size: folded.size + stored.size, lastEventId: stored.id };
+    }
+    if (folded !== known) {
+      await aggregate.prepare?.(folded.state);
+      this.remember(id, folded);
+    }
+    return folded;
+  }
+
+  private async drain(id: string, queue: Request<State, Command, Event>[]): Promise<void> {
+    this.queues.set(id, queue);
+    // Observers must never be called from within their own `send`.
+    await undefined;
+    while (queue.length > 0) {
+      const batch = queue.splice(0, 1);
+      try {
+        const { state, decisions } = await this.commit(id, batch, queue);
+        for (const [index, decision] of decisions.entries()) {
+          if ('error' in decision) batch[index]?.reject(decision.error);
+          else batch[index]?.resolve(decision.ok ? ok({ state, events: decision.value }) : decision);
+        }
+      } catch (error) {
+        for (const request of batch) request.reject(error);
+      }
+    }
+    this.queues.delete(id);
+  }
+
+  private async commit(
+    id: string,
+    batch: Request<State, Command, Event>[],
+    queue: Request<State, Command, Event>[],
+  ): Promise<Draft<State, Event>> {
+    const stream = streamName(this.aggregate.kind, id);
+    let base = this.cache.get(id) ?? (await this.refresh(id));
+    for (;;) {
+      const draft = await this.decideAll(base, batch, queue);
+      const { state, events } = draft;
+      const appended = events.length > 0 ? await this.ports.store.append(stream, base.version, events) : undefined;
+      if (appended?.ok) {
+        const version = base.version + events.length;
+        this.remember(id, { state, version, size: base.size + appended.size, lastEventId: events.at(-1)?.id ?? null });
+        this.ports.signals.announce(stream, version);
+        for (const observer of this.observers) observer.committed(state);
+        return draft;
+      }
+      // With nothing to append, no expected version has checked that the cached state was the latest.
+      const latest = await this.refresh(id);
+      if (!appended && latest.version === base.version) return draft;
+      if (latest.version === base.version) throw new Error(`The store holds fewer events of ${stream} than it did.`);
+      base = latest;
+    }
+  }
+
+  /** Decides the batch, and moves commands into it from the queue for as long as they keep coming. */
+  private async decideAll(
+    base: Folded<State>,
+    batch: Request<State, Command, Event>[],
+    queue: Request<State, Command, Event>[],
+  ): Promise<Draft<State, Event>> {
+    const draft: Draft<State, Event> = { state: base.state, events: [], decisions: [] };
+    let shown = base.state;
+    for (let request = batch[0]; request; request = batch[draft.decisions.length]) {
+      this.decideOne(draft, request.command, base.lastEventId);
+      if (draft.decisions.length < batch.length || draft.events.length >= FULL_APPEND_EVENTS) continue;
+      if (queue.length === 0 && draft.state !== shown) {
+        shown = draft.state;
+        const wantsTime = [...this.observers].map((observer) => observer.decided?.(shown)).includes(true);
+        if (wantsTime && queue.length === 0) await this.ports.timers.idle();
+      }
+      batch.push(...queue.splice(0, 1));
+    }
+    return draft;
+  }
+
+  private decideOne(draft: Draft<State, Event>, command: Command, lastEventId: string | null): void {
+    const { aggregate, ports } = this;
+    try {
+      const decision = aggregate.decide(draft.state, command, ports.clock.now());
+      if (decision.ok) {
+        draft.state = decision.value.reduce((state, event) => aggregate.evolve(state, event), draft.state);
+        const causationId = draft.events.at(-1)?.id ?? lastEventId;
+        const correlationId = aggregate.traceOf(draft.state, command);
+        for (const event of decision.value) {
+          const id = ports.ids.hex(EVENT_ID_LENGTH);
+          draft.events.push({ id, schemaVersion: SCHEMA_VERSION, correlationId, causationId, event });
+        }
+      }
+      draft.decisions.push(decision);
+    } catch (error) {
+      // A bug in one decision must not fail the commands beside it.
+      draft.decisions.push({ error });
+    }
+  }
+}

@@ -1,0 +1,68 @@
+import { z } from 'zod';
+import { isJsonObject, type Json } from '../aggregates/json.ts';
+import { maySee, type Principal } from '../aggregates/principal.ts';
+import { invalid, ok, type Result } from '../aggregates/refusal.ts';
+import { maySeeWait } from '../aggregates/run/answers.ts';
+import type { Answer } from '../aggregates/run/commands.ts';
+import { type Run, stepAt } from '../aggregates/run/state.ts';
+import type { Context } from './context.ts';
+import { resolveRun, runNotFound } from './find.ts';
+
+/** An answer as every client sends it. The shape is AG-UI's. */
+export const ResumeEntry = z.object({
+  interruptId: z.string().min(1).max(255),
+  status: z.enum(['resolved', 'cancelled']),
+  payload: z.custom<Json>().optional(),
+});
+export type ResumeEntry = z.infer<typeof ResumeEntry>;
+
+export const answerOf = ({ interruptId, status, payload }: ResumeEntry): Answer => ({
+  waitId: interruptId,
+  resolution: status,
+  payload,
+});
+
+/** `answered` names the waits that this call ended; it is empty for a repeat. */
+export type Resumed = { run: Run; answered: string[] };
+
+/** An edit that its tool would refuse is sent back to the approver, while the approval is still open. */
+async function checkEdits({ catalog }: Context, who: Principal, run: Run, answers: Answer[]): Promise<Result<void>> {
+  for (const [index, { waitId, resolution, payload }] of answers.entries()) {
+    const wait = run.waits.get(waitId);
+    if (wait?.reason !== 'tool_call' || wait.end || resolution !== 'resolved' || !maySeeWait(who, run, wait)) continue;
+    if (!isJsonObject(payload) || payload.approved !== true || !isJsonObject(payload.input)) continue;
+    const problems = await catalog.checkToolInput(run.origin.agentCode, stepAt(run, wait.path).name, payload.input);
+    const under = (field: string): string => [`resume.${index}.payload.input`, field].filter(Boolean).join('.');
+    if (problems.length > 0) return invalid(...problems.map(({ field, reason }) => ({ field: under(field), reason })));
+  }
+  return ok(undefined);
+}
+
+/**
+ * Ends waits of a run, all or none. An approver may do so without being allowed to see the run, so a caller shows the
+ * result only to those who `maySee` it.
+ */
+export async function resumeRun(
+  context: Context,
+  who: Principal,
+  runId: string,
+  answers: Answer[],
+  state?: Json,
+): Promise<Result<Resumed>> {
+  const run = await resolveRun(context, runId);
+  if (!run) return runNotFound(runId);
+  const seesRun = maySee(who, run.principal);
+  if (!seesRun && !run.waits.some((wait) => maySeeWait(who, run, wait))) return runNotFound(runId);
+  if (answers.length === 0) return invalid({ field: 'resume', reason: 'must answer at least one interrupt' });
+  const edits = await checkEdits(context, who, run, answers);
+  if (!edits.ok) return edits;
+  const sent = await context.runs.send(run.id, {
+    type: 'EndWaits',
+    by: who,
+    answers,
+    state: seesRun ? state : undefined,
+  });
+  if (!sent.ok) return sent;
+  const answered = sent.value.events.flatMap((event) => (event.type === 'WaitEnded' ? [event.waitId] : []));
+  return ok({ run: sent.value.state, answered });
+}

@@ -1,0 +1,187 @@
+import { isDeepStrictEqual } from 'node:util';
+import { z } from 'zod';
+import type { BusyPolicy } from '../aggregates/definition/definition.ts';
+import { digest } from '../aggregates/digest.ts';
+import { ChosenId } from '../aggregates/identifiers.ts';
+import { type ClientInput, InputMessage, isConversation, plainText } from '../aggregates/input.ts';
+import { type Json, nestsDeeperThan } from '../aggregates/json.ts';
+import { isOwner, missingScopes, type Principal } from '../aggregates/principal.ts';
+import { invalid, ok, problemsOf, type Result, refused } from '../aggregates/refusal.ts';
+import type { Origin, TriggerType } from '../aggregates/run/events.ts';
+import { idTaken } from '../aggregates/run/lifecycle.ts';
+import type { Run } from '../aggregates/run/state.ts';
+import { decide as decideThread } from '../aggregates/thread/decide.ts';
+import { threadTaken } from '../aggregates/thread/machine.ts';
+import { merge, type Placement } from '../aggregates/thread/merge.ts';
+import { initial as noThread, type Thread } from '../aggregates/thread/state.ts';
+import type { Context } from './context.ts';
+import { resolveRun } from './find.ts';
+import type { Catalog, ModelChoice } from './ports.ts';
+import { takeTurn, turnRequestOf } from './turns.ts';
+
+export type StartRequest = ModelChoice & {
+  principal: Principal;
+  agentCode: string;
+  /** Text, `{ messages }`, or any other JSON, which the model is shown as it is. */
+  input: Json;
+  client?: ClientInput;
+  /** Sending the same id and input again gives the first run. */
+  runId?: string;
+  threadId?: string;
+  parentRunId?: string;
+  triggerType?: TriggerType;
+  traceId?: string;
+  /** Overrides the agent's policy. */
+  onBusy?: BusyPolicy;
+};
+
+/** `created` is false for a repeat. */
+export type Started = { run: Run; created: boolean };
+
+type Agent = NonNullable<ReturnType<Catalog['find']>>;
+
+export const TRACE_ID_LENGTH = 24;
+
+const Checked = z.object({
+  runId: ChosenId.optional(),
+  threadId: ChosenId.optional(),
+  parentRunId: ChosenId.optional(),
+});
+
+export function findAgent({ catalog }: Context, who: Principal, agentCode: string): Result<Agent> {
+  const agent = catalog.find(agentCode);
+  if (!agent)
+    return refused('AGENT_NOT_FOUND', `There is no agent ${JSON.stringify(agentCode.slice(0, 64))}. Check its name.`);
+  const missing = missingScopes(who, agent.definition.scopes);
+  return missing.length === 0
+    ? ok(agent)
+    : refused('AUTH_FORBIDDEN', `Agent ${agentCode} needs scopes that you lack: ${missing.join(', ')}.`);
+}
+
+function checkRequest({ limits }: Context, request: StartRequest): Result<InputMessage[] | undefined> {
+  const ids = Checked.safeParse(request);
+  if (!ids.success) return invalid(...problemsOf(ids.error));
+  if (nestsDeeperThan(request.input, limits.jsonDepth)) {
+    return invalid({ field: 'input', reason: `is nested deeper than ${limits.jsonDepth} levels (LIMIT_JSON_DEPTH)` });
+  }
+  if (request.input === '') return invalid({ field: 'input', reason: 'is empty' });
+  if (!isConversation(request.input)) return ok(undefined);
+  const messages = z.array(InputMessage).safeParse(request.input.messages);
+  return messages.success ? ok(messages.data) : invalid(...problemsOf(messages.error, 'input', 'messages'));
+}
+
+/** A client's system messages are not the operator's instructions, so they reach the model as context. */
+function withSystemMessages(client: ClientInput, history: readonly InputMessage[] = []): ClientInput {
+  const extra = history
+    .filter(({ role }) => role === 'system' || role === 'developer')
+    .map(({ role, content }) => ({ description: `${role} message`, value: plainText(content) }));
+  return extra.length === 0 ? client : { ...client, context: [...(client.context ?? []), ...extra] };
+}
+
+/**
+ * A client that comes back holds more than it first sent: the reply so far, the changed state, perhaps the history.
+ * So the digest covers only the message being answered, and `isRepeat` looks at the rest.
+ */
+function digestOf(request: StartRequest, client: ClientInput, history?: readonly InputMessage[]): string {
+  const { agentCode, threadId, parentRunId, provider, model } = request;
+  const asked = history ? history.findLast(({ role }) => role === 'user')?.content : request.input;
+  return digest({ agentCode, threadId, parentRunId, provider, model, asked, client: { ...client, state: undefined } });
+}
+
+function isRepeat(run: Run, thread: Thread, { client }: StartRequest, history?: readonly InputMessage[]): boolean {
+  const stateChanged = !isDeepStrictEqual(run.sharedState, run.client.state);
+  if (!stateChanged && client?.state !== undefined && !isDeepStrictEqual(client.state, run.sharedState)) return false;
+  if (!history) return true;
+  const merged = merge(thread, history);
+  const recorded = new Set(isConversation(run.input) ? run.input.messages.map(({ content }) => digest(content)) : []);
+  return merged.ok && merged.value.fresh.slice(0, -1).every(({ content }) => recorded.has(digest(content)));
+}
+
+/** Where the input joins the thread, and what of it is new. */
+function place(
+  thread: Thread,
+  input: Json,
+  history?: readonly InputMessage[],
+): Result<{ input: Json; placement: Placement }> {
+  if (!history || !isConversation(input))
+    return ok({ input, placement: { branchFrom: null, seen: thread.entries.size } });
+  const merged = merge(thread, history);
+  if (!merged.ok) return merged;
+  const { asks, fresh, placement } = merged.value;
+  if (!asks) return invalid({ field: 'messages', reason: 'must end with a user message to answer' });
+  const empty = fresh.at(-1)?.content.length === 0;
+  if (empty) return invalid({ field: 'messages', reason: 'the last user message is empty' });
+  return ok({ input: { ...input, messages: fresh } as Json, placement });
+}
+
+async function branchPoint(context: Context, thread: Thread, parentRunId: string): Promise<Result<number | null>> {
+  const parent = await resolveRun(context, parentRunId);
+  const turn = parent && thread.turns.get(parent.id);
+  if (!turn) {
+    return refused('PARENT_RUN_THREAD_MISMATCH', `parentRunId: ${parentRunId} is not a run of this thread.`);
+  }
+  return ok(turn.status === 'ended' && turn.head !== thread.head ? turn.head : null);
+}
+
+/** Checks everything first, so that a refused request stores nothing. Resolves once the run is durable. */
+export async function startRun(context: Context, request: StartRequest): Promise<Result<Started>> {
+  const { runs, threads, ids } = context;
+  const { principal, agentCode, threadId, parentRunId, provider, model } = request;
+  const agent = findAgent(context, principal, agentCode);
+  if (!agent.ok) return agent;
+  const history = checkRequest(context, request);
+  if (!history.ok) return history;
+  const client = withSystemMessages(request.client ?? {}, history.value);
+  const requestDigest = digestOf(request, client, history.value);
+
+  const thread = threadId === undefined ? noThread : await threads.load(threadId);
+  if (thread.status !== 'new' && !isOwner(principal, thread.owner)) return threadTaken(thread.id);
+  const earlier = request.runId === undefined ? undefined : await runs.load(request.runId);
+  if (earlier && earlier.status !== 'new') {
+    const same = isOwner(principal, earlier.principal) && earlier.origin.requestDigest === requestDigest;
+    return same && isRepeat(earlier, thread, request, history.value)
+      ? ok({ run: earlier, created: false })
+      : idTaken(earlier.id);
+  }
+
+  const usable = context.catalog.checkModel(agentCode, { provider, model });
+  if (!usable.ok) return usable;
+  const placed = place(thread, request.input, history.value);
+  if (!placed.ok) return placed;
+  let { input, placement } = placed.value;
+  if (parentRunId !== undefined) {
+    const branchFrom = await branchPoint(context, thread, parentRunId);
+    if (!branchFrom.ok) return branchFrom;
+    const regenerates = isConversation(input) && input.messages.length === 0;
+    if (!regenerates) placement = { ...placement, branchFrom: branchFrom.value ?? placement.branchFrom };
+  }
+
+  const { definition, checksum } = agent.value;
+  const origin: Origin = {
+    runId: request.runId ?? ids.uuid(),
+    agentCode,
+    definitionChecksum: checksum,
+    triggerType: request.triggerType ?? 'api',
+    traceId: request.traceId ?? ids.hex(TRACE_ID_LENGTH),
+    keySeed: ids.hex(32),
+    requestDigest,
+    ...(threadId !== undefined && { threadId, placement, onBusy: request.onBusy ?? definition.onBusy }),
+    parentRunId,
+    provider,
+    model,
+  };
+  if (thread.status !== 'new') {
+    const foreseen = decideThread(thread, {
+      ...turnRequestOf(context, { origin, principal, input }),
+      at: context.clock.now(),
+    });
+    if (!foreseen.ok) return foreseen;
+  }
+
+  await context.definitions.store(checksum, definition, origin.traceId);
+  const sent = await runs.send(origin.runId, { type: 'CreateRun', origin, principal, input, client });
+  if (!sent.ok) return sent;
+  const { state, events } = sent.value;
+  const run = state.turn === 'wanted' ? await takeTurn(context, state) : ok(state);
+  return run.ok ? ok({ run: run.value, created: events.length > 0 }) : run;
+}

@@ -1,0 +1,96 @@
+import { isDeepStrictEqual } from 'node:util';
+import { openingMessages } from '../aggregates/input.ts';
+import { ownerOf } from '../aggregates/principal.ts';
+import { ok, type Result } from '../aggregates/refusal.ts';
+import type { Run } from '../aggregates/run/state.ts';
+import { transcriptOf } from '../aggregates/run/transcript.ts';
+import { due } from '../aggregates/thread/due.ts';
+import type { Thread } from '../aggregates/thread/state.ts';
+import type { Context, TracedThreadCommand } from './context.ts';
+
+// A turn spans two streams. Each function here can be repeated, and a crash half way leaves the rest due.
+
+type Asker = Pick<Run, 'origin' | 'principal' | 'input'>;
+
+const sender = ({ origin: { threadId = '', runId, agentCode, traceId }, principal }: Asker) => ({
+  threadId,
+  runId,
+  agentCode,
+  traceId,
+  owner: ownerOf(principal),
+});
+
+export const turnRequestOf = ({ limits }: Context, run: Asker): TracedThreadCommand => ({
+  type: 'RequestTurn',
+  ...sender(run),
+  onBusy: run.origin.onBusy ?? 'queue',
+  maxQueued: limits.queuedPerThread,
+  placement: run.origin.placement ?? { branchFrom: null, seen: 0 },
+  messages: openingMessages(run.origin.runId, run.input),
+});
+
+async function requestTurn(context: Context, run: Run): Promise<Result<Run>> {
+  const { runs, threads } = context;
+  const request = turnRequestOf(context, run);
+  const answer = await threads.send(request.threadId, request);
+  if (!answer.ok) {
+    const error = { code: 'thread_unavailable', message: answer.refusal.message } as const;
+    await runs.send(run.id, { type: 'StopRun', status: 'failed', error });
+    return answer;
+  }
+  const thread = answer.value.state;
+  const turn = thread.turns.get(run.id);
+  const sent = await runs.send(
+    run.id,
+    turn?.status === 'granted'
+      ? {
+          type: 'TakeTurn',
+          threadVersion: turn.version,
+          head: turn.head,
+          unknownCalls: thread.unknownCalls,
+          state: thread.sharedState,
+        }
+      : { type: 'AwaitTurn' },
+  );
+  return sent.ok ? ok(sent.value.state) : sent;
+}
+
+/** Asks the run's thread for the turn, and tells the run the answer. */
+export function takeTurn(context: Context, run: Run): Promise<Result<Run>> {
+  const { turnRequests } = context;
+  const request = turnRequests.get(run.id) ?? requestTurn(context, run).finally(() => turnRequests.delete(run.id));
+  turnRequests.set(run.id, request);
+  return request;
+}
+
+/** Gives the thread the turn's messages and its turn back, and only then ends the run. */
+export async function closeTurn({ runs, threads }: Context, run: Run): Promise<void> {
+  const from = sender(run);
+  const held = run.turn === 'held';
+  const before = await threads.load(from.threadId);
+  const changed = <Value>(now: Value, earlier: Value): Value | undefined =>
+    held && !isDeepStrictEqual(now, earlier) ? now : undefined;
+  // The only refusal is for another owner's thread, which the run never joined.
+  await threads.send(from.threadId, {
+    type: 'EndTurn',
+    ...from,
+    messages: transcriptOf(run),
+    state: changed(run.sharedState, before.sharedState),
+    unknownCalls: changed(run.unknownCalls, before.unknownCalls),
+  });
+  await runs.send(run.id, { type: 'EndRun' });
+}
+
+/** Does what a thread is owed: cancels the runs that a newer one replaces, or gives the next one its turn. */
+export async function serveThread(context: Context, thread: Thread): Promise<void> {
+  const owed = due(thread);
+  if (owed?.type === 'cancel') {
+    const error = { code: 'cancelled', message: 'A newer message replaced the run.' } as const;
+    await Promise.all(owed.runIds.map((id) => context.runs.send(id, { type: 'StopRun', status: 'cancelled', error })));
+  } else if (owed) {
+    // The run must be due before the thread grants, or a crash between the two would leave neither of them due.
+    await context.turnRequests.get(owed.runId);
+    const offered = await context.runs.send(owed.runId, { type: 'OfferTurn' });
+    if (offered.ok && offered.value.state.turn === 'wanted') await takeTurn(context, offered.value.state);
+  }
+}

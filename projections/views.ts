@@ -1,0 +1,101 @@
+import { z } from 'zod';
+import type { Json, JsonObject } from '../aggregates/json.ts';
+import { type ContentPart, callsOf, type Message, textOf } from '../aggregates/message.ts';
+import { PAYLOADS } from '../aggregates/run/answers.ts';
+import type { Failure, WaitReason } from '../aggregates/run/events.ts';
+import {
+  hasEnded,
+  needsPerson,
+  openWaitsOf,
+  type Run,
+  type RunStatus,
+  stepAt,
+  type Wait,
+} from '../aggregates/run/state.ts';
+
+/** A question that a run has for a person, or for its front end. */
+export type Interrupt = {
+  id: string;
+  reason: Exclude<WaitReason, 'retry'>;
+  message?: string;
+  /** The call in question. */
+  tool: string;
+  toolCallId: string;
+  input: Json;
+  /** The JSON Schema of the answer's payload. */
+  responseSchema: JsonObject;
+  expiresAt?: string;
+  approverScope?: string;
+};
+
+export type RunView = {
+  id: string;
+  status: RunStatus;
+  /** The agent's answer once the run has succeeded, and null until then. */
+  output: Json;
+  error?: Failure;
+  threadId?: string;
+  /** Those that are open, in the order of their calls. */
+  interrupts: Interrupt[];
+};
+
+export type MessageView = {
+  id: string;
+  role: Message['role'];
+  content: string | ContentPart[];
+  reasoning?: string;
+  toolCalls?: { id: string; name: string; arguments: string }[];
+  toolCallId?: string;
+  failed?: boolean;
+};
+
+const responseSchemas: Partial<Record<Interrupt['reason'], JsonObject>> = {};
+
+export function interruptView(run: Run, wait: Wait): Interrupt {
+  const reason = wait.reason as Interrupt['reason'];
+  const step = stepAt(run, wait.path);
+  responseSchemas[reason] ??= { ...z.toJSONSchema(PAYLOADS[reason], { unrepresentable: 'any' }) } as JsonObject;
+  return {
+    id: wait.id,
+    reason,
+    ...(wait.message !== undefined && { message: wait.message }),
+    tool: step.name,
+    toolCallId: step.call?.id ?? '',
+    input: wait.input ?? null,
+    responseSchema: responseSchemas[reason],
+    ...(wait.expiresAt !== undefined && { expiresAt: wait.expiresAt }),
+    ...(wait.approverScope !== undefined && { approverScope: wait.approverScope }),
+  };
+}
+
+export const openInterrupts = (run: Run): Interrupt[] =>
+  openWaitsOf(run)
+    .filter(needsPerson)
+    .map((wait) => interruptView(run, wait));
+
+/** The outcome is shown only once the run has ended, by when its thread holds the turn. */
+export function runView(run: Run): RunView {
+  const outcome = hasEnded(run) ? run.outcome : undefined;
+  return {
+    id: run.id,
+    status: run.status as RunStatus,
+    output: outcome?.output ?? null,
+    ...(outcome?.error && { error: outcome.error }),
+    ...(run.origin.threadId !== undefined && { threadId: run.origin.threadId }),
+    interrupts: openInterrupts(run),
+  };
+}
+
+export function messageView(message: Message): MessageView {
+  const { id, role } = message;
+  if (role === 'user') return { id, role, content: message.content };
+  if (role === 'tool')
+    return { id, role, content: message.content, toolCallId: message.callId, failed: message.failed };
+  const view: MessageView = { id, role, content: textOf(message.parts) };
+  const reasoning = textOf(message.parts, 'reasoning');
+  const calls = callsOf(message.parts);
+  if (reasoning) view.reasoning = reasoning;
+  if (calls.length > 0)
+    view.toolCalls = calls.map((call) => ({ id: call.callId, name: call.name, arguments: call.arguments }));
+  return view;
+}
