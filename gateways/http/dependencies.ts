@@ -1,0 +1,22 @@
+import type { Context } from '../../commands/context.ts';
+import type { EventLog, LiveBus, Logger } from '../../projections/ports.ts';
+import type { Tables } from '../../projections/tables/index.ts';
+import type { Authenticate } from '../identity/authenticate.ts';
+
+/** What the HTTP gateways are given. */
+export type Dependencies = {
+  context: Context;
+  tables: Tables;
+  log: EventLog;
+  live: LiveBus;
+  logger: Logger;
+  authenticate: Authenticate;
+  /** The origins whose pages may call. */
+  corsOrigins: string[];
+  /** For a server that asks for no token: refuse a request that names another host, or comes from a foreign page. */
+  loopbackOnly: boolean;
+  /** How long an open stream may stay silent. */
+  keepAliveMs: number;
+  /** Aborts when the runtime stops, so that open streams end. */
+  closing: AbortSignal;
+};

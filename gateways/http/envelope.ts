@@ -1,0 +1,61 @@
+import { randomBytes } from 'node:crypto';
+import type { Response } from 'express';
+import type { Refusal, RefusalCode } from '../../aggregates/refusal.ts';
+import { TRACE_ID_LENGTH } from '../../commands/start-run.ts';
+
+export const TRACE_HEADER = 'X-Trace-ID';
+
+const SANE_TRACE_ID = /^[\w.:-]{1,128}$/;
+
+const STATUS_OF: Record<RefusalCode, number> = {
+  VALIDATION_FAILED: 400,
+  INVALID_ID: 400,
+  PARENT_RUN_THREAD_MISMATCH: 400,
+  PROVIDER_NOT_FOUND: 400,
+  MODEL_NOT_CONFIGURED: 400,
+  AUTH_MISSING_TOKEN: 401,
+  AUTH_INVALID_TOKEN: 401,
+  AUTH_FORBIDDEN: 403,
+  ROUTE_NOT_FOUND: 404,
+  AGENT_NOT_FOUND: 404,
+  RUN_NOT_FOUND: 404,
+  THREAD_NOT_FOUND: 404,
+  INTERRUPT_NOT_FOUND: 404,
+  RUN_ALREADY_EXISTS: 409,
+  RUN_INVALID_STATE: 409,
+  RUN_CLAIM_LOST: 409,
+  INTERRUPT_ALREADY_RESOLVED: 409,
+  THREAD_UNAVAILABLE: 409,
+  MESSAGE_CONFLICT: 409,
+  IDEMPOTENCY_KEY_REUSED: 409,
+  PAYLOAD_TOO_LARGE: 413,
+  INTERNAL_ERROR: 500,
+  SERVICE_UNAVAILABLE: 503,
+};
+
+/** RFC 6750, section 3. */
+const CHALLENGE_OF: Partial<Record<RefusalCode, string>> = {
+  AUTH_MISSING_TOKEN: 'Bearer',
+  AUTH_INVALID_TOKEN: 'Bearer error="invalid_token"',
+};
+
+/** The request's trace id: the client's if it is sane, or else a new one. The first call puts it in the response. */
+export function traceOf(res: Response): string {
+  const echoed = res.get(TRACE_HEADER);
+  if (echoed) return echoed;
+  const sent = res.req.get(TRACE_HEADER) ?? '';
+  const traceId = SANE_TRACE_ID.test(sent) ? sent : randomBytes(TRACE_ID_LENGTH / 2).toString('hex');
+  res.set(TRACE_HEADER, traceId);
+  return traceId;
+}
+
+/** `beside` holds the keys that stand next to `data`, such as a list's cursor. */
+export function respond(res: Response, data: unknown, status = 200, beside: object = {}): void {
+  res.status(status).json({ code: 'OK', message: 'success', data, ...beside, trace_id: traceOf(res) });
+}
+
+export function refuse(res: Response, { code, message, fields }: Refusal): void {
+  const challenge = CHALLENGE_OF[code];
+  if (challenge) res.set('WWW-Authenticate', challenge);
+  res.status(STATUS_OF[code]).json({ code, message, data: fields ?? null, trace_id: traceOf(res) });
+}
