@@ -1,6 +1,30 @@
 import type { Request } from 'express';
 import type { Principal } from '../../aggregates/principal.ts';
-import type { Result } from '../../aggregates/refusal.ts';
+import { ok, type Result, refused } from '../../aggregates/refusal.ts';
+import { principalOf } from './claims.ts';
+import { createVerifier, type Trust } from './verify-token.ts';
 
 /** Says who sent a request, from its headers alone. */
 export type Authenticate = (req: Request) => Promise<Result<Principal>>;
+
+export type AuthenticatorOptions = Trust & {
+  /** Who a request with no Authorization header is. A bad token is refused all the same. */
+  anonymous?: Principal;
+};
+
+const BEARER = /^Bearer +(\S+)$/i;
+
+export function createAuthenticator({ anonymous, ...trust }: AuthenticatorOptions): Authenticate {
+  const verify = createVerifier(trust);
+  return async ({ headers: { authorization } }) => {
+    if (authorization === undefined) {
+      return anonymous
+        ? ok(anonymous)
+        : refused('AUTH_MISSING_TOKEN', 'This route needs a token. Send "Authorization: Bearer TOKEN".');
+    }
+    const token = BEARER.exec(authorization)?.[1];
+    if (!token) return refused('AUTH_INVALID_TOKEN', 'The Authorization header must read "Bearer TOKEN".');
+    const claims = await verify(token);
+    return claims.ok ? principalOf(claims.value) : claims;
+  };
+}

@@ -1,0 +1,23 @@
+import cors from 'cors';
+import type { RequestHandler } from 'express';
+import helmet from 'helmet';
+import type { Dependencies } from './dependencies.ts';
+import { TRACE_HEADER, traceOf } from './envelope.ts';
+import { refuseForeigners } from './loopback.ts';
+
+const PREFLIGHT_CACHE_SECONDS = 600;
+
+const traceAndForbidCaching: RequestHandler = (_req, res, next) => {
+  traceOf(res);
+  res.set('Cache-Control', 'no-store');
+  next();
+};
+
+/** What a request passes before anyone asks who sent it. A preflight is answered here. */
+export const edge = ({ corsOrigins, loopbackOnly }: Dependencies): RequestHandler[] => [
+  traceAndForbidCaching,
+  // A browser applies HSTS to the whole domain, which is not a mounted router's to decide.
+  helmet({ strictTransportSecurity: false }),
+  ...(loopbackOnly ? [refuseForeigners(corsOrigins)] : []),
+  cors({ origin: corsOrigins, exposedHeaders: [TRACE_HEADER, 'WWW-Authenticate'], maxAge: PREFLIGHT_CACHE_SECONDS }),
+];

@@ -1,0 +1,28 @@
+import express, { type RequestHandler } from 'express';
+import { nestsDeeperThan } from '../../aggregates/json.ts';
+import type { Limits } from '../../aggregates/limits.ts';
+import { invalid, type Refused, refused } from '../../aggregates/refusal.ts';
+import { refuse } from './envelope.ts';
+
+type ParserError = { status: number; message: string };
+
+/** Leaves the JSON in `req.body`. A body that a host app has parsed already is only checked for its type and depth. */
+export function readJsonBody({ bodyBytes, jsonDepth }: Limits): RequestHandler {
+  const parse = express.json({ limit: bodyBytes });
+  const wrongType = invalid({ field: 'Content-Type', reason: 'must be application/json, with a JSON body' });
+  const tooDeep = invalid({ field: 'body', reason: `is nested deeper than ${jsonDepth} levels (LIMIT_JSON_DEPTH)` });
+  const unreadable = ({ status, message }: ParserError): Refused =>
+    status === 413
+      ? refused('PAYLOAD_TOO_LARGE', `The body is larger than ${bodyBytes} bytes (LIMIT_BODY_BYTES).`)
+      : invalid({ field: 'body', reason: `cannot be read as JSON: ${message}` });
+
+  return (req, res, next) => {
+    if (!req.is('application/json')) return refuse(res, wrongType.refusal);
+    parse(req, res, (error?: unknown) => {
+      const failure = error as ParserError | undefined;
+      if (failure) return failure.status < 500 ? refuse(res, unreadable(failure).refusal) : next(failure);
+      if (nestsDeeperThan(req.body, jsonDepth)) return refuse(res, tooDeep.refusal);
+      next();
+    });
+  };
+}

@@ -1,0 +1,13 @@
+import { needsPerson, openWaitsOf, type Run } from '../../aggregates/run/state.ts';
+import { interruptRow, runRow } from '../../projections/tables/index.ts';
+
+/** An interrupt has AG-UI's `id` beside the tables' `interrupt_id`, so that a client of either can answer it. */
+export const runDetail = (run: Run): object => ({
+  ...runRow(run),
+  interrupts: openWaitsOf(run)
+    .filter(needsPerson)
+    .map((wait) => ({ id: wait.id, ...interruptRow(run, wait) })),
+});
+
+/** It tells nothing of what the run holds. */
+export const runReceipt = ({ id, status }: Run): object => ({ run_id: id, status });

@@ -1,0 +1,26 @@
+import { z } from 'zod';
+import { ChosenId } from '../../aggregates/identifiers.ts';
+import { isJsonObject, type Json } from '../../aggregates/json.ts';
+import { ResumeEntry } from '../../commands/resume-run.ts';
+
+/** Clients made for GoAI send "" or null for what they leave unset. */
+const unsetOr = <Value>(schema: z.ZodType<Value>): z.ZodType<Value | undefined> =>
+  z.preprocess((value) => (value === '' || value === null ? undefined : value), schema.optional()).optional();
+
+export const RunParams = z.object({ id: z.string() });
+
+export const StartBody = z.object({
+  agent_code: z.string().min(1),
+  input: z.custom<Json>().optional(),
+  run_id: ChosenId.optional(),
+  thread_id: unsetOr(ChosenId),
+  workflow_version: unsetOr(z.literal(0, 'must be 0 or absent: an agent written in code has one version')),
+  trigger_type: unsetOr(z.enum(['api', 'manual', 'replay', 'schedule', 'webhook'])),
+  provider: unsetOr(z.string().max(64)),
+  model: unsetOr(z.string().max(128)),
+});
+
+const withEitherSpelling = (entry: unknown): unknown =>
+  isJsonObject(entry) ? { interruptId: entry.interrupt_id, ...entry } : entry;
+
+export const ResumeBody = z.object({ resume: z.array(z.preprocess(withEitherSpelling, ResumeEntry)) });

@@ -1,0 +1,107 @@
+import { z } from 'zod';
+import { ChosenId, Code, streamName } from '../../aggregates/identifiers.ts';
+import { maySee } from '../../aggregates/principal.ts';
+import { ok } from '../../aggregates/refusal.ts';
+import { RUN_STATUSES } from '../../aggregates/run/state.ts';
+import { cancelRun } from '../../commands/cancel-run.ts';
+import { findRun } from '../../commands/find.ts';
+import { answerOf, resumeRun } from '../../commands/resume-run.ts';
+import { startRun } from '../../commands/start-run.ts';
+import { stepRows } from '../../projections/tables/index.ts';
+import type { Route } from '../http/route.ts';
+import { eventRows } from './event-rows.ts';
+import { jsonRoute } from './json-route.ts';
+import { StreamPaging, streamPage, TablePaging, tablePage } from './paging.ts';
+import { runDetail, runReceipt } from './run-detail.ts';
+import { ResumeBody, RunParams, StartBody } from './run-requests.ts';
+
+export const RUN_ROUTES: Route[] = [
+  jsonRoute({
+    method: 'post',
+    path: '/api/runs',
+    summary: 'Start a run.',
+    body: StartBody,
+    async handle({ caller, body, traceId }, { context }) {
+      const started = await startRun(context, {
+        principal: caller,
+        agentCode: body.agent_code,
+        input: body.input ?? {},
+        runId: body.run_id,
+        threadId: body.thread_id,
+        triggerType: body.trigger_type,
+        provider: body.provider,
+        model: body.model,
+        traceId,
+      });
+      if (!started.ok) return started;
+      return ok({ data: runReceipt(started.value.run), status: started.value.created ? 202 : 200 });
+    },
+  }),
+  jsonRoute({
+    method: 'get',
+    path: '/api/runs',
+    summary: 'List runs.',
+    query: TablePaging.extend({
+      thread_id: ChosenId.optional(),
+      agent_code: Code.optional(),
+      status: z.enum(RUN_STATUSES).optional(),
+    }),
+    handle: async ({ caller, query: { thread_id, agent_code, status, ...paging } }, { tables }) =>
+      tablePage(await tables.listRuns(caller, { threadId: thread_id, agentCode: agent_code, status }, paging)),
+  }),
+  jsonRoute({
+    method: 'get',
+    path: '/api/runs/:id',
+    summary: 'Read a run, with its open interrupts.',
+    params: RunParams,
+    async handle({ caller, params }, { context }) {
+      const run = await findRun(context, caller, params.id);
+      return run.ok ? ok({ data: runDetail(run.value) }) : run;
+    },
+  }),
+  jsonRoute({
+    method: 'get',
+    path: '/api/runs/:id/steps',
+    summary: "List a run's steps.",
+    params: RunParams,
+    query: StreamPaging,
+    async handle({ caller, params, query }, { context }) {
+      const run = await findRun(context, caller, params.id);
+      return run.ok ? streamPage(stepRows(run.value).slice(query.cursor), query) : run;
+    },
+  }),
+  jsonRoute({
+    method: 'get',
+    path: '/api/runs/:id/events',
+    summary: "List a run's stored events.",
+    params: RunParams,
+    query: StreamPaging,
+    async handle({ caller, params, query }, { context, log }) {
+      const run = await findRun(context, caller, params.id);
+      return run.ok ? streamPage(eventRows(log, streamName('run', run.value.id), query.cursor), query) : run;
+    },
+  }),
+  jsonRoute({
+    method: 'post',
+    path: '/api/runs/:id/cancel',
+    summary: 'Cancel a run.',
+    params: RunParams,
+    async handle({ caller, params }, { context }) {
+      const run = await cancelRun(context, caller, params.id);
+      return run.ok ? ok({ data: runDetail(run.value) }) : run;
+    },
+  }),
+  jsonRoute({
+    method: 'post',
+    path: '/api/runs/:id/resume',
+    summary: "Answer a run's interrupts.",
+    params: RunParams,
+    body: ResumeBody,
+    async handle({ caller, params, body }, { context }) {
+      const resumed = await resumeRun(context, caller, params.id, body.resume.map(answerOf));
+      if (!resumed.ok) return resumed;
+      const { run } = resumed.value;
+      return ok({ data: maySee(caller, run.principal) ? runDetail(run) : runReceipt(run) });
+    },
+  }),
+];

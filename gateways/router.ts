@@ -1,0 +1,37 @@
+import express from 'express';
+import helmet from 'helmet';
+import { identifyCaller } from './http/caller.ts';
+import type { Dependencies } from './http/dependencies.ts';
+import { edge } from './http/edge.ts';
+import { refuse } from './http/envelope.ts';
+import { answerFailure } from './http/failures.ts';
+import { readJsonBody } from './http/json-body.ts';
+import { ROUTES } from './rest/routes.ts';
+
+/** Every middleware hangs on a route, so a host app's other paths pass through untouched. */
+export function createRouter(dependencies: Dependencies): express.Router {
+  const router = express.Router();
+  const atEdge = edge(dependencies);
+  const identify = identifyCaller(dependencies.authenticate);
+  const readBody = readJsonBody(dependencies.context.limits);
+  for (const route of ROUTES) {
+    const checks = [...(route.public ? [] : [identify]), ...(route.body ? [readBody] : [])];
+    router[route.method](route.path, ...atEdge, ...checks, route.handler(dependencies));
+  }
+  router.options([...new Set(ROUTES.map(({ path }) => path))], ...atEdge);
+  // It sees only this router's errors: express skips a mounted router once the host has one of its own.
+  router.use(answerFailure(dependencies.logger));
+  return router;
+}
+
+/** The stand-alone server, in which no path belongs to anyone else. */
+export function createServerApp(router: express.Router): express.Express {
+  const app = express();
+  // Nothing is cached, so hashing every response would be wasted.
+  app.disable('etag');
+  app.use(helmet(), router, (req, res) => {
+    const message = `There is no route ${req.method} ${req.path}. Check the method and the path.`;
+    refuse(res, { code: 'ROUTE_NOT_FOUND', message });
+  });
+  return app;
+}
