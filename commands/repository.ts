@@ -136,8 +136,8 @@ export class Repository<State, Command, Event extends DomainEvent> {
       if (appended?.ok) {
         const version = base.version + events.length;
         this.remember(id, { state, version, size: base.size + appended.size, lastEventId: events.at(-1)?.id ?? null });
-        this.ports.signals.announce(stream, version);
         for (const observer of this.observers) observer.committed(state);
+        this.ports.signals.announce(stream, version);
         return draft;
       }
       // With nothing to append, no expected version has checked that the cached state was the latest.

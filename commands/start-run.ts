@@ -70,6 +70,16 @@ function checkRequest({ limits }: Context, request: StartRequest): Result<InputM
   return messages.success ? ok(messages.data) : invalid(...problemsOf(messages.error, 'input', 'messages'));
 }
 
+function clashingTool({ definition }: Agent, { tools = [] }: ClientInput): Result<never> | undefined {
+  if (tools.length === 0) return undefined;
+  const taken = new Set(definition.graph.nodes.flatMap(({ config }) => config.tools.map(({ wireName }) => wireName)));
+  for (const [index, { name }] of tools.entries()) {
+    if (taken.has(name)) return invalid({ field: `tools.${index}.name`, reason: `another tool is named ${name}` });
+    taken.add(name);
+  }
+  return undefined;
+}
+
 /** A client's system messages are not the operator's instructions, so they reach the model as context. */
 function withSystemMessages(client: ClientInput, history: readonly InputMessage[] = []): ClientInput {
   const extra = history
@@ -144,6 +154,8 @@ export async function startRun(context: Context, request: StartRequest): Promise
       : idTaken(earlier.id);
   }
 
+  const clash = clashingTool(agent.value, client);
+  if (clash) return clash;
   const usable = context.catalog.checkModel(agentCode, { provider, model });
   if (!usable.ok) return usable;
   const placed = place(thread, request.input, history.value);

@@ -1,5 +1,8 @@
 import type { JsonObject } from '../json.ts';
 
+/** The tools that a front end offers are named as if they were this service's. */
+export const FRONTEND_SERVICE = 'frontend';
+
 export type ToolDefinition = {
   /** `service.tool`. */
   name: string;

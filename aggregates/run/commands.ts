@@ -36,7 +36,7 @@ export type StepOutcome = {
 export type Answer = { waitId: string; resolution: Extract<Resolution, 'resolved' | 'cancelled'>; payload?: Json };
 
 /** A command from the worker that holds the claim with this number. */
-type Fenced = { claim: number };
+export type Fenced = { workerId: string; claim: number };
 
 export type OuterCommand =
   | { type: 'CreateRun'; origin: Origin; principal: Principal; input: Json; client: ClientInput }
@@ -45,9 +45,9 @@ export type OuterCommand =
   | { type: 'OfferTurn' }
   | { type: 'TakeTurn'; threadVersion: number; head: number; unknownCalls: UnknownCalls; state?: Json }
   /** `from` is the worker that the claimant believes to hold the run, and has judged dead. */
-  | ({ type: 'ClaimRun'; workerId: string; from: string | null } & Fenced)
+  | ({ type: 'ClaimRun'; from: string | null } & Fenced)
   | ({ type: 'ReleaseRun' } & Fenced)
-  | ({ type: 'ReviewStep'; path: string; revision: number; verdict: Verdict } & Fenced)
+  | ({ type: 'ReviewStep'; path: string; revision: string; verdict: Verdict } & Fenced)
   | ({ type: 'ReportOutcome'; path: string; attempt: number; outcome: StepOutcome } & Fenced)
   /** The one command that ends waits: with answers from a principal, and for every wait whose time is up. */
   | { type: 'EndWaits'; by?: Principal; answers: Answer[]; state?: Json }

@@ -1,5 +1,6 @@
+import { digest } from '../digest.ts';
 import { ok, type Result, refused } from '../refusal.ts';
-import type { CommandOf } from './commands.ts';
+import type { CommandOf, Fenced } from './commands.ts';
 import type { RunEvent } from './events.ts';
 import { guardCall } from './next/guards.ts';
 import { configOf, loopAround } from './next/loop-config.ts';
@@ -17,13 +18,15 @@ const MAX_BACKOFF_MS = 30_000;
 /** A provider that asks for a longer pause than this is not waited for. */
 const MAX_RETRY_AFTER_MS = 3_600_000;
 
-export const claimLost = (run: Run): Decision =>
+const claimLost = (run: Run): Decision =>
   refused('RUN_CLAIM_LOST', `The claim on run ${run.id} is no longer this worker's.`);
 
-const holds = (run: Run, claim: number): boolean => run.workerId !== null && run.attempt === claim;
+export const holds = (run: Run, { workerId, claim }: Fenced): boolean =>
+  run.workerId === workerId && run.attempt === claim;
 
-/** Rises each time a step becomes ready again, so that a verdict on an earlier state of it is never applied. */
-export const revisionOf = (step: Step): number => step.attempt + step.waitCount;
+/** Names all that a verdict rests on, so that one given for another input or an earlier try is never applied. */
+export const revisionOf = ({ name, attempt, waitCount, call }: Step): string =>
+  digest([name, attempt, waitCount, call]);
 
 const interruptAll = (run: Run, at: string): RunEvent[] =>
   run.executing.toArray().map((path) => ({
@@ -47,14 +50,14 @@ export function claimRun(run: Run, { at, workerId, from, claim }: CommandOf<'Cla
   return ok(events);
 }
 
-export const releaseRun = (run: Run, { at, claim }: CommandOf<'ReleaseRun'>): Decision =>
-  ok(holds(run, claim) ? [...interruptAll(run, at), { type: 'RunReleased', at }] : []);
+export const releaseRun = (run: Run, { at, ...fence }: CommandOf<'ReleaseRun'>): Decision =>
+  ok(holds(run, fence) ? [...interruptAll(run, at), { type: 'RunReleased', at }] : []);
 
 export function reviewStep(run: Run, command: CommandOf<'ReviewStep'>): Decision {
   const { at, path, verdict } = command;
   const step = run.steps.get(path);
   if (step?.status !== 'pending' || revisionOf(step) !== command.revision) return ok([]);
-  if (!holds(run, command.claim)) return claimLost(run);
+  if (!holds(run, command)) return claimLost(run);
   if (step.call) return ok([guardCall(run, command.definition, step, step.call, verdict, at)]);
   if (verdict.ruling === 'refuse') return ok([endedWith(at, path, 'failed', verdict.error)]);
   const { instructions } = verdict;
@@ -88,7 +91,7 @@ export function reportOutcome(run: Run, command: CommandOf<'ReportOutcome'>): De
   const { status, output, parts, error, modelCall, tries, stateChanges } = command.outcome;
   const step = run.steps.get(path);
   if (!step || attempt < 1 || attempt > step.attempt || step.reported.includes(attempt)) return ok([]);
-  if (!holds(run, command.claim) || !run.executing.has(path) || attempt !== step.attempt) {
+  if (!holds(run, command) || !run.executing.has(path) || attempt !== step.attempt) {
     // Only a tool has an effect to account for, and "unknown" is no news.
     if (step.kind !== 'tool' || status === 'unknown') return ok([]);
     return ok([{ type: 'LateOutcomeRecorded', at, path, attempt, status, content: { output, error: error?.message } }]);

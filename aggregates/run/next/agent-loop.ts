@@ -1,4 +1,4 @@
-import type { AgentLoopConfig } from '../../definition/definition.ts';
+import { type AgentLoopConfig, FRONTEND_SERVICE } from '../../definition/definition.ts';
 import { isJsonObject, nestsDeeperThan, parseJson } from '../../json.ts';
 import { DEFAULT_LIMITS } from '../../limits.ts';
 import { type CallPart, callsOf } from '../../message.ts';
@@ -13,14 +13,14 @@ const MAX_INVALID_OUTPUTS = 3;
 function scheduleCall(run: Run, config: AgentLoopConfig, call: CallPart, path: string, at: string): RunEvent {
   const tool = config.tools.find(({ wireName, name }) => wireName === call.name || name === call.name);
   const isFrontend = !tool && run.client.tools?.some(({ name }) => name === call.name);
-  const parsed = call.arguments.trim() === '' ? {} : parseJson(call.arguments);
+  const parsed = parseJson(call.arguments);
   // Broken arguments are kept as text, which the guards then refuse.
   const input = isJsonObject(parsed) && !nestsDeeperThan(parsed, DEFAULT_LIMITS.jsonDepth) ? parsed : call.arguments;
   // A name that the model made up is content, not a fact.
   const [name, runner] = tool
     ? [tool.name, 'service' as const]
     : isFrontend
-      ? [call.name, 'frontend' as const]
+      ? [`${FRONTEND_SERVICE}.${call.name}`, 'frontend' as const]
       : ['unknown'];
   const content = { input, calledAs: tool?.wireName ?? call.name };
   return { type: 'StepScheduled', at, path, kind: 'tool', name, callId: call.callId, runner, content };

@@ -1,0 +1,66 @@
+import { type AGUIEvent, EventType } from '@ag-ui/core';
+import type { RequestHandler, Response } from 'express';
+import { converse, type Leg } from '../../commands/converse.ts';
+import { findRun } from '../../commands/find.ts';
+import { StoreUnavailable } from '../../commands/ports.ts';
+import { callerOf } from '../http/caller.ts';
+import type { Dependencies } from '../http/dependencies.ts';
+import { refuse, traceOf } from '../http/envelope.ts';
+import type { Names } from './ending.ts';
+import { EventStream } from './event-stream.ts';
+import { parseInput } from './input.ts';
+import { showLeg } from './show-leg.ts';
+import type { Held } from './translator.ts';
+
+const cutShort = (code: string, why: string): AGUIEvent => ({
+  type: EventType.RUN_ERROR,
+  code,
+  message: `${why} The run itself goes on: send the same request again to attach to it.`,
+});
+
+/** A stream has exactly one ending event, whatever happens. */
+async function serve(dependencies: Dependencies, res: Response, names: Names, leg: Leg, held: Held): Promise<void> {
+  const { context, keepAliveMs, closing, logger } = dependencies;
+  const stream = new EventStream(res, context.timers, keepAliveMs, closing);
+  try {
+    await stream.send([{ type: EventType.RUN_STARTED, ...names }]);
+    const ending = await showLeg(dependencies, stream, names, leg, held);
+    stream.end(ending ?? cutShort('SERVICE_UNAVAILABLE', 'The server is stopping.'));
+  } catch (err) {
+    logger.error({ err, runId: leg.run?.id, traceId: traceOf(res) }, 'An AG-UI stream failed.');
+    stream.end(
+      err instanceof StoreUnavailable
+        ? cutShort('SERVICE_UNAVAILABLE', err.message)
+        : cutShort('INTERNAL_ERROR', 'The stream failed.'),
+    );
+  }
+}
+
+export const postAgui =
+  (dependencies: Dependencies): RequestHandler =>
+  async (req, res) => {
+    const { context, logger } = dependencies;
+    const input = parseInput(req.body);
+    if (!input.ok) return refuse(res, input.refusal);
+    const { heldIds, runId = context.ids.uuid(), ...sent } = input.value;
+    const traceId = traceOf(res);
+    const agentCode = String(req.params.agent_code);
+    const leg = await converse(context, { ...sent, runId, agentCode, traceId, principal: callerOf(res) });
+    if (!leg.ok) return refuse(res, leg.refusal);
+    const { threadId, skipped } = leg.value;
+    if (skipped?.length)
+      logger.warn({ runId, traceId, count: skipped.length }, 'Skipped answers to unknown interrupts.');
+    const held = { messageIds: new Set(heldIds), resultCallIds: new Set(sent.toolResults.keys()) };
+    await serve(dependencies, res, { threadId, runId }, leg.value, held);
+  };
+
+export const streamRun =
+  (dependencies: Dependencies): RequestHandler =>
+  async (req, res) => {
+    const runId = String(req.params.id);
+    const run = await findRun(dependencies.context, callerOf(res), runId);
+    if (!run.ok) return refuse(res, run.refusal);
+    const threadId = run.value.origin.threadId ?? run.value.id;
+    const leg = { threadId, run: run.value, afterVersion: 0, rejoins: true, untaken: [] };
+    await serve(dependencies, res, { threadId, runId }, leg, { messageIds: new Set(), resultCallIds: new Set() });
+  };

@@ -1,0 +1,64 @@
+import { type AGUIEvent, EventType } from '@ag-ui/core';
+import { openingMessages } from '../../aggregates/input.ts';
+import type { Json } from '../../aggregates/json.ts';
+import type { Message } from '../../aggregates/message.ts';
+import type { ModelCall } from '../../aggregates/run/events.ts';
+import { hasEnded, type Run } from '../../aggregates/run/state.ts';
+import { lineTo } from '../../aggregates/thread/state.ts';
+import type { Context } from '../../commands/context.ts';
+import { converse, type Leg } from '../../commands/converse.ts';
+import { runFeed } from '../../projections/run-feed.ts';
+import type { Dependencies } from '../http/dependencies.ts';
+import { endingOf, type Names } from './ending.ts';
+import type { EventStream } from './event-stream.ts';
+import { snapshotsOf, toAgui } from './messages.ts';
+import { type Held, Translator } from './translator.ts';
+
+async function historyOf({ threads }: Context, run: Run): Promise<Message[]> {
+  const { threadId } = run.origin;
+  if (threadId === undefined) return openingMessages(run.id, run.input);
+  return lineTo(await threads.load(threadId), run.head).map(({ message }) => message);
+}
+
+async function showIdleThread({ threads }: Context, threadId: string, held: Held): Promise<AGUIEvent[]> {
+  const thread = await threads.load(threadId);
+  const messages = lineTo(thread, thread.head).flatMap(({ message }) => toAgui(message));
+  const { sharedState: snapshot } = thread;
+  const state: AGUIEvent[] = snapshot === undefined ? [] : [{ type: EventType.STATE_SNAPSHOT, snapshot }];
+  return [...state, ...snapshotsOf(messages, held.messageIds)];
+}
+
+/** Streams what a leg has to show, and gives the event that ends the stream: none if it was cut short. */
+export async function showLeg(
+  dependencies: Dependencies,
+  stream: EventStream,
+  names: Names,
+  leg: Leg,
+  held: Held,
+  earlierCalls: readonly ModelCall[] = [],
+): Promise<AGUIEvent | undefined> {
+  const { context, log, live } = dependencies;
+  if (!leg.run) {
+    await stream.send(await showIdleThread(context, leg.threadId, held));
+    return endingOf(names, undefined, earlierCalls);
+  }
+  const untaken = openingMessages(names.runId, { messages: leg.untaken } as Json);
+  const translator = new Translator({
+    held,
+    untaken,
+    rejoins: leg.rejoins,
+    historyOf: (run) => historyOf(context, run),
+  });
+  const sources = { log, live, watcher: context.signals, liveBufferBytes: context.limits.liveBufferBytes };
+  for await (const item of runFeed(sources, leg.run.id, leg.afterVersion, stream.signal, () => stream.drop())) {
+    await stream.send(await translator.translate(item));
+    if (item.type !== 'rest') continue;
+    const calls = [...earlierCalls, ...translator.modelCalls];
+    if (!leg.followUp || !hasEnded(item.run)) return endingOf(names, item.run, calls);
+    const next = await converse(context, leg.followUp);
+    if (!next.ok) return { type: EventType.RUN_ERROR, code: next.refusal.code, message: next.refusal.message };
+    // The client holds the new message ahead of the reply that it has just been sent, so it needs the true order.
+    return showLeg(dependencies, stream, names, { ...next.value, rejoins: true }, held, calls);
+  }
+  return undefined;
+}

@@ -1,0 +1,159 @@
+import { type AGUIEvent, EventType } from '@ag-ui/core';
+import { isJsonObject, type JsonObject } from '../../aggregates/json.ts';
+import type { Message } from '../../aggregates/message.ts';
+import { replyId, resultId } from '../../aggregates/run/derived-ids.ts';
+import type { EventOf, ModelCall, RunEvent } from '../../aggregates/run/events.ts';
+import { type Run, stepAt } from '../../aggregates/run/state.ts';
+import { resultMessage, transcriptOf } from '../../aggregates/run/transcript.ts';
+import type { LiveChunk } from '../../projections/ports.ts';
+import type { FeedItem } from '../../projections/run-feed.ts';
+import { openInterrupts } from '../../projections/views.ts';
+import { reasoningId, snapshotsOf, toAgui } from './messages.ts';
+import { ReplyStream } from './reply-stream.ts';
+
+/** What the client is known to hold, in its order. The translator keeps it up to date. */
+export type Held = { messageIds: Set<string>; resultCallIds: Set<string> };
+
+export type Viewpoint = {
+  held: Held;
+  rejoins: boolean;
+  /** The history that the run answers. */
+  historyOf(run: Run): Promise<Message[]>;
+  /** The client's own messages that are not recorded. Snapshots keep them, so that nothing typed is lost. */
+  untaken: Message[];
+};
+
+const pointerTo = (key: string): string => `/${key.replaceAll('~', '~0').replaceAll('/', '~1')}`;
+
+const knowsItsHistory = (run: Run): boolean => run.status !== 'new' && (run.turn === 'held' || run.turn === 'none');
+
+/** Turns one run's feed into the AG-UI events that lie between a stream's first and its last. */
+export class Translator {
+  readonly modelCalls: ModelCall[] = [];
+  private readonly openSteps = new Set<string>();
+  private readonly replies = new Map<string, ReplyStream>();
+  /** Reasoning that the client holds and the record may not. A snapshot can blank it, but not always remove it. */
+  private readonly strayReasoning: Set<string>;
+  private owesSnapshot: boolean;
+  private snapshotVersion = -1;
+  private stateIsObject = false;
+
+  constructor(private readonly view: Viewpoint) {
+    this.owesSnapshot = view.rejoins;
+    const heldReasoning = [...view.held.messageIds].filter((id) => id.endsWith(reasoningId('')));
+    this.strayReasoning = new Set(view.rejoins ? heldReasoning : []);
+  }
+
+  async translate(item: FeedItem): Promise<AGUIEvent[]> {
+    const { run } = item;
+    const events = this.eventsOf(item);
+    if (this.owesSnapshot && knowsItsHistory(run)) events.push(...(await this.snapshot(run)));
+    return events;
+  }
+
+  private eventsOf(item: FeedItem): AGUIEvent[] {
+    const { run } = item;
+    switch (item.type) {
+      case 'begin':
+        return this.state(run);
+      case 'live':
+        return this.live(run, item.chunk);
+      case 'event':
+        return this.recorded(run, item.event);
+      case 'rest': {
+        const interrupts = openInterrupts(run).some(({ reason }) => reason !== 'frontend_tool');
+        const isCurrent = this.snapshotVersion === run.version;
+        this.owesSnapshot ||= (interrupts && !isCurrent) || this.strayReasoning.size > 0;
+        const finished = [...this.openSteps].reverse().flatMap((path) => this.finishStep(path));
+        return interrupts && !isCurrent ? [...finished, ...this.state(run)] : finished;
+      }
+    }
+  }
+
+  private recorded(run: Run, event: RunEvent): AGUIEvent[] {
+    switch (event.type) {
+      case 'RunCreated':
+      case 'StateReplaced':
+        return this.state(run);
+      case 'TurnTaken':
+        return event.content ? this.state(run) : [];
+      case 'StateMerged':
+        return this.stateChanges(run, event.content.changes);
+      case 'StepStarted':
+        this.openSteps.add(event.path);
+        return [{ type: EventType.STEP_STARTED, stepName: event.path }];
+      case 'AttemptEnded':
+      case 'StepEnded':
+        if (event.modelCall) this.modelCalls.push(event.modelCall);
+        return [...this.outputOf(run, event), ...this.finishStep(event.path)];
+      default:
+        return [];
+    }
+  }
+
+  private live(run: Run, chunk: LiveChunk): AGUIEvent[] {
+    if (chunk.kind !== 'progress') return this.replyOf(run, chunk.path).add(chunk);
+    const content = { toolCallId: stepAt(run, chunk.path).call?.id, message: chunk.text };
+    const messageId = `${resultId(run, chunk.path)}:progress`;
+    return [{ type: EventType.ACTIVITY_SNAPSHOT, messageId, activityType: 'tool_progress', content }];
+  }
+
+  private replyOf(run: Run, path: string): ReplyStream {
+    const reply = this.replies.get(path) ?? new ReplyStream(replyId(run, path, stepAt(run, path).attempt));
+    this.replies.set(path, reply);
+    return reply;
+  }
+
+  private outputOf(run: Run, event: EventOf<'StepEnded' | 'AttemptEnded'>): AGUIEvent[] {
+    const { held } = this.view;
+    const step = stepAt(run, event.path);
+    if (step.call && event.type === 'StepEnded') {
+      if (held.resultCallIds.has(step.call.id) && step.call.runner === 'frontend') return [];
+      const { id: messageId, callId: toolCallId, content } = resultMessage(run, step, step.call);
+      held.messageIds.add(messageId);
+      return [{ type: EventType.TOOL_CALL_RESULT, messageId, toolCallId, content, role: 'tool' }];
+    }
+    if (step.kind !== 'model') return [];
+    const reply = this.replyOf(run, step.path);
+    this.replies.delete(step.path);
+    const rest = event.status === 'success' ? reply.complete(step.parts ?? []) : undefined;
+    if (reply.sentAnything) held.messageIds.add(reply.messageId);
+    // A reply that the record does not hold is taken back, except the words that a person chose to cut short.
+    const staysVisible = event.status === 'cancelled' && !reply.sentCalls;
+    if (!rest && reply.sentAnything && !staysVisible) {
+      this.owesSnapshot = true;
+      if (reply.sentReasoning) this.strayReasoning.add(reasoningId(reply.messageId));
+    }
+    return [...(rest ?? []), ...reply.close()];
+  }
+
+  private finishStep(stepName: string): AGUIEvent[] {
+    return this.openSteps.delete(stepName) ? [{ type: EventType.STEP_FINISHED, stepName }] : [];
+  }
+
+  private state({ sharedState }: Run): AGUIEvent[] {
+    this.stateIsObject = isJsonObject(sharedState);
+    return sharedState === undefined ? [] : [{ type: EventType.STATE_SNAPSHOT, snapshot: sharedState }];
+  }
+
+  private stateChanges(run: Run, changes: JsonObject): AGUIEvent[] {
+    if (!this.stateIsObject) return this.state(run);
+    const delta = Object.entries(changes).map(([key, value]) => ({ op: 'add' as const, path: pointerTo(key), value }));
+    return [{ type: EventType.STATE_DELTA, delta }];
+  }
+
+  private async snapshot(run: Run): Promise<AGUIEvent[]> {
+    const { held, untaken, historyOf } = this.view;
+    this.owesSnapshot = false;
+    this.snapshotVersion = run.version;
+    const messages = [...(await historyOf(run)), ...transcriptOf(run), ...untaken].flatMap(toAgui);
+    for (const { id } of messages) this.strayReasoning.delete(id);
+    // A client drops reasoning that a snapshot leaves out only if the snapshot has some.
+    if (messages.some(({ role }) => role === 'reasoning')) this.strayReasoning.clear();
+    for (const id of this.strayReasoning) messages.push({ id, role: 'reasoning', content: '' });
+    const events = snapshotsOf(messages, held.messageIds);
+    held.messageIds = new Set(messages.map(({ id }) => id));
+    held.resultCallIds.clear();
+    return events;
+  }
+}

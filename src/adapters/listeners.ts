@@ -1,0 +1,16 @@
+/** Listeners by key. It holds nothing for a key that nobody listens to. */
+export class Listeners<Value> {
+  private readonly byKey = new Map<string, Set<(value: Value) => void>>();
+
+  watch(key: string, listener: (value: Value) => void): () => void {
+    const listeners = this.byKey.get(key) ?? new Set();
+    this.byKey.set(key, listeners.add(listener));
+    return () => {
+      if (listeners.delete(listener) && listeners.size === 0) this.byKey.delete(key);
+    };
+  }
+
+  announce(key: string, value: Value): void {
+    for (const listener of this.byKey.get(key) ?? []) listener(value);
+  }
+}

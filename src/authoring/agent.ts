@@ -1,0 +1,78 @@
+import type { z } from 'zod';
+import type { BusyPolicy } from '../../aggregates/definition/definition.ts';
+import type { JsonObject } from '../../aggregates/json.ts';
+import type { Principal } from '../../aggregates/principal.ts';
+import type { LanguageModel } from '../../gateways/models/language-model.ts';
+import type { RunContext, Service } from './tool.ts';
+
+type CallOf<Of> =
+  Of extends Service<infer Name, infer Tools>
+    ? { [Key in keyof Tools & string]: { tool: `${Name}.${Key}`; input: z.output<Tools[Key]['input']> } }[keyof Tools &
+        string]
+    : never;
+
+/** A call of one of these services' tools, or of one that the front end offers. `tool` narrows `input`. */
+export type ToolCall<Services extends readonly Service[] = readonly Service[]> = RunContext &
+  (CallOf<Services[number]> | { tool: `frontend.${string}`; input: JsonObject });
+
+/** `allow`, which is also what returning nothing means, leaves the tool's own `approval` in force. */
+export type Ruling = 'allow' | 'ask' | { ask: string } | { deny: string } | undefined;
+
+/** Runs around a tool. `next` takes no input, so what was approved is what runs, and it runs the tool at most once. */
+export type Wrapper<Services extends readonly Service[] = readonly Service[]> = (
+  call: ToolCall<Services>,
+  next: () => Promise<unknown>,
+) => unknown;
+
+export type Agent<
+  Name extends string = string,
+  Services extends readonly Service[] = readonly Service[],
+  Output extends z.ZodType = z.ZodType,
+> = {
+  name: Name;
+  description?: string;
+  /** A function is asked once for each run, and its answer is recorded. */
+  instructions?: string | ((principal: Principal) => string | Promise<string>);
+  services?: Services;
+  /** An AI SDK model, or `provider/name`. By default, the default provider's default model. */
+  model?: LanguageModel | string;
+  /** Makes the answer a value of this schema instead of text. */
+  output?: Output;
+  /** What a caller must hold to start it. */
+  scopes?: string[];
+  /** The most model turns in a run. */
+  maxSteps?: number;
+  /** How often a run may make the same call. */
+  loopLimit?: number;
+  /** Input and output tokens of a run, together. */
+  budget?: { tokens: number };
+  /** Sees each call before it runs. If it throws, the call is refused. */
+  approve?: (call: ToolCall<Services>) => Ruling | Promise<Ruling>;
+  /** The first is the outermost. */
+  wrap?: Wrapper<Services> | Wrapper<Services>[];
+  /** Shows the model only the newest messages. */
+  memory?: { messages: number };
+  /** What a second run on a busy thread does. The default is `queue`. */
+  onBusy?: BusyPolicy;
+};
+
+/** Any agent, whatever its services. */
+export type SomeAgent = { name: string; output?: z.ZodType };
+
+export type App<Agents extends readonly SomeAgent[] = readonly SomeAgent[]> = {
+  agents: Agents;
+  /** An agent's own services need not be listed. */
+  services?: Service[];
+  /** Stands in for the default model while no provider is set up, so that the app runs without a key. */
+  offlineModel?: LanguageModel;
+};
+
+export const agent = <
+  const Name extends string,
+  const Services extends readonly Service[] = [],
+  Output extends z.ZodType = z.ZodString,
+>(
+  options: Agent<Name, Services, Output>,
+): Agent<Name, Services, Output> => options;
+
+export const app = <const Agents extends readonly SomeAgent[]>(options: App<Agents>): App<Agents> => options;

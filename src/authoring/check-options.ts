@@ -1,0 +1,81 @@
+import { z } from 'zod';
+import { FRONTEND_SERVICE } from '../../aggregates/definition/definition.ts';
+import { Code } from '../../aggregates/identifiers.ts';
+import { describeProblems, problemsOf } from '../../aggregates/refusal.ts';
+import { isLanguageModel } from '../../gateways/models/language-model.ts';
+import { SetupError } from '../setup-error.ts';
+
+// Every object is strict, because a misspelt `approval` would otherwise let a tool run unguarded.
+
+const YEAR_MS = 365 * 24 * 3_600_000;
+const MAX_RETRY_ATTEMPTS = 20;
+
+const isFunction = (value: unknown): boolean => typeof value === 'function';
+const must = (test: (value: unknown) => boolean, what: string) => z.custom(test, `must be ${what}`);
+
+const callback = must(isFunction, 'a function');
+const schema = must((value) => value instanceof z.ZodType, 'a zod 4 schema');
+const count = z.int().positive();
+const durationMs = count.max(YEAR_MS);
+const scope = z.string().regex(/^\S{1,255}$/, 'must be one scope, with no spaces');
+const model = must(isLanguageModel, 'an AI SDK model');
+
+export const ToolOptions = z
+  .strictObject({
+    description: z.string().optional(),
+    input: schema,
+    output: schema.optional(),
+    examples: z.array(z.unknown()).optional(),
+    readOnly: z.boolean().optional(),
+    idempotent: z.boolean().optional(),
+    scopes: z.array(scope).optional(),
+    approval: must((value) => typeof value === 'boolean' || isFunction(value), 'a boolean or a function').optional(),
+    approverScope: scope.optional(),
+    approvalTimeoutMs: durationMs.optional(),
+    timeoutMs: durationMs.optional(),
+    retry: z.strictObject({ attempts: count.max(MAX_RETRY_ATTEMPTS), delayMs: z.int().min(0).optional() }).optional(),
+    run: callback,
+  })
+  .refine(({ retry, readOnly, idempotent }) => !retry || readOnly || idempotent, {
+    path: ['retry'],
+    error: 'could repeat a side effect. Mark the tool readOnly or idempotent, or remove it',
+  });
+
+export const ServiceOptions = z.strictObject({
+  name: Code.refine((name) => name !== FRONTEND_SERVICE, 'is reserved for the tools of a front end'),
+  description: z.string().optional(),
+  tools: z.record(z.string(), z.unknown()),
+});
+
+export const AgentOptions = z.strictObject({
+  name: Code,
+  description: z.string().optional(),
+  instructions: must((value) => typeof value === 'string' || isFunction(value), 'text or a function').optional(),
+  services: z.array(z.unknown()).optional(),
+  model: must(
+    (value) => typeof value === 'string' || isLanguageModel(value),
+    'an AI SDK model or "provider/name"',
+  ).optional(),
+  output: schema.optional(),
+  scopes: z.array(scope).optional(),
+  maxSteps: count.optional(),
+  loopLimit: count.optional(),
+  budget: z.strictObject({ tokens: count }).optional(),
+  approve: callback.optional(),
+  wrap: must((value) => [value].flat().every(isFunction), 'a function or a list of functions').optional(),
+  memory: z.strictObject({ messages: count }).optional(),
+  onBusy: z.enum(['queue', 'reject', 'replace']).optional(),
+});
+
+export const AppOptions = z.strictObject({
+  agents: z.array(z.unknown()).min(1, 'must list at least one agent'),
+  services: z.array(z.unknown()).optional(),
+  offlineModel: model.optional(),
+});
+
+export const mistake = (subject: string, problem: string): SetupError => new SetupError(`${subject}: ${problem}.`);
+
+export function checkOptions(options: z.ZodType, value: unknown, subject: string): void {
+  const { error } = options.safeParse(value);
+  if (error) throw mistake(subject, describeProblems(problemsOf(error)));
+}

@@ -1,0 +1,108 @@
+import { z } from 'zod';
+import type { Definition, ToolDefinition } from '../../aggregates/definition/definition.ts';
+import { checksum } from '../../aggregates/digest.ts';
+import { WIRE_NAME } from '../../aggregates/identifiers.ts';
+import { type JsonObject, toJson } from '../../aggregates/json.ts';
+import type { Limits } from '../../aggregates/limits.ts';
+import type { Agent, App } from './agent.ts';
+import { AgentOptions, AppOptions, checkOptions, mistake, ServiceOptions, ToolOptions } from './check-options.ts';
+import type { Service, Tool } from './tool.ts';
+
+/** An agent as the JSON that runs are pinned to, and the code that its names stand for. */
+export type CompiledAgent = { definition: Definition; checksum: string; code: Agent; tools: ReadonlyMap<string, Tool> };
+
+type CompiledTool = { definition: ToolDefinition; code: Tool };
+
+const DEFAULT_RETRY_DELAY_MS = 100;
+
+function jsonSchemaOf(schema: z.ZodType, subject: string, option: string): JsonObject {
+  try {
+    const { $schema: _dialect, ...jsonSchema } = z.toJSONSchema(schema, { io: 'input', target: 'draft-7' });
+    return toJson(jsonSchema) as JsonObject;
+  } catch (error) {
+    throw mistake(subject, `${option}: ${(error as Error).message}. Use only types that JSON has`);
+  }
+}
+
+function compileTool(serviceName: string, key: string, code: Tool, limits: Limits): CompiledTool {
+  const name = `${serviceName}.${key}`;
+  const wireName = `${serviceName}_${key}`;
+  const subject = `Tool ${name}`;
+  checkOptions(ToolOptions, code, subject);
+  if (!WIRE_NAME.test(wireName))
+    throw mistake(subject, `models need ${wireName} to be at most 64 letters, digits, "_" or "-"`);
+  const inputSchema = jsonSchemaOf(code.input, subject, 'input');
+  if (inputSchema.type !== 'object') throw mistake(subject, 'input: must be a z.object()');
+  const examples = code.examples?.map((example) => `Example: ${JSON.stringify(example)}`) ?? [];
+  const definition: ToolDefinition = {
+    name,
+    wireName,
+    description: [code.description ?? '', ...examples].join('\n').trim(),
+    inputSchema,
+    scopes: code.scopes ?? [],
+    readOnly: code.readOnly ?? false,
+    idempotent: code.idempotent ?? false,
+    approval: typeof code.approval === 'function' ? 'conditional' : code.approval ? 'always' : 'never',
+    approverScope: code.approverScope,
+    approvalTimeoutMs: code.approvalTimeoutMs,
+    timeoutMs: code.timeoutMs ?? limits.toolTimeoutMs,
+    retry: { attempts: code.retry?.attempts ?? 1, delayMs: code.retry?.delayMs ?? DEFAULT_RETRY_DELAY_MS },
+  };
+  return { definition, code };
+}
+
+function compileServices(services: readonly Service[], owner: string, limits: Limits): CompiledTool[] {
+  const byWireName = new Map<string, CompiledTool>();
+  for (const [index, service] of services.entries()) {
+    checkOptions(ServiceOptions, service, service?.name ? `Service ${service.name}` : `${owner}: services.${index}`);
+    for (const [key, code] of Object.entries(service.tools)) {
+      const compiled = compileTool(service.name, key, code as Tool, limits);
+      const { name, wireName } = compiled.definition;
+      const other = byWireName.get(wireName)?.definition.name;
+      if (other)
+        throw mistake(owner, `the tools ${other} and ${name} are both ${wireName} to a model. Rename or remove one`);
+      byWireName.set(wireName, compiled);
+    }
+  }
+  return [...byWireName.values()];
+}
+
+function compileAgent(code: Agent, index: number, limits: Limits): CompiledAgent {
+  const subject = code?.name ? `Agent ${code.name}` : `The app: agents.${index}`;
+  checkOptions(AgentOptions, code, subject);
+  const tools = compileServices(code.services ?? [], subject, limits);
+  const config = {
+    instructions: typeof code.instructions === 'function' ? null : (code.instructions ?? ''),
+    model: typeof code.model === 'string' ? code.model : null,
+    tools: tools.map(({ definition }) => definition),
+    outputSchema: code.output && jsonSchemaOf(code.output, subject, 'output'),
+    maxSteps: code.maxSteps ?? limits.modelTurns,
+    loopLimit: code.loopLimit ?? limits.equalToolCalls,
+    modelAttempts: limits.modelAttempts,
+    toolResultSeenBytes: limits.toolResultSeenBytes,
+    budget: code.budget,
+    memory: code.memory,
+  };
+  const definition: Definition = {
+    agentCode: code.name,
+    description: code.description ?? '',
+    scopes: code.scopes ?? [],
+    onBusy: code.onBusy ?? 'queue',
+    graph: { entry_node: code.name, nodes: [{ key: code.name, type: 'agent_loop', config }], edges: [] },
+  };
+  const byName = new Map(tools.map((tool) => [tool.definition.name, tool.code]));
+  return { definition, checksum: checksum(definition), code, tools: byName };
+}
+
+/** Checks the whole app, and throws a SetupError for the first mistake. */
+export function compileApp(app: App, limits: Limits): Map<string, CompiledAgent> {
+  checkOptions(AppOptions, app, 'The app');
+  compileServices(app.services ?? [], 'The app', limits);
+  const agents = new Map<string, CompiledAgent>();
+  for (const [index, code] of app.agents.entries()) {
+    const compiled = compileAgent(code, index, limits);
+    if (agents.has(code.name)) throw mistake('The app', `two agents are named ${code.name}`);
+    agents.set(code.name, compiled);
+  }
+  return agents;
+}

@@ -1,0 +1,79 @@
+import type { z } from 'zod';
+import type { ContextEntry } from '../../aggregates/input.ts';
+import type { Json, JsonObject } from '../../aggregates/json.ts';
+import type { Principal } from '../../aggregates/principal.ts';
+
+/** The run that the user's code is called for. */
+export type RunContext = {
+  runId: string;
+  threadId?: string;
+  /** Whoever started the run. */
+  principal: Principal;
+  /** The state shared with the front end. Like `context` and `forwardedProps`, it is whatever the client sent. */
+  state: Json | undefined;
+  context: ContextEntry[];
+  forwardedProps: Json | undefined;
+};
+
+export type ToolContext = RunContext & {
+  /** The same each time this call runs, and different for every other call. Pass it on to whatever moves money. */
+  idempotencyKey: string;
+  /** Aborts on a cancel or a timeout. */
+  signal: AbortSignal;
+  /** Shows a line to whoever is watching. It is not recorded. */
+  progress(message: string): void;
+  /** Sets keys of the shared state. They are recorded with the result, if the tool succeeds. */
+  setState(changes: JsonObject): void;
+};
+
+type MaybePromise<Value> = Value | Promise<Value>;
+
+export type ToolOptions<Input extends z.ZodType, Output extends z.ZodType> = {
+  /** Tells the model when to use it. */
+  description?: string;
+  input: Input;
+  /** Checks the result, and strips what it does not name. */
+  output?: Output;
+  /** Inputs to show the model. */
+  examples?: z.input<Input>[];
+  /** It changes nothing, so it may always run again. */
+  readOnly?: boolean;
+  /** It is safe to run again with the same `idempotencyKey`, which happens after a crash. */
+  idempotent?: boolean;
+  /** The caller must hold all of these. */
+  scopes?: string[];
+  /** Whether the run waits for a person first. */
+  approval?: boolean | ((input: z.output<Input>, context: RunContext) => MaybePromise<boolean>);
+  /** Who answers, instead of the run's owner. Nobody then approves a request of their own. */
+  approverScope?: string;
+  /** Denies the call when nobody has answered by then. */
+  approvalTimeoutMs?: number;
+  /** For each try. */
+  timeoutMs?: number;
+  /** Tries again when the tool throws or times out, doubling the delay. Only for a `readOnly` or `idempotent` tool. */
+  retry?: { attempts: number; delayMs?: number };
+  run(input: z.output<Input>, context: ToolContext): MaybePromise<z.input<Output>>;
+};
+
+export type Tool<Input extends z.ZodType = z.ZodType, Output extends z.ZodType = z.ZodType> = ToolOptions<
+  Input,
+  Output
+>;
+
+/** Any tool, whatever its schemas. */
+export type SomeTool = { input: z.ZodType; run(input: never, context: ToolContext): unknown };
+
+export type Service<Name extends string = string, Tools extends Record<string, SomeTool> = Record<string, SomeTool>> = {
+  name: Name;
+  description?: string;
+  tools: Tools;
+};
+
+export const tool = <Input extends z.ZodType, Output extends z.ZodType = z.ZodUnknown>(
+  options: ToolOptions<Input, Output>,
+): Tool<Input, Output> => options;
+
+/** Groups tools. The tool `refund` of the service `orders` is `orders.refund`, and `orders_refund` to a model. */
+export const service = <const Name extends string, Tools extends Record<string, SomeTool>>(
+  options: Service<Name, Tools>,
+): Service<Name, Tools> => options;

@@ -1,0 +1,79 @@
+import { setMaxListeners } from 'node:events';
+import type { Router } from 'express';
+import type { Principal } from '../aggregates/principal.ts';
+import { createAuthenticator } from '../gateways/identity/authenticate.ts';
+import { createRouter } from '../gateways/router.ts';
+import type { LiveBus } from '../projections/ports.ts';
+import { openCoordination } from './adapters/coordination/index.ts';
+import { processLiveBus } from './adapters/live-bus.ts';
+import type { App } from './authoring/agent.ts';
+import { AppCatalog } from './authoring/catalog.ts';
+import { secretHider } from './secrets.ts';
+import type { Settings } from './settings.ts';
+import { opening, openStorage, type Storage } from './storage.ts';
+import { Worker } from './worker/worker.ts';
+
+export type EngineOptions = {
+  /** Who a request with no token is. Such a router answers only on loopback. */
+  anonymous?: Principal;
+  /** Limits the worker to these runs, to which the caller adds an id before it starts or resumes that run. */
+  onlyRuns?: ReadonlySet<string>;
+};
+
+/** An app with everything wired to it. The library and the command line are both built on this. */
+export type Engine = Omit<Storage, 'close'> & {
+  catalog: AppCatalog;
+  live: LiveBus;
+  router: Router;
+  /** Aborts once running steps have had their time to finish. */
+  closing: AbortSignal;
+  stop(timeoutMs?: number): Promise<void>;
+};
+
+export async function startEngine(app: App, settings: Settings, options: EngineOptions = {}): Promise<Engine> {
+  const { anonymous, onlyRuns } = options;
+  const catalog = new AppCatalog(app, settings.providers, settings.limits);
+  const { close: closeStorage, ...storage } = await openStorage(settings, catalog);
+  const { context, log, logger } = storage;
+  const live = processLiveBus();
+  const closers = [closeStorage];
+  const closeAll = async (): Promise<void> => {
+    for (const close of closers.reverse()) await close();
+  };
+  try {
+    const coordination = await opening('EVENT_STORE_URL', openCoordination(settings.eventStoreUrl));
+    closers.push(() => coordination.close());
+    const closing = new AbortController();
+    setMaxListeners(0, closing.signal);
+    const router = createRouter({
+      ...storage,
+      live,
+      authenticate: createAuthenticator({ ...settings.jwt, anonymous }),
+      corsOrigins: settings.corsOrigins,
+      loopbackOnly: anonymous !== undefined,
+      keepAliveMs: settings.keepAliveMs,
+      closing: closing.signal,
+    });
+    const surroundings = { context, catalog, live, logger, hideSecrets: secretHider(settings.secrets) };
+    const worker = new Worker(surroundings, { log, coordination, leaseMs: settings.leaseMs, onlyRuns });
+    await opening('EVENT_STORE_URL', worker.start());
+
+    let stopping: Promise<void> | undefined;
+    const stop = async (timeoutMs: number): Promise<void> => {
+      await worker.stop(timeoutMs);
+      // Streams and callers get a moment to read what was last recorded.
+      await context.timers.idle();
+      closing.abort();
+      await context.timers.idle();
+      await closeAll();
+    };
+    const stopOnce = (timeoutMs = settings.shutdownMs): Promise<void> => {
+      stopping ??= stop(timeoutMs);
+      return stopping;
+    };
+    return { ...storage, catalog, live, router, closing: closing.signal, stop: stopOnce };
+  } catch (error) {
+    await closeAll();
+    throw error;
+  }
+}

@@ -1,0 +1,113 @@
+import { z } from 'zod';
+import { DEFAULT_LIMITS, type Limits } from '../aggregates/limits.ts';
+import { type Providers, readProviders } from '../gateways/models/providers.ts';
+import { SetupError } from './setup-error.ts';
+
+export type Environment = Record<string, string | undefined>;
+
+export type Settings = {
+  eventStoreUrl: string;
+  readModelUrl: string;
+  host: string;
+  port: number;
+  shutdownMs: number;
+  keepAliveMs: number;
+  corsOrigins: string[];
+  jwt: { secret?: string; jwksUrl?: string; issuer?: string; audience?: string };
+  leaseMs: number;
+  logLevel: string;
+  limits: Limits;
+  providers: Providers;
+  /** What must reach no response, log line or event. */
+  secrets: string[];
+};
+
+const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
+const MAX_SECONDS = 86_400;
+/** Deeper JSON could overflow the stack of the functions that walk it. */
+const MAX_JSON_DEPTH = 512;
+
+const number = (what: string, isValid: (value: number) => boolean) =>
+  z.string().transform(Number).refine(isValid, `must be ${what}`);
+
+const milliseconds = (minSeconds: number) =>
+  number(
+    `a number of seconds from ${minSeconds} to ${MAX_SECONDS}`,
+    (value) => value >= minSeconds && value <= MAX_SECONDS,
+  ).transform((seconds) => Math.round(seconds * 1000));
+
+const wholeNumber = (min: number, max = Number.MAX_SAFE_INTEGER) =>
+  number(
+    max === Number.MAX_SAFE_INTEGER ? `a whole number from ${min} up` : `a whole number from ${min} to ${max}`,
+    (value) => Number.isInteger(value) && value >= min && value <= max,
+  );
+
+const isWebUrl = (text: string): boolean => URL.canParse(text) && /^https?:$/.test(new URL(text).protocol);
+
+const origins = z
+  .string()
+  .transform((list) => list.split(/[\s,]+/).filter(Boolean))
+  .refine(
+    (list) => list.every((text) => isWebUrl(text) && !text.includes('*')),
+    'must list origins, such as https://shop.example',
+  )
+  .transform((list) => list.map((text) => new URL(text).origin));
+
+// Whoever can change the keys in transit can sign in as anyone.
+const keysUrl = z
+  .string()
+  .refine(
+    (text) => isWebUrl(text) && /^(https:|http:\/\/(localhost|127\.0\.0\.1|\[::1\])[:/])/.test(new URL(text).href),
+    'must be an https URL, or an http one on loopback',
+  );
+
+export const limitVariable = (limit: string): string => `LIMIT_${limit.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
+
+function readModelBeside(eventStoreUrl: string): string {
+  if (!eventStoreUrl.startsWith('sqlite:') || eventStoreUrl === 'sqlite::memory:') return eventStoreUrl;
+  // Two stores in one folder must not share their tables.
+  return /[:/\\]events\.db$/.test(eventStoreUrl)
+    ? eventStoreUrl.replace(/events\.db$/, 'read.db')
+    : `${eventStoreUrl}.read`;
+}
+
+/** Checks every setting once, and throws a SetupError that names the first bad one. A blank value counts as unset. */
+export function readSettings(env: Environment): Settings {
+  // The value is never shown: it may be a secret in the wrong variable.
+  const read = <Value>(name: string, schema: z.ZodType<Value, string>): Value | undefined => {
+    const text = env[name]?.trim();
+    if (!text) return undefined;
+    const { data, error } = schema.safeParse(text);
+    if (error) throw new SetupError(`${name} ${error.issues[0]?.message}.`);
+    return data;
+  };
+  const text = (name: string): string | undefined => read(name, z.string());
+
+  const providers = readProviders(env);
+  if (!providers.ok) throw new SetupError(providers.refusal.message);
+  const limits = Object.entries(DEFAULT_LIMITS).map(([limit, byDefault]) => [
+    limit,
+    read(limitVariable(limit), limit === 'jsonDepth' ? wholeNumber(8, MAX_JSON_DEPTH) : wholeNumber(1)) ?? byDefault,
+  ]);
+  const logLevel = z
+    .string()
+    .toLowerCase()
+    .pipe(z.enum(LOG_LEVELS, `must be one of ${LOG_LEVELS.join(', ')}`));
+  const eventStoreUrl = text('EVENT_STORE_URL') ?? 'sqlite:.refold/events.db';
+  const secret = text('JWT_SECRET');
+  return {
+    eventStoreUrl,
+    readModelUrl: text('READ_MODEL_URL') ?? readModelBeside(eventStoreUrl),
+    host: text('SERVER_HOST') ?? '0.0.0.0',
+    port: read('SERVER_PORT', wholeNumber(0, 65_535)) ?? 8080,
+    shutdownMs: read('SERVER_SHUTDOWN_TIMEOUT_SECONDS', milliseconds(0)) ?? 15_000,
+    keepAliveMs: read('SERVER_KEEP_ALIVE_SECONDS', milliseconds(0.01)) ?? 15_000,
+    corsOrigins: read('CORS_ORIGINS', origins) ?? [],
+    jwt: { secret, jwksUrl: read('JWT_JWKS_URL', keysUrl), issuer: text('JWT_ISSUER'), audience: text('JWT_AUDIENCE') },
+    leaseMs: read('WORKER_LEASE_SECONDS', milliseconds(0.1)) ?? 10_000,
+    logLevel: read('LOG_LEVEL', logLevel) ?? 'info',
+    limits: Object.fromEntries(limits) as Limits,
+    providers: providers.value,
+    secrets: [...providers.value.secrets, ...(secret ? [secret] : [])],
+  };
+}

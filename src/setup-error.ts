@@ -1,0 +1,4 @@
+/** A mistake in the user's app or settings. Its message is one line that names it. */
+export class SetupError extends Error {
+  override readonly name = 'SetupError';
+}

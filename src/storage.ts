@@ -1,0 +1,69 @@
+import { setMaxListeners } from 'node:events';
+import { ok } from '../aggregates/refusal.ts';
+import { type Context, createContext } from '../commands/context.ts';
+import type { Catalog } from '../commands/ports.ts';
+import type { EventLog, Logger } from '../projections/ports.ts';
+import { startTables, type Tables } from '../projections/tables/index.ts';
+import { openEventStore } from './adapters/event-store/index.ts';
+import { Listeners } from './adapters/listeners.ts';
+import { createLogger } from './adapters/logger.ts';
+import { openReadDatabase } from './adapters/read-model/index.ts';
+import { randomIds, systemClock, systemTimers } from './adapters/system.ts';
+import { secretHider } from './secrets.ts';
+import type { Settings } from './settings.ts';
+import { SetupError } from './setup-error.ts';
+import { repeatedly } from './worker/waiting.ts';
+
+/** The log and its tables, with the commands on top. It performs nothing: that takes a worker. */
+export type Storage = { context: Context; log: EventLog; tables: Tables; logger: Logger; close(): Promise<void> };
+
+const RESUBSCRIBE_MS = 500;
+
+/** For a process that only reads. */
+const NO_AGENTS: Catalog = { find: () => undefined, checkToolInput: async () => [], checkModel: () => ok(undefined) };
+
+/** Names the setting behind whatever stops a database from opening. */
+export async function opening<Opened>(setting: string, open: Promise<Opened>): Promise<Opened> {
+  try {
+    return await open;
+  } catch (cause) {
+    const { message } = cause as Error;
+    throw new SetupError(message.includes(setting) ? message : `${setting}: ${message}`, { cause });
+  }
+}
+
+export async function openStorage(settings: Settings, catalog: Catalog = NO_AGENTS): Promise<Storage> {
+  const logger = createLogger(settings.logLevel, secretHider(settings.secrets));
+  const store = await opening('EVENT_STORE_URL', openEventStore(settings.eventStoreUrl));
+  try {
+    let position = await store.head();
+    const database = await opening('READ_MODEL_URL', openReadDatabase(settings.readModelUrl));
+    const tables = await startTables({ database, log: store, logger });
+    const signals = new Listeners<number>();
+    const ports = { store, signals, catalog, clock: systemClock, timers: systemTimers, ids: randomIds };
+
+    const closing = new AbortController();
+    setMaxListeners(0, closing.signal);
+    // This is how a process hears of what the others write.
+    const following = repeatedly(
+      { timers: systemTimers, logger, signal: closing.signal },
+      'Following the event log',
+      RESUBSCRIBE_MS,
+      async () => {
+        for await (const page of store.subscribe(position, closing.signal)) {
+          for (const { stream, version } of page) signals.announce(stream, version);
+          position = page.at(-1)?.position ?? position;
+        }
+      },
+    );
+    const close = async (): Promise<void> => {
+      closing.abort();
+      await Promise.all([following, tables.stop()]);
+      await store.close();
+    };
+    return { context: createContext(ports, settings.limits), log: store, tables, logger, close };
+  } catch (error) {
+    await store.close();
+    throw error;
+  }
+}

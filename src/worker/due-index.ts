@@ -1,0 +1,75 @@
+import { idInStream } from '../../aggregates/identifiers.ts';
+import { due as dueOfRun } from '../../aggregates/run/due.ts';
+import type { RunEvent } from '../../aggregates/run/events.ts';
+import type { StoredEvent } from '../../aggregates/stored-event.ts';
+import { due as dueOfThread } from '../../aggregates/thread/due.ts';
+import type { Context } from '../../commands/context.ts';
+import { StoreUnavailable } from '../../commands/ports.ts';
+import type { EventLog } from '../../projections/ports.ts';
+import type { Coordination, DueEntry } from './coordination.ts';
+
+const PAGE_EVENTS = 1000;
+const PAGE_ENTRIES = 500;
+const SETTLING: readonly string[] = ['RunEnded', 'RunAliased'] satisfies RunEvent['type'][];
+
+/** The streams that are owed something, folded from the log up to a checkpoint. It is how work is found after a crash. */
+export class DueIndex {
+  constructor(
+    private readonly context: Context,
+    private readonly log: EventLog,
+    private readonly coordination: Coordination,
+  ) {}
+
+  /** Reads the log up to where it stands now. Several workers may do so at once: the checkpoint lets one win. */
+  async catchUp(signal: AbortSignal): Promise<void> {
+    const head = (await this.log.head()) ?? '';
+    let from = await this.coordination.checkpoint();
+    while ((from ?? '') < head && !signal.aborted) {
+      const page = await this.log.readAll(from, PAGE_EVENTS);
+      const to = page.at(-1)?.position;
+      if (to === undefined) return;
+      const due: DueEntry[] = [];
+      const settled: string[] = [];
+      for (const last of new Map(page.map((stored) => [stored.stream, stored])).values()) {
+        const entry = await this.entryAfter(last);
+        if (entry) due.push(entry);
+        else settled.push(last.stream);
+      }
+      from = (await this.coordination.advance(from, to, due, settled)) ? to : await this.coordination.checkpoint();
+      await this.context.timers.idle();
+    }
+  }
+
+  async *entries(agentCodes: readonly string[]): AsyncGenerator<DueEntry> {
+    const nowMs = Date.parse(this.context.clock.now());
+    for (let after: DueEntry | undefined; ; ) {
+      const page = await this.coordination.listDue({ nowMs, agentCodes, after, limit: PAGE_ENTRIES });
+      yield* page;
+      if (page.length < PAGE_ENTRIES) return;
+      after = page.at(-1);
+    }
+  }
+
+  /** The state that is used may be ahead of the page. That is safe, because its later events are still to be read. */
+  private async entryAfter({ stream, event }: StoredEvent): Promise<DueEntry | undefined> {
+    if (SETTLING.includes(event.type)) return undefined;
+    const { runs, threads, clock } = this.context;
+    // Never in the future, whatever the clock of the worker that wrote the event said.
+    const dueAtMs = Math.min(Date.parse(event.at), Date.parse(clock.now()));
+    const forAnyone = { stream, dueAtMs, agentCode: null, claimedBy: null };
+    try {
+      const threadId = idInStream('thread', stream);
+      if (threadId !== undefined) return dueOfThread(await threads.load(threadId)) && forAnyone;
+      const runId = idInStream('run', stream);
+      const run = runId === undefined ? undefined : await runs.load(runId);
+      const owed = run && dueOfRun(run);
+      if (!run || !owed) return undefined;
+      if (owed.work) return { ...forAnyone, agentCode: run.origin.agentCode, claimedBy: run.workerId };
+      return owed.expiresAt === undefined ? forAnyone : { ...forAnyone, dueAtMs: Date.parse(owed.expiresAt) };
+    } catch (error) {
+      if (error instanceof StoreUnavailable) throw error;
+      // A stream that this refold cannot fold must not hold up the others. Whoever tries it will say why.
+      return forAnyone;
+    }
+  }
+}

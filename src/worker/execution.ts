@@ -1,0 +1,199 @@
+import type { Result } from '../../aggregates/refusal.ts';
+import type { Fenced, OuterCommand, StepOutcome } from '../../aggregates/run/commands.ts';
+import { toolOf } from '../../aggregates/run/next/loop-config.ts';
+import { type Run, type Step, stepAt } from '../../aggregates/run/state.ts';
+import { holds, revisionOf } from '../../aggregates/run/work.ts';
+import type { Lease } from './lease.ts';
+import { performModel } from './perform-model.ts';
+import { type Performed, ToolPerformance } from './perform-tool.ts';
+import type { Surroundings } from './surroundings.ts';
+import { gatherVerdict } from './verdicts.ts';
+import { persistently, sleep } from './waiting.ts';
+
+export type Host = {
+  surroundings: Surroundings;
+  lease: Lease;
+  /** Aborts once the worker has stopped for good. */
+  stopped: AbortSignal;
+  /** Hands the worker a durable state that did not come from one of its own commits. */
+  saw(run: Run): void;
+  ended(execution: Execution): void;
+};
+
+type Performance = { step: Step; stop: AbortController; done: Promise<void> };
+
+const LEASE_POLL_MS = 20;
+
+/** One claim on one run: it reviews the steps that are ready, performs those that have started, and reports back. */
+export class Execution {
+  readonly runId: string;
+  private readonly fence: Fenced;
+  private term: number;
+  /** The latest durable state. */
+  private run: Run | undefined;
+  private isOver = false;
+  private isDraining = false;
+  private readonly reviewing = new Set<string>();
+  private readonly performing = new Map<string, Performance>();
+  /** The last attempt at each executing step that this claim has begun, so that none is begun twice. */
+  private readonly begun = new Map<string, number>();
+
+  constructor(
+    private readonly host: Host,
+    private readonly claimed: Run,
+  ) {
+    this.runId = claimed.id;
+    this.fence = { workerId: host.lease.workerId, claim: claimed.attempt + 1 };
+    this.term = host.lease.term;
+  }
+
+  get version(): number {
+    return this.run?.version ?? 0;
+  }
+
+  claim(): void {
+    this.guarded(async () => {
+      const sent = await this.send({ type: 'ClaimRun', from: this.claimed.workerId, ...this.fence });
+      if (!sent.ok) this.end();
+    });
+  }
+
+  /** Asks for verdicts. The state need not be durable: a verdict changes nothing unless its step gets recorded. */
+  review(run: Run): boolean {
+    if (this.isOver || this.isDraining || !holds(run, this.fence)) return false;
+    let asked = false;
+    for (const path of run.ready) {
+      const step = stepAt(run, path);
+      if (this.reviewing.has(path)) continue;
+      this.reviewing.add(path);
+      asked = true;
+      this.guarded(async () => {
+        const verdict = await gatherVerdict(this.host.surroundings, run, step);
+        if (this.isOver || this.isDraining) return;
+        const sent = await this.send({ type: 'ReviewStep', path, revision: revisionOf(step), verdict, ...this.fence });
+        this.reviewing.delete(path);
+        // The step may have changed, and become ready again, while its verdict was on the way.
+        if (sent.ok && this.run) this.review(this.run);
+      });
+    }
+    return asked;
+  }
+
+  /** Acts on a durable state. */
+  follow(run: Run): void {
+    if (this.isOver || run.version <= this.version || run.attempt < this.fence.claim) return;
+    this.run = run;
+    if (!holds(run, this.fence)) {
+      this.end();
+      return;
+    }
+    for (const { step, stop } of this.performing.values()) {
+      if (run.stop || !run.executing.has(step.path)) stop.abort();
+    }
+    for (const path of this.begun.keys()) if (!run.executing.has(path)) this.begun.delete(path);
+    for (const path of run.executing) {
+      const step = stepAt(run, path);
+      // A model turn loses nothing by being left to the next worker, but a tool left unperformed would look unknown.
+      if (this.begun.get(path) !== step.attempt && !(this.isDraining && step.kind === 'model')) this.begin(run, step);
+    }
+    this.review(run);
+  }
+
+  /** Starts nothing new, and resolves once the steps that are running have reported. */
+  async drain(): Promise<void> {
+    this.isDraining = true;
+    // It follows every command that is already on its way, one of which may start a tool.
+    await this.send({ type: 'EndWaits', answers: [] });
+    while (this.performing.size > 0) await Promise.all([...this.performing.values()].map(({ done }) => done));
+  }
+
+  /** Gives the claim back. Whatever still runs is recorded as interrupted. */
+  async release(): Promise<void> {
+    if (this.isOver) return;
+    this.end();
+    await this.host.surroundings.context.runs.send(this.runId, { type: 'ReleaseRun', ...this.fence });
+  }
+
+  private end(): void {
+    if (this.isOver) return;
+    this.isOver = true;
+    for (const { stop } of this.performing.values()) stop.abort();
+    this.host.ended(this);
+  }
+
+  private begin(run: Run, step: Step): void {
+    const { path, attempt } = step;
+    const stop = new AbortController();
+    if (run.stop) stop.abort();
+    const report = (outcome: StepOutcome) =>
+      this.send({ type: 'ReportOutcome', path, attempt, outcome, ...this.fence });
+    const done = this.guarded(async () => {
+      try {
+        const { outcome, late } = await this.perform(run, step, stop.signal);
+        // Once the claim is gone, that the tool was stopped is no news.
+        if (!(this.isOver && outcome.status === 'cancelled')) await report(outcome);
+        if (late) this.guarded(async () => void (await late.then((real) => real && report(real))));
+      } finally {
+        if (this.performing.get(path)?.stop === stop) this.performing.delete(path);
+        this.host.surroundings.live.clear(run.id, path);
+      }
+    });
+    this.begun.set(path, attempt);
+    this.performing.set(path, { step, stop, done });
+  }
+
+  private async perform(run: Run, step: Step, stop: AbortSignal): Promise<Performed> {
+    const { surroundings } = this.host;
+    const { context, catalog } = surroundings;
+    const { threadId, agentCode, definitionChecksum } = run.origin;
+    if (step.kind === 'model') {
+      const thread = threadId === undefined ? undefined : await this.persistently(() => context.threads.load(threadId));
+      return { outcome: await performModel(surroundings, run, step, thread, stop) };
+    }
+    const agent = catalog.find(agentCode);
+    const pinned = toolOf(run, context.definitions.of(definitionChecksum), step);
+    const code = agent?.tools.get(step.name);
+    if (!pinned || !code) throw new Error(`The tool ${step.name} was started, but this worker does not have it.`);
+    const wrappers = [agent?.code.wrap ?? []].flat();
+    const mayStart = (): Promise<boolean> => this.confirmClaim(stop).catch(() => false);
+    return new ToolPerformance(surroundings, { run, step, pinned, code, wrappers, stop, mayStart }).perform();
+  }
+
+  /** Waits until the lease holds. If it has lapsed since the claim, the claim must be seen to be still there. */
+  private async confirmClaim(stop: AbortSignal): Promise<boolean> {
+    const { lease, surroundings, saw } = this.host;
+    while (!stop.aborted && !(lease.holds() && lease.term === this.term)) {
+      if (lease.holds()) {
+        const { term } = lease;
+        saw(await this.persistently(() => surroundings.context.runs.load(this.runId)));
+        this.term = term;
+      } else {
+        await sleep(surroundings.context.timers, LEASE_POLL_MS, stop);
+      }
+    }
+    return !stop.aborted;
+  }
+
+  private persistently<Value>(work: () => Promise<Value>): Promise<Value> {
+    const { surroundings, stopped } = this.host;
+    return persistently({ timers: surroundings.context.timers, logger: surroundings.logger, signal: stopped }, work);
+  }
+
+  private async send(command: OuterCommand): Promise<Result<unknown>> {
+    const { runs } = this.host.surroundings.context;
+    const sent = await this.persistently(() => runs.send(this.runId, command));
+    // A repeat or a refusal commits nothing, and can mean that the run has moved on unseen.
+    if (!sent.ok) this.host.saw(await this.persistently(() => runs.load(this.runId)));
+    else if (sent.value.state.version > this.version) this.host.saw(sent.value.state);
+    return sent;
+  }
+
+  /** A bug ends this claim alone. The run is then picked up again, which counts as a crash and so cannot go on for ever. */
+  private guarded(work: () => Promise<void>): Promise<void> {
+    return work().catch((err: unknown) => {
+      const { surroundings, stopped } = this.host;
+      if (!stopped.aborted) surroundings.logger.error({ err, runId: this.runId }, 'The worker dropped a run.');
+      this.end();
+    });
+  }
+}

@@ -1,0 +1,96 @@
+import type { z } from 'zod';
+import { digest } from '../../aggregates/digest.ts';
+import { WIRE_NAME } from '../../aggregates/identifiers.ts';
+import { parseJson, toJson } from '../../aggregates/json.ts';
+import { callsOf, textOf } from '../../aggregates/message.ts';
+import { describeProblems, problemsOf } from '../../aggregates/refusal.ts';
+import type { StepOutcome } from '../../aggregates/run/commands.ts';
+import { configOf, loopAround } from '../../aggregates/run/next/loop-config.ts';
+import type { Run, Step } from '../../aggregates/run/state.ts';
+import type { Thread } from '../../aggregates/thread/state.ts';
+import { callModel } from '../../gateways/models/call-model.ts';
+import { modelRequestOf, requestDigestOf } from '../../projections/model-request.ts';
+import type { Surroundings } from './surroundings.ts';
+import { describeThrown } from './user-code.ts';
+
+const FENCED = /^```(?:json)?\n([\s\S]*)```$/;
+
+const failed = (message: string): StepOutcome => ({ status: 'failed', error: { code: 'model_error', message } });
+
+/** Some models number their calls from 0 in every reply, but clients and providers need an id to be used once. */
+function callNamer(run: Run, step: Step, thread: Thread | undefined): (providersId: string) => string {
+  let used: Set<string | undefined> | undefined;
+  return (providersId) => {
+    used ??= new Set(run.steps.valueSeq().map(({ call }) => call?.id));
+    const isFree = WIRE_NAME.test(providersId) && !used.has(providersId) && !thread?.callIds.has(providersId);
+    const id = isFree ? providersId : `call_${digest([run.id, step.path, step.attempt, used.size]).slice(0, 24)}`;
+    used.add(id);
+    return id;
+  };
+}
+
+async function parseOutput(
+  text: string,
+  schema: z.ZodType | undefined,
+): Promise<Pick<StepOutcome, 'status' | 'output' | 'error'>> {
+  const invalid = (why: string) => ({ status: 'failed', error: { code: 'invalid_output', message: why } }) as const;
+  const json = parseJson(FENCED.exec(text.trim())?.[1] ?? text);
+  if (json === undefined) return invalid('The answer is not JSON.');
+  const parsed = await schema?.safeParseAsync(json);
+  if (parsed?.error)
+    return invalid(`The answer does not fit the schema: ${describeProblems(problemsOf(parsed.error))}.`);
+  return { status: 'success', output: parsed ? toJson(parsed.data) : json };
+}
+
+/** One attempt at a model turn. `stop` aborts when the attempt is no longer wanted. */
+export async function performModel(
+  { context, catalog, live, hideSecrets }: Surroundings,
+  run: Run,
+  step: Step,
+  thread: Thread | undefined,
+  stop: AbortSignal,
+): Promise<StepOutcome> {
+  const { limits, timers } = context;
+  const { agentCode, definitionChecksum } = run.origin;
+  const definition = context.definitions.of(definitionChecksum);
+  const config = configOf(definition, loopAround(run, step));
+  const resolved = catalog.modelFor(agentCode, run.origin, config.model);
+  if (!resolved.ok) return failed(resolved.refusal.message);
+
+  const { provider, model, load } = resolved.value;
+  const request = modelRequestOf(run, definition, step, thread);
+  const languageModel = await load();
+  const call = new AbortController();
+  const abort = (): void => call.abort(stop.reason);
+  if (stop.aborted) abort();
+  stop.addEventListener('abort', abort);
+  const cancelTimeout = timers.after(limits.modelTimeoutMs, () =>
+    call.abort(
+      new DOMException(`No answer within ${limits.modelTimeoutMs} ms (LIMIT_MODEL_TIMEOUT_MS).`, 'TimeoutError'),
+    ),
+  );
+  const result = await callModel(languageModel, request, {
+    signal: call.signal,
+    onDelta: (delta) => live.publish(run.id, { ...delta, path: step.path, attempt: step.attempt }),
+    nameCall: callNamer(run, step, thread),
+  }).finally(cancelTimeout);
+
+  const modelCall = { provider, model, requestDigest: requestDigestOf(request), usage: result.usage };
+  if (!result.ok) {
+    const retry = result.retryable ? { afterMs: result.retryAfterMs } : undefined;
+    return { ...failed(hideSecrets(result.message)), modelCall, retry };
+  }
+  const { parts, finishReason } = result;
+  const calls = callsOf(parts).length;
+  if (calls > limits.toolCallsPerTurn) {
+    const limit = `at most ${limits.toolCallsPerTurn} are allowed (LIMIT_TOOL_CALLS_PER_TURN)`;
+    return { ...failed(`The model asked for ${calls} tool calls at once, and ${limit}.`), modelCall };
+  }
+  const outcome: StepOutcome = { status: 'success', parts, modelCall: { ...modelCall, finishReason } };
+  if (calls > 0 || !config.outputSchema) return outcome;
+  const schema = catalog.find(agentCode)?.code.output;
+  const checked = await parseOutput(textOf(parts), schema).catch((thrown: unknown) =>
+    failed(`The output schema threw: ${describeThrown(thrown, hideSecrets)}`),
+  );
+  return { ...outcome, ...checked };
+}

@@ -1,0 +1,13 @@
+import type { Context } from '../../commands/context.ts';
+import type { LiveBus, Logger } from '../../projections/ports.ts';
+import type { AppCatalog } from '../authoring/catalog.ts';
+import type { HideSecrets } from '../secrets.ts';
+
+/** What a worker needs in order to perform steps. */
+export type Surroundings = {
+  context: Context;
+  catalog: AppCatalog;
+  live: LiveBus;
+  logger: Logger;
+  hideSecrets: HideSecrets;
+};

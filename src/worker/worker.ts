@@ -1,0 +1,195 @@
+import { setMaxListeners } from 'node:events';
+import { idInStream, streamName } from '../../aggregates/identifiers.ts';
+import { due } from '../../aggregates/run/due.ts';
+import type { Run } from '../../aggregates/run/state.ts';
+import { due as dueOfThread } from '../../aggregates/thread/due.ts';
+import type { EventLog } from '../../projections/ports.ts';
+import { Chores } from './chores.ts';
+import type { Coordination } from './coordination.ts';
+import { DueIndex } from './due-index.ts';
+import { Execution, type Host } from './execution.ts';
+import { Lease } from './lease.ts';
+import { isSuspect, Quarantine } from './quarantine.ts';
+import type { Surroundings } from './surroundings.ts';
+import { repeatedly, within } from './waiting.ts';
+
+export type WorkerOptions = {
+  log: EventLog;
+  coordination: Coordination;
+  leaseMs: number;
+  /** Limits the worker to these runs. Without it, it recovers any run of an agent that it has. */
+  onlyRuns?: ReadonlySet<string>;
+};
+
+const BEATS_PER_LEASE = 10;
+const MAX_SCAN_PAUSE_MS = 1000;
+const ALARM_HORIZON_MS = 60_000;
+/** Runs beyond this wait in the index instead of in memory. */
+const MAX_BACKLOG = 10_000;
+
+/**
+ * Performs what is due. The fast path is to watch this process's own decisions, early enough for a claim and the first
+ * starts to share their append. The scan of the index finds everything else.
+ */
+export class Worker {
+  private readonly lease: Lease;
+  private readonly chores: Chores;
+  private readonly quarantine: Quarantine;
+  private readonly host: Host;
+  private readonly executions = new Map<string, { execution: Execution; unwatch(): void }>();
+  /** Runs that want a slot, oldest first. */
+  private readonly backlog = new Set<string>();
+  private isPumping = false;
+  private readonly draining = new AbortController();
+  private readonly stopped = new AbortController();
+  private readonly loops: Promise<void>[] = [];
+
+  constructor(
+    private readonly surroundings: Surroundings,
+    private readonly options: WorkerOptions,
+  ) {
+    const { clock, ids } = surroundings.context;
+    const saw = (run: Run): void => this.consider(run);
+    const stopped = this.stopped.signal;
+    setMaxListeners(0, stopped);
+    this.lease = new Lease(ids.hex(16), options.leaseMs, options.coordination, clock);
+    this.chores = new Chores(
+      surroundings,
+      stopped,
+      options.onlyRuns ? Number.POSITIVE_INFINITY : ALARM_HORIZON_MS,
+      saw,
+    );
+    this.quarantine = new Quarantine(clock, options.leaseMs);
+    this.host = { surroundings, lease: this.lease, stopped, saw, ended: ({ runId }) => this.forget(runId) };
+  }
+
+  async start(): Promise<void> {
+    const { context, logger } = this.surroundings;
+    const { log, coordination, leaseMs, onlyRuns } = this.options;
+    await this.lease.beat();
+    context.runs.observe({ decided: (run) => this.prepare(run), committed: (run) => this.consider(run) });
+    context.threads.observe({ committed: (thread) => dueOfThread(thread) && this.chores.forThread(thread.id) });
+
+    const pauseMs = leaseMs / BEATS_PER_LEASE;
+    const until = ({ signal }: AbortController) => ({ timers: context.timers, logger, signal });
+    this.loops.push(repeatedly(until(this.stopped), 'The heartbeat', pauseMs, () => this.lease.beat()));
+    const index = onlyRuns ? undefined : new DueIndex(context, log, coordination);
+    const scan = async (): Promise<void> => {
+      if (index) await this.scan(index);
+      await this.pump();
+    };
+    this.loops.push(
+      repeatedly(until(this.draining), 'The search for due work', Math.min(pauseMs, MAX_SCAN_PAUSE_MS), scan),
+    );
+  }
+
+  /** Lets running steps finish for at most `timeoutMs`, and gives every claim back. */
+  async stop(timeoutMs: number): Promise<void> {
+    const { context, logger } = this.surroundings;
+    this.draining.abort();
+    const executions = [...this.executions.values()].map(({ execution }) => execution);
+    const drained = Promise.allSettled(
+      executions.map((execution) => execution.drain().then(() => execution.release())),
+    );
+    await within(
+      context.timers,
+      timeoutMs,
+      drained.then(() => this.chores.finish()),
+    );
+    this.stopped.abort();
+    this.chores.cancelAlarms();
+    await Promise.all(this.loops);
+    const results = await Promise.allSettled([
+      ...executions.map((execution) => execution.release()),
+      this.lease.leave(),
+    ]);
+    const failure = results.find((result) => result.status === 'rejected');
+    if (failure) logger.warn({ err: failure.reason }, 'A claim could not be given back. It will lapse with the lease.');
+  }
+
+  private prepare(run: Run): boolean {
+    const current = this.executions.get(run.id);
+    if (current) return current.execution.review(run);
+    return (
+      run.workerId === null && !run.ready.isEmpty() && this.backlog.size === 0 && this.wants(run) && this.claim(run)
+    );
+  }
+
+  private consider(run: Run): void {
+    if (this.stopped.signal.aborted) return;
+    this.executions.get(run.id)?.execution.follow(run);
+    if (run.crashes === 0 && this.quarantine.release(run.id)) void this.pump();
+    const owed = due(run);
+    this.chores.forRun(run, owed);
+    if (!owed?.work || !this.wants(run)) return;
+    const isNext = this.backlog.size === 0 || this.backlog.delete(run.id);
+    if (isSuspect(run)) this.claim(run);
+    else if (!(isNext && this.claim(run))) this.enqueue(run.id);
+  }
+
+  private wants({ id, origin, workerId }: Run): boolean {
+    if (this.draining.signal.aborted || this.executions.has(id) || this.options.onlyRuns?.has(id) === false)
+      return false;
+    return this.surroundings.catalog.find(origin.agentCode) !== undefined && this.mayTakeFrom(workerId);
+  }
+
+  /** A claim of its own that nothing is executing is as free as a dead worker's. */
+  private mayTakeFrom(workerId: string | null): boolean {
+    return workerId === null || workerId === this.lease.workerId || this.lease.hasDied(workerId);
+  }
+
+  private hasRoom(): boolean {
+    const isFull = this.executions.size >= this.surroundings.context.limits.runsPerWorker;
+    return !isFull && !this.draining.signal.aborted && !this.quarantine.holdsOthersBack();
+  }
+
+  private claim(run: Run): boolean {
+    if (isSuspect(run) ? !this.quarantine.admits(run.id, this.executions.size) : !this.hasRoom()) return false;
+    const execution = new Execution(this.host, run);
+    // Another process may cancel the run, answer it or take it over.
+    const unwatch = this.surroundings.context.signals.watch(streamName('run', run.id), (version) => {
+      if (version > execution.version) void this.chores.lookAt(run.id);
+    });
+    this.executions.set(run.id, { execution, unwatch });
+    execution.claim();
+    return true;
+  }
+
+  private forget(runId: string): void {
+    this.executions.get(runId)?.unwatch();
+    this.executions.delete(runId);
+    this.quarantine.release(runId);
+    void this.pump();
+  }
+
+  private enqueue(runId: string): void {
+    if (this.backlog.size < MAX_BACKLOG) this.backlog.add(runId);
+    void this.pump();
+  }
+
+  private async pump(): Promise<void> {
+    if (this.isPumping) return;
+    this.isPumping = true;
+    for (const runId of this.backlog) {
+      if (!this.hasRoom()) break;
+      await this.chores.lookAt(runId);
+      // It is still there if it needed no slot after all, or lost the last one to a newer run.
+      if (this.hasRoom()) this.backlog.delete(runId);
+    }
+    this.isPumping = false;
+  }
+
+  private async scan(index: DueIndex): Promise<void> {
+    const { signal } = this.draining;
+    await index.catchUp(signal);
+    for await (const { stream, agentCode, claimedBy } of index.entries([...this.surroundings.catalog.agents.keys()])) {
+      if (signal.aborted) return;
+      const threadId = idInStream('thread', stream);
+      const runId = idInStream('run', stream);
+      if (threadId !== undefined) this.chores.forThread(threadId);
+      if (runId === undefined || this.executions.has(runId) || !this.mayTakeFrom(claimedBy)) continue;
+      if (agentCode !== null && claimedBy === null) this.enqueue(runId);
+      else await this.chores.lookAt(runId);
+    }
+  }
+}
