@@ -1,0 +1,62 @@
+import { expect, test } from 'vitest';
+import { openShop } from './shop.ts';
+
+const column = (rows, key) => rows.map((row) => row[key]);
+
+test('runs and threads are filtered and paged, newest first', async () => {
+  const ada = await (await openShop()).as('ada');
+  await ada.run('echo', { run_id: 'r1', thread_id: 't1' });
+  await ada.run('echo', { run_id: 'r2', thread_id: 't1' });
+  await ada.run('support', { run_id: 'r3', thread_id: 't2' });
+  const runIds = async (query) => column(await ada.read(`/api/runs?${query}`), 'run_id');
+  expect(await runIds('thread_id=t1')).toEqual(['r2', 'r1']);
+  expect(await runIds('agent_code=support')).toEqual(['r3']);
+  expect(await runIds('status=waiting_input')).toEqual(['r3']);
+  expect(await runIds('status=success&thread_id=t2')).toEqual([]);
+  expect((await ada.pages('/api/runs', 2)).map((page) => column(page, 'run_id'))).toEqual([['r3', 'r2'], ['r1']]);
+  expect(column((await ada.pages('/api/threads', 1)).flat(), 'thread_id')).toEqual(['t2', 't1']);
+  expect(column(await ada.read('/api/threads?agent_code=echo'), 'thread_id')).toEqual(['t1']);
+});
+
+test.each(['/api/runs', '/api/threads', '/api/approvals'])('%s is an array with a cursor beside it', async (path) => {
+  const ada = await (await openShop()).as('ada');
+  const { body } = await ada.get(path);
+  expect(body).toEqual({ code: 'OK', message: 'success', data: [], next_cursor: null, trace_id: expect.any(String) });
+});
+
+test("a thread's messages come oldest first, with those of every branch", async () => {
+  const ada = await (await openShop()).as('ada');
+  const say = (id, content) =>
+    ada.run('echo', { thread_id: 't', input: { messages: [{ id, role: 'user', content }] } });
+  await say('m1', 'First');
+  await say('m1', 'Edited');
+  const pages = await ada.pages('/api/threads/t/messages', 3);
+  expect(pages.map((page) => column(page, 'content'))).toEqual([['First', 'First', 'Edited'], ['Edited']]);
+  expect(column(pages.flat(), 'role')).toEqual(['user', 'assistant', 'user', 'assistant']);
+});
+
+test.each([
+  ['NUL', 'a\0b'],
+  ['half a surrogate pair', 'a\ud83db'],
+  ['5 MB', 'long '.repeat(1_000_000)],
+])('text with %s is listed, and read back as it was sent', async (_name, input) => {
+  const ada = await (await openShop()).as('ada');
+  const run = await ada.run('echo', { input, thread_id: 't' });
+  expect((await ada.get('/api/runs')).body).not.toHaveProperty('stale');
+  expect(await ada.read('/api/runs')).toMatchObject([{ run_id: run.run_id, status: 'success' }]);
+  expect(await ada.read('/api/threads')).toMatchObject([{ thread_id: 't' }]);
+  const [message] = await ada.read('/api/threads/t/messages');
+  const [created] = await ada.read(`/api/runs/${run.run_id}/events`);
+  // Compared here, so that a failure does not print megabytes.
+  expect([run.input, message.content, created.content.input].map((text) => text === input)).toEqual([true, true, true]);
+});
+
+test('a page of large rows ends early, and the next takes up the rest', async () => {
+  const ada = await (await openShop()).as('ada');
+  const run = await ada.run('echo', { input: 'long '.repeat(1_000_000), thread_id: 't' });
+  expect(column(await ada.pages('/api/threads/t/messages', 100), 'length')).toEqual([1, 1]);
+  const pages = await ada.pages(`/api/runs/${run.run_id}/events`, 100);
+  expect(pages[0]).toHaveLength(1);
+  expect(column(pages.flat(), 'version')).toEqual(pages.flat().map((_event, index) => index + 1));
+  expect(pages.flat().at(-1).type).toBe('RunEnded');
+});
