@@ -6,9 +6,13 @@ export const range = (length) => Array.from({ length }, (_, i) => i);
 const output = (n) => ({ n, text: String(n).padEnd(200, 'x') });
 
 let bodiesRun = 0;
-export const step = async (n) => (bodiesRun++, output(n + 1));
+async function body(n) {
+  bodiesRun++;
+  return output(n);
+}
+export const step = (n) => body(n + 1);
 export const branch = (n, i) => step(n + i);
-export const join = async (parts) => (bodiesRun++, output(parts.reduce((sum, part) => sum + part.n, 0)));
+export const join = (parts) => body(parts.reduce((sum, part) => sum + part.n, 0));
 export const message = () => randomBytes(768).toString('base64');
 
 const shapes = {
@@ -41,7 +45,7 @@ export async function closedLoop({ workload, run, load, concurrency, seconds }) 
   // the share of its duration inside the window, so runs that finish in waves do not skew the rate.
   await Promise.all(
     range(concurrency).map(async () => {
-      for (let t0; (t0 = performance.now()) < to || open > 0; ) {
+      for (let t0 = performance.now(); t0 < to || open > 0; t0 = performance.now()) {
         const id = randomUUID(),
           n = started++;
         if (t0 < to) open++;
