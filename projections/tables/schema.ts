@@ -18,15 +18,15 @@ export const ROWS_REVISION = 1;
 
 export const RUN_ORDER = ['created_at', 'run_id'] as const;
 export const THREAD_ORDER = ['created_at', 'thread_id'] as const;
-/** By the time of the call and not of the question, because parallel calls are reviewed in any order. */
-export const APPROVAL_ORDER = ['called_at', 'run_id', 'step_sequence', 'interrupt_id'] as const;
+/** By the call and not the question, because parallel calls are reviewed in any order. A step has one open wait. */
+export const APPROVAL_ORDER = ['called_at', 'run_id', 'step_sequence'] as const;
 
 /** What narrows a list for a global admin, for a tenant's admin and for an owner. */
 const AUDIENCES = [[], ['tenant'], ['tenant', 'user_id']];
 
 /** One index for each audience with each filter, so that a page costs the same however many rows there are. */
 const listIndexes = (order: readonly string[], ...filters: string[][]): string[][] =>
-  AUDIENCES.flatMap((audience) => filters.map((filter) => [...audience, ...filter, ...order]));
+  AUDIENCES.flatMap((audience) => filters.map((filter) => [...new Set([...audience, ...filter, ...order])]));
 
 const owner = {
   user_id: name('The owner.'),
@@ -177,7 +177,7 @@ export const interrupts = {
     payload: json('The answer, with any edited arguments.'),
   },
   key: ['interrupt_id'],
-  indexes: listIndexes(APPROVAL_ORDER, ['status']).concat([['run_id', 'status', 'tenant', 'user_id']]),
+  indexes: [...listIndexes(APPROVAL_ORDER, ['status'], ['status', 'run_id']), ['run_id', 'step_key']],
 } satisfies Table;
 
 export const TABLES: readonly Table[] = [threads, messages, runs, runSteps, interrupts];
