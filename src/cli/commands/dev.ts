@@ -1,0 +1,44 @@
+import { readSettings } from '../../settings.ts';
+import { logLeakedRejections } from '../app/leaked-rejections.ts';
+import { WatchedApp } from '../app/watched-app.ts';
+import { DEV_USER } from '../dev-user.ts';
+import { EXIT, type ExitCode, reportFailure } from '../exit.ts';
+import { commandLine } from '../invocation.ts';
+import { AppServer } from '../server/app-server.ts';
+import { printBanner } from '../server/banner.ts';
+import { stopSignal } from '../signals.ts';
+
+const ACCESS = 'This machine only. A request with no token is the admin "dev".';
+
+function thingsToTry(path: string, url: string, agents: string[]): string[] {
+  const body = JSON.stringify({ threadId: 'hello', messages: [{ id: '1', role: 'user', content: 'Hello' }] });
+  return [
+    commandLine('chat', path, ...(agents.length > 1 ? agents.slice(0, 1) : [])),
+    `curl -N ${url}/api/agents/${agents[0]}/agui --json '${body}'`,
+  ];
+}
+
+export default async function dev(path: string, { json }: { json?: boolean }): Promise<ExitCode> {
+  const settings = { ...readSettings(process.env), host: '127.0.0.1' };
+  logLeakedRejections(settings);
+  const source = new WatchedApp(path, settings);
+  const app = await source.load();
+  const server = new AppServer(settings, { anonymous: DEV_USER });
+  await server.listen();
+  const stop = stopSignal();
+  const banner = { server, storeUrl: settings.eventStoreUrl, access: ACCESS };
+  const catalog = await server.serve(app);
+  const tries = thingsToTry(path, server.address.url, [...catalog.agents.keys()]);
+  printBanner({ ...banner, event: 'listening', catalog, tries }, json);
+
+  for (await source.changed(stop); !stop.aborted; await source.changed(stop)) {
+    // After a broken edit, the last good version keeps serving.
+    const edited = await source
+      .load()
+      .then((loaded) => server.checked(loaded))
+      .catch(reportFailure);
+    if (edited) printBanner({ ...banner, event: 'reloaded', catalog: await server.serve(edited) }, json);
+  }
+  await server.stop();
+  return EXIT.ok;
+}

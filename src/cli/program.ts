@@ -1,0 +1,87 @@
+import { createRequire } from 'node:module';
+import { Command, InvalidArgumentError } from 'commander';
+import type { ExitCode } from './exit.ts';
+import { warn } from './terminal.ts';
+
+const APP = 'the file whose default export is the app';
+const AGENT = 'may be left out when the app has one';
+
+const { version } = createRequire(import.meta.url)('refold/package.json') as { version: string };
+
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+function wholeNumber(text: string): number {
+  if (!/^[1-9]\d{0,9}$/.test(text)) throw new InvalidArgumentError('It must be a whole number from 1.');
+  return Number(text);
+}
+
+/** A command's file is loaded only when it runs, so that no command pays for another's imports. */
+const lazily =
+  <Arguments extends unknown[]>(load: () => Promise<{ default(...args: Arguments): Promise<ExitCode> }>) =>
+  async (...args: Arguments): Promise<void> => {
+    const code = await (await load()).default(...args);
+    process.exitCode ||= code;
+  };
+
+export const program = new Command('refold')
+  .description('Runs AI agents, and records everything that they do. Settings are variables, also read from .env.')
+  .version(version)
+  .configureOutput({ outputError: (message) => warn(message.replace(/^error: /, '')) });
+
+program
+  .command('dev')
+  .description('serve an app on loopback with no token needed, and reload it when its source changes')
+  .argument('<app>', APP)
+  .action(lazily(() => import('./commands/dev.ts')));
+
+program
+  .command('serve')
+  .description('serve an app to callers with tokens; needs JWT_SECRET or JWT_JWKS_URL')
+  .argument('<app>', APP)
+  .action(lazily(() => import('./commands/serve.ts')));
+
+program
+  .command('token')
+  .description('print a token signed with JWT_SECRET')
+  .argument('<user>', "the user's id")
+  .option('--role <role>', 'a role, such as admin; may be repeated', collect)
+  .option('--tenant <tenant>', "the user's tenant")
+  .option('--scope <scope>', 'a scope, or * for all; may be repeated', collect)
+  .option('--expires-in <seconds>', 'how long it lasts (default: a day)', wholeNumber)
+  .action(lazily(() => import('./commands/token.ts')));
+
+program
+  .command('chat')
+  .description('talk to an agent, and answer what it asks')
+  .argument('<app>', APP)
+  .argument('[agent]', AGENT)
+  .option('--thread <id>', 'continue this conversation, or open it')
+  .action(lazily(() => import('./commands/chat.ts')));
+
+program
+  .command('run')
+  .description('run an agent once, and print its output')
+  .usage('[options] <app> [agent] <input>')
+  .argument('<app>', APP)
+  .argument('[agent]', AGENT)
+  .argument('[input]', 'text or JSON')
+  .option('--thread <id>', 'continue this conversation, or open it')
+  .addHelpText('after', '\nExits with 0 on success, 1 if the run failed or was cancelled, 3 if it waits for a person.')
+  .action(lazily(() => import('./commands/run.ts')));
+
+program
+  .command('runs')
+  .description("list every user's runs, newest first")
+  .option('--agent <name>', 'only of this agent')
+  .option('--status <status>', 'only with this status, such as waiting_input or failed')
+  .option('--thread <id>', 'only of this thread')
+  .option('--limit <count>', 'at most this many', wholeNumber, 20)
+  .action(lazily(() => import('./commands/runs.ts')));
+
+program
+  .command('show')
+  .description('show a run as a timeline')
+  .argument('<run-id>', 'as "refold runs" lists it')
+  .action(lazily(() => import('./commands/show.ts')));
+
+for (const command of program.commands) command.option('--json', 'print JSON');
