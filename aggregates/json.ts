@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from 'node:util';
+
 export type Json = null | boolean | number | string | Json[] | JsonObject;
 export type JsonObject = { [key: string]: Json };
 
@@ -6,6 +8,9 @@ export const isJsonObject = (value: unknown): value is JsonObject =>
 
 /** The value as it will be after a trip through the store, so that a first run and a recovered one see the same. */
 export const toJson = (value: unknown): Json => JSON.parse(JSON.stringify(value) ?? 'null');
+
+/** Whether the two are equal once stored, where a key that is undefined is no key, and -0 is 0. */
+export const sameJson = (one: unknown, other: unknown): boolean => isDeepStrictEqual(toJson(one), toJson(other));
 
 export function parseJson(text: string): Json | undefined {
   try {

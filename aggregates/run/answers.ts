@@ -1,6 +1,5 @@
-import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import type { Json } from '../json.ts';
+import { type Json, sameJson } from '../json.ts';
 import { administers, isOwner, maySee, missingScopes, type Principal } from '../principal.ts';
 import { invalid, ok, problemsOf, type Result, refused } from '../refusal.ts';
 import type { Answer, CommandOf } from './commands.ts';
@@ -72,15 +71,15 @@ function resolvedEffect({ path, reason }: Wait, payload: Json | undefined, at: s
     if (error) return error;
     const { action, result } = data;
     if (action === 'retry') return { decision: action, events: [] };
-    if (action === 'done')
+    if (action === 'done') {
       return { decision: action, events: [succeeded(at, path, result ?? 'The call took effect.')] };
+    }
     const detail = result === undefined ? '' : ` ${JSON.stringify(result)}`;
     return { decision: action, events: failed(`A person checked: the call did not take effect.${detail}`) };
   }
   const { data, error } = PAYLOADS.frontend_tool.safeParse(payload);
-  return (
-    error ?? { events: data.error === undefined ? [succeeded(at, path, data.result ?? null)] : failed(data.error) }
-  );
+  if (error) return error;
+  return { events: data.error === undefined ? [succeeded(at, path, data.result ?? null)] : failed(data.error) };
 }
 
 function expire({ id, path, reason }: Wait, at: string): RunEvent[] {
@@ -97,7 +96,7 @@ function answerAgain(wait: Wait, { resolution, payload }: Answer): Result<RunEve
   const agrees =
     resolution === 'cancelled'
       ? happened !== 'resolved'
-      : happened === 'resolved' && isDeepStrictEqual(payload, wait.end?.payload);
+      : happened === 'resolved' && sameJson(payload, wait.end?.payload);
   if (agrees) return ok([]);
   const why = {
     resolved: 'was already answered differently',
@@ -133,14 +132,16 @@ export function endWaits(run: Run, { at, by, answers, state }: CommandOf<'EndWai
   const answered = new Set<string>();
   for (const [index, answer] of answers.entries()) {
     if (!by) throw new Error('An answer needs a principal.');
-    if (answered.has(answer.waitId))
+    if (answered.has(answer.waitId)) {
       return invalid({ field: `resume.${index}.interruptId`, reason: 'is answered twice' });
+    }
     answered.add(answer.waitId);
     const applied = applyAnswer(run, by, answer, index, at);
     if (!applied.ok) return applied;
     events.push(...applied.value);
   }
-  if (events.length > 0 && state !== undefined && !isDeepStrictEqual(state, run.sharedState)) {
+  const mayReplaceState = events.length > 0 && by !== undefined && maySee(by, run.principal);
+  if (mayReplaceState && state !== undefined && !sameJson(state, run.sharedState)) {
     events.push({ type: 'StateReplaced', at, content: { state } });
   }
   for (const wait of openWaitsOf(run)) if (isOverdue(wait, at)) events.push(...expire(wait, at));

@@ -1,5 +1,5 @@
 import { List, Map as PersistentMap } from 'immutable';
-import { isJsonObject, type Json } from '../json.ts';
+import { isJsonObject, type Json, sameJson } from '../json.ts';
 import { addUsage, textOf } from '../message.ts';
 import { callDigest } from './derived-ids.ts';
 import type { EventOf, ModelCall } from './events.ts';
@@ -27,9 +27,10 @@ function check(step: Step, parsed: Json | undefined): Partial<Step> {
   return { input: parsed === undefined ? step.call.proposed : parsed, call: { ...step.call, checked: true } };
 }
 
-function unknownCallsWithout(run: Run, step: Step): Run['unknownCalls'] {
-  const { [callDigest(step.name, step.input)]: _settled, ...others } = run.unknownCalls;
-  return others;
+/** A person's answer settles the doubt that it was about, and not that of an equal call with another key. */
+function unknownCallsWithout(run: Run, { name, input, call }: Step): Run['unknownCalls'] {
+  const { [callDigest(name, input)]: key, ...others } = run.unknownCalls;
+  return key === call?.idempotencyKey ? others : run.unknownCalls;
 }
 
 export function scheduleStep(run: Run, event: EventOf<'StepScheduled'>): Run {
@@ -175,29 +176,35 @@ export function openWait(run: Run, event: EventOf<'WaitOpened'>): Run {
   };
 }
 
+function approve(step: Step, call: Call, payload: Json | undefined): Step {
+  const edit = isJsonObject(payload) ? payload.input : undefined;
+  // What was shown is already parsed, and a schema that converts must not convert it twice.
+  if (edit === undefined || sameJson(edit, step.input)) return { ...step, call: { ...call, approved: true } };
+  // An edit makes it another call: it is checked again, and is no longer the retry of an earlier one.
+  const anew = { proposed: edit, checked: false, cleared: false, idempotencyKey: undefined };
+  return { ...step, input: edit, call: { ...call, ...anew, approved: true } };
+}
+
+function clear(run: Run, step: Step, call: Call): Step {
+  const idempotencyKey = call.idempotencyKey ?? run.unknownCalls[callDigest(step.name, step.input)];
+  return { ...step, call: { ...call, cleared: true, idempotencyKey } };
+}
+
+function afterAnswer(run: Run, step: Step, { decision, content }: EventOf<'WaitEnded'>): Step {
+  if (!step.call || decision === undefined || decision === 'denied') return step;
+  return decision === 'approved' ? approve(step, step.call, content?.payload) : clear(run, step, step.call);
+}
+
 export function endWait(run: Run, event: EventOf<'WaitEnded'>): Run {
-  const { at, waitId, resolution, answeredBy, decision } = event;
-  const payload = event.content?.payload;
+  const { at, waitId, resolution, answeredBy, decision, content } = event;
   const wait = waitOf(run, waitId);
-  const step = stepAt(run, wait.path);
-  let { call, input } = step;
-  let { unknownCalls } = run;
-  if (call && decision === 'approved') {
-    const edit = isJsonObject(payload) ? payload.input : undefined;
-    call =
-      edit === undefined ? { ...call, approved: true } : { ...call, approved: true, proposed: edit, checked: false };
-    input = edit ?? input;
-  }
-  if (call && wait.reason === 'tool_outcome_unknown' && decision) {
-    const earlierKey = unknownCalls[callDigest(step.name, step.input)];
-    call = { ...call, cleared: true, idempotencyKey: call.idempotencyKey ?? earlierKey };
-    // A retry may yet be refused or cancelled, so the doubt stands until the call starts.
-    if (decision !== 'retry') unknownCalls = unknownCallsWithout(run, step);
-  }
-  const end = { at, version: run.version - 1, resolution, answeredBy, decision, payload };
+  const step = afterAnswer(run, stepAt(run, wait.path), event);
+  // A retry may yet be refused or cancelled, so then the doubt stands until the call starts.
+  const isSettled = decision === 'done' || decision === 'failed';
+  const end = { at, version: run.version - 1, resolution, answeredBy, decision, payload: content?.payload };
   return {
-    ...put(run, { ...step, status: 'pending', call, input }),
-    unknownCalls,
+    ...put(run, { ...step, status: 'pending' }),
+    unknownCalls: isSettled ? unknownCallsWithout(run, step) : run.unknownCalls,
     ready: run.ready.add(step.path),
     waits: run.waits.set(waitId, { ...wait, end }),
     openWaits: run.openWaits.delete(waitId),

@@ -52,7 +52,7 @@ export function evolve(before: Run, event: RunEvent): Run {
     case 'TurnAwaited':
       return { ...run, turn: 'awaited' };
     case 'TurnOffered':
-      return { ...run, turn: 'wanted' };
+      return { ...run, turn: 'wanted', wasOffered: true };
     case 'TurnTaken':
       return {
         ...run,

@@ -23,14 +23,16 @@ export const aliasRun = (_run: Run, { at, runId, aliasOf, owner }: CommandOf<'Al
 export const aliasAgain = (run: Run, { aliasOf }: CommandOf<'AliasRun'>): Decision =>
   run.aliasOf === aliasOf ? ok([]) : idTaken(run.id);
 
+const lacksTurn = ({ turn }: Run): boolean => turn === 'wanted' || turn === 'awaited';
+
 export const awaitTurn = (run: Run, { at }: CommandOf<'AwaitTurn'>): Decision =>
-  ok(run.turn === 'wanted' ? [{ type: 'TurnAwaited', at }] : []);
+  ok(run.turn === 'wanted' && !run.wasOffered ? [{ type: 'TurnAwaited', at }] : []);
 
 export const offerTurn = (run: Run, { at }: CommandOf<'OfferTurn'>): Decision =>
-  ok(run.turn === 'awaited' ? [{ type: 'TurnOffered', at }] : []);
+  ok(lacksTurn(run) && !run.wasOffered ? [{ type: 'TurnOffered', at }] : []);
 
 export function takeTurn(run: Run, { at, threadVersion, head, unknownCalls, state }: CommandOf<'TakeTurn'>): Decision {
-  if (run.turn !== 'wanted' && run.turn !== 'awaited') return ok([]);
+  if (!lacksTurn(run)) return ok([]);
   // The thread's state stands in only where the client sent none.
   const content = run.sharedState === undefined && state !== undefined ? { state } : undefined;
   const inherited = Object.keys(unknownCalls).length > 0 ? unknownCalls : undefined;

@@ -131,6 +131,8 @@ export type Run = Readonly<{
   updatedAt: string;
   /** A run with no thread needs no turn. */
   turn: 'none' | 'wanted' | 'awaited' | 'held';
+  /** Its thread has called it up. Nothing takes that back, so word that it must wait is stale from then on. */
+  wasOffered: boolean;
   /** The last message of the history that the run answers. */
   head: number;
   /** The claim's number, which rises with each claim and fences out the workers before. */
@@ -178,6 +180,7 @@ export const initial: Run = {
   createdAt: '',
   updatedAt: '',
   turn: 'none',
+  wasOffered: false,
   head: 0,
   attempt: 0,
   claimedBy: null,

@@ -27,9 +27,17 @@ export const waitOpened = (
   wait: Omit<WaitOpened, 'type' | 'waitId' | 'path'>,
 ): RunEvent => ({ type: 'WaitOpened', at, waitId: nextWaitId(run, step), path: step.path, ...wait });
 
-export const later = (at: string, delayMs: number): string => new Date(Date.parse(at) + delayMs).toISOString();
+/** Times are compared as text, which holds only while a year has four digits. */
+const LATEST_MS = Date.parse('9999-12-31T00:00:00Z');
+
+export const later = (at: string, delayMs: number): string =>
+  new Date(Math.min(Date.parse(at) + delayMs, LATEST_MS)).toISOString();
 
 export const outcomeUnknown = (why: string): Failure => ({
   code: 'outcome_unknown',
   message: `${why} Its outcome is unknown: it may or may not have taken effect.`,
 });
+
+/** Ends a call whose earlier attempt was cut off, and which will not be tried again. */
+export const leftUnknown = (at: string, path: string, why: string): RunEvent =>
+  endedWith(at, path, 'unknown', outcomeUnknown(`${why} The tool had been interrupted.`));

@@ -3,9 +3,9 @@ import { ok, type Result, refused } from '../refusal.ts';
 import type { CommandOf, Fenced } from './commands.ts';
 import type { RunEvent } from './events.ts';
 import { guardCall } from './next/guards.ts';
-import { configOf, loopAround } from './next/loop-config.ts';
+import { configOf, loopAround, mayHaveActed } from './next/loop-config.ts';
 import type { Run, Step } from './state.ts';
-import { endedWith, later, waitOpened } from './step-events.ts';
+import { endedWith, later, leftUnknown, waitOpened } from './step-events.ts';
 
 type Decision = Result<RunEvent[]>;
 
@@ -69,8 +69,8 @@ function retryLater(run: Run, step: Step, { at, definition, outcome }: CommandOf
   if (!retry || !error || step.kind !== 'model') return [];
   const failures = step.setbacks.filter(({ status }) => status === 'failed').length;
   const delayMs = retry.afterMs ?? Math.min(FIRST_RETRY_DELAY_MS * 2 ** failures, MAX_BACKOFF_MS);
-  if (failures + 1 >= configOf(definition, loopAround(run, step)).modelAttempts || delayMs > MAX_RETRY_AFTER_MS)
-    return [];
+  const { modelAttempts } = configOf(definition, loopAround(run, step));
+  if (failures + 1 >= modelAttempts || delayMs > MAX_RETRY_AFTER_MS) return [];
   const { path } = step;
   return [
     {
@@ -91,10 +91,14 @@ export function reportOutcome(run: Run, command: CommandOf<'ReportOutcome'>): De
   const { status, output, parts, error, modelCall, tries, stateChanges } = command.outcome;
   const step = run.steps.get(path);
   if (!step || attempt < 1 || attempt > step.attempt || step.reported.includes(attempt)) return ok([]);
-  if (!holds(run, command) || !run.executing.has(path) || attempt !== step.attempt) {
-    // Only a tool has an effect to account for, and "unknown" is no news.
-    if (step.kind !== 'tool' || status === 'unknown') return ok([]);
+  if (!run.executing.has(path) || attempt !== step.attempt) {
+    // Only a tool has an effect to account for, and that it was given up on is no news.
+    if (step.kind !== 'tool' || status === 'unknown' || status === 'cancelled') return ok([]);
     return ok([{ type: 'LateOutcomeRecorded', at, path, attempt, status, content: { output, error: error?.message } }]);
+  }
+  if (!holds(run, command)) return claimLost(run);
+  if (status === 'cancelled' && mayHaveActed(run, command.definition, step)) {
+    return ok([leftUnknown(at, path, error?.message ?? 'The run was stopped.')]);
   }
   const retry = retryLater(run, step, command);
   if (retry.length > 0) return ok(retry);

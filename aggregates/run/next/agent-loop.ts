@@ -1,5 +1,5 @@
 import { type AgentLoopConfig, FRONTEND_SERVICE } from '../../definition/definition.ts';
-import { isJsonObject, nestsDeeperThan, parseJson } from '../../json.ts';
+import { isJsonObject, type Json, nestsDeeperThan, parseJson, toJson } from '../../json.ts';
 import { DEFAULT_LIMITS } from '../../limits.ts';
 import { type CallPart, callsOf } from '../../message.ts';
 import type { RunEvent } from '../events.ts';
@@ -10,20 +10,23 @@ import { exhausted } from './loop-config.ts';
 /** How often a model may answer in a shape that the agent's `output` schema refuses. */
 const MAX_INVALID_OUTPUTS = 3;
 
+/** Broken arguments are kept as text, which the guards then refuse. */
+function inputOf({ arguments: text }: CallPart): Json {
+  const parsed = parseJson(text);
+  // Parsing can give what the store cannot hold, such as the infinity of 1e999.
+  return isJsonObject(parsed) && !nestsDeeperThan(parsed, DEFAULT_LIMITS.jsonDepth) ? toJson(parsed) : text;
+}
+
 function scheduleCall(run: Run, config: AgentLoopConfig, call: CallPart, path: string, at: string): RunEvent {
   const tool = config.tools.find(({ wireName, name }) => wireName === call.name || name === call.name);
-  const isFrontend = !tool && run.client.tools?.some(({ name }) => name === call.name);
-  const parsed = parseJson(call.arguments);
-  // Broken arguments are kept as text, which the guards then refuse.
-  const input = isJsonObject(parsed) && !nestsDeeperThan(parsed, DEFAULT_LIMITS.jsonDepth) ? parsed : call.arguments;
+  const content = { input: inputOf(call), calledAs: tool?.wireName ?? call.name };
+  const scheduled = { type: 'StepScheduled', at, path, kind: 'tool', callId: call.callId, content } as const;
+  if (tool) return { ...scheduled, name: tool.name, runner: 'service' };
+  if (run.client.tools?.some(({ name }) => name === call.name)) {
+    return { ...scheduled, name: `${FRONTEND_SERVICE}.${call.name}`, runner: 'frontend' };
+  }
   // A name that the model made up is content, not a fact.
-  const [name, runner] = tool
-    ? [tool.name, 'service' as const]
-    : isFrontend
-      ? [`${FRONTEND_SERVICE}.${call.name}`, 'frontend' as const]
-      : ['unknown'];
-  const content = { input, calledAs: tool?.wireName ?? call.name };
-  return { type: 'StepScheduled', at, path, kind: 'tool', name, callId: call.callId, runner, content };
+  return { ...scheduled, name: 'unknown' };
 }
 
 function mayTryAgain(run: Run, loop: Step, turn: Step): boolean {

@@ -6,8 +6,8 @@ import type { Verdict } from '../commands.ts';
 import { callDigest, idempotencyKeyOf } from '../derived-ids.ts';
 import type { Failure, RunEvent } from '../events.ts';
 import { type Call, type Run, type Step, wasInterrupted } from '../state.ts';
-import { endedWith, later, waitOpened } from '../step-events.ts';
-import { configOf, exhausted, loopAround, toolOf } from './loop-config.ts';
+import { endedWith, later, leftUnknown, waitOpened } from '../step-events.ts';
+import { configOf, exhausted, loopAround, mayHaveActed, toolOf } from './loop-config.ts';
 
 type Review = { run: Run; definition: Definition; step: Step; call: Call; tool?: ToolDefinition; verdict: Verdict };
 
@@ -59,6 +59,12 @@ function askAboutOutcome({ run, step, tool }: Review, at: string, why: string, p
   return waitOpened(run, step, at, { reason: 'tool_outcome_unknown', approverScope: tool?.approverScope, content });
 }
 
+/** `refused` says that the tool never ran, which is true only before its first attempt. */
+function stopCall({ run, definition, step }: Review, failure: Failure, at: string): RunEvent {
+  if (mayHaveActed(run, definition, step)) return leftUnknown(at, step.path, failure.message);
+  return endedWith(at, step.path, step.attempt === 0 ? 'refused' : 'failed', failure);
+}
+
 /** Refuses a tool call, makes it wait, or starts it. Every call comes through here, each time it is about to run. */
 export function guardCall(
   run: Run,
@@ -73,7 +79,7 @@ export function guardCall(
   if (cutOff(review)) return askAboutOutcome(review, at, `${step.name} was interrupted while it ran.`);
   for (const guard of GUARDS) {
     const failure = guard(review);
-    if (failure) return endedWith(at, step.path, 'refused', failure);
+    if (failure) return stopCall(review, failure, at);
   }
 
   const passed = verdict.ruling === 'refuse' ? undefined : verdict;

@@ -12,6 +12,10 @@ export const toolOf = (run: Run, definition: Definition, step: Step): ToolDefini
     ? configOf(definition, loopAround(run, step)).tools.find((tool) => tool.name === step.name)
     : undefined;
 
+/** Whether an attempt that nobody saw end may have changed something. Such a call is never just refused or cancelled. */
+export const mayHaveActed = (run: Run, definition: Definition, step: Step): boolean =>
+  step.setbacks.some(({ status }) => status === 'interrupted') && toolOf(run, definition, step)?.readOnly === false;
+
 /** Why the loop may have no further model turn, if so. */
 export function exhausted(loop: Loop | undefined, { maxSteps, budget }: AgentLoopConfig): Failure | undefined {
   if (!loop) return undefined;

@@ -1,9 +1,9 @@
 import type { Definition } from '../../definition/definition.ts';
 import type { InnerCommand } from '../commands.ts';
 import type { RunEvent } from '../events.ts';
-import { openWaitsOf, ROOT, type Run, type Step, stepAt, wasInterrupted } from '../state.ts';
-import { endedWith, outcomeUnknown } from '../step-events.ts';
-import { toolOf } from './loop-config.ts';
+import { openWaitsOf, ROOT, type Run, type Step, stepAt } from '../state.ts';
+import { endedWith, leftUnknown } from '../step-events.ts';
+import { mayHaveActed } from './loop-config.ts';
 
 /** Ends what a stopping run has open, so that every call has a result. Running tools are left to their worker. */
 export function windDown(
@@ -13,8 +13,8 @@ export function windDown(
   at: string,
 ): InnerCommand | undefined {
   const end = (step: Step): RunEvent =>
-    wasInterrupted(step) && toolOf(run, definition, step)?.readOnly === false
-      ? endedWith(at, step.path, 'unknown', outcomeUnknown(`${stop.error.message} The tool had been interrupted.`))
+    mayHaveActed(run, definition, step)
+      ? leftUnknown(at, step.path, stop.error.message)
       : endedWith(at, step.path, step.kind === 'agent_loop' ? stop.status : 'cancelled', stop.error);
 
   const abandoned = openWaitsOf(run).map(
