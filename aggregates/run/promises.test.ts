@@ -150,6 +150,15 @@ test('every step ends exactly once, and nothing starts after its end or after a 
   });
 });
 
+test('every wait ends exactly once, and takes no answer after its deadline', () => {
+  forAnyHistory(({ events, run }) => {
+    const ids = (type) => ofType(events, type).map(({ waitId }) => waitId);
+    expect(ids('WaitEnded').sort()).toEqual([...new Set(ids('WaitOpened'))].sort());
+    const isLate = ({ at, waitId }) => at >= (run.waits.get(waitId).expiresAt ?? 'never');
+    expect(events.filter(({ answeredBy }) => answeredBy).filter(isLate)).toEqual([]);
+  });
+});
+
 test('whenever a model or a thread reads the transcript, each call is followed by its one result, in order', () => {
   forAnyHistory(({ sent }) => {
     for (const { after: run, events } of sent) {
