@@ -1,0 +1,69 @@
+import { asText, type Json, parseJson } from '../../../aggregates/json.ts';
+import { hasEnded, isAtRest, type Run } from '../../../aggregates/run/state.ts';
+import { openInterrupts, runView } from '../../../projections/views.ts';
+import { Conversation } from '../conversation/conversation.ts';
+import { describeInterrupt } from '../conversation/questions.ts';
+import { accepted, EXIT, type ExitCode, Mistake } from '../exit.ts';
+import { stopSignal } from '../signals.ts';
+import { print, printJson, warn } from '../terminal.ts';
+
+type Options = { thread?: string; json?: boolean };
+
+const NO_INPUT = 'Give the input too, as text or JSON: refold run APP [AGENT] "Hello".';
+
+/** An order number such as 1001 is valid JSON too, and is still meant as text. */
+function inputOf(text: string): Json {
+  const json = /^\s*[{["]/.test(text) ? parseJson(text) : undefined;
+  if (json === undefined && /^\s*{/.test(text)) {
+    throw new Mistake('The input starts with "{" but is not valid JSON. Fix it, or send it as text in a JSON string.');
+  }
+  return json ?? text;
+}
+
+async function runToRest(conversation: Conversation, input: Json): Promise<Run> {
+  const earlier = await conversation.pickUp();
+  const stop = stopSignal();
+  // A run queued behind a question might never start.
+  const ahead = earlier && (await conversation.until(earlier.id, isAtRest, stop));
+  const { onBusy } = conversation.engine.catalog.find(conversation.agentCode)?.definition ?? {};
+  if (ahead && !hasEnded(ahead) && onBusy === 'queue') {
+    throw new Mistake(`The thread's run ${ahead.id} is unfinished. Answer it first: ${conversation.chatCommand}`);
+  }
+  const { id } = accepted(await conversation.say(input)).run;
+  const run = await conversation.until(id, isAtRest, stop);
+  return isAtRest(run) ? run : conversation.cancel(id);
+}
+
+function report(run: Run, chatCommand: string, json?: boolean): ExitCode {
+  const view = runView(run);
+  if (json) printJson(view);
+  if (run.status === 'success') {
+    if (!json) print(asText(view.output));
+    return EXIT.ok;
+  }
+  if (run.status !== 'waiting_input') {
+    warn(`Run ${run.id} ${run.status === 'failed' ? `failed: ${view.error?.message}` : 'was cancelled.'}`);
+    return EXIT.failed;
+  }
+  for (const interrupt of openInterrupts(run)) warn(`Run ${run.id} waits for ${describeInterrupt(interrupt)}`);
+  warn(`To answer: ${chatCommand}`);
+  return EXIT.waiting;
+}
+
+export default async function run(
+  path: string,
+  first: string | undefined,
+  second: string | undefined,
+  { thread, json }: Options,
+): Promise<ExitCode> {
+  const [agent, text] = second === undefined ? [undefined, first] : [first, second];
+  if (!text?.trim()) throw new Mistake(NO_INPUT);
+  const input = inputOf(text);
+  const conversation = await Conversation.open({ path, agent, thread });
+  try {
+    if (agent === undefined && text === conversation.agentCode) throw new Mistake(NO_INPUT);
+    return report(await runToRest(conversation, input), conversation.chatCommand, json);
+  } finally {
+    await conversation.engine.stop();
+  }
+}

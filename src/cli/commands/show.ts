@@ -1,0 +1,44 @@
+import { streamName } from '../../../aggregates/identifiers.ts';
+import type { Run } from '../../../aggregates/run/state.ts';
+import { findRun } from '../../../commands/find.ts';
+import { runView } from '../../../projections/views.ts';
+import { DEV_USER } from '../dev-user.ts';
+import { accepted, EXIT, type ExitCode } from '../exit.ts';
+import { inColumns } from '../history/columns.ts';
+import { withExistingStorage } from '../history/existing-storage.ts';
+import { type Moment, timelineOf, tokensText } from '../history/timeline.ts';
+import { exact, print, printJson, shortened } from '../terminal.ts';
+
+const MAX_TEXT_LENGTH = 2000;
+
+const summaryOf = ({ id, origin, principal, status, createdAt, usage }: Run): string[][] => [
+  ['Run', id],
+  ['Agent', origin.agentCode],
+  ['User', principal.tenant === undefined ? principal.id : `${principal.id} of ${principal.tenant}`],
+  ...(origin.threadId === undefined ? [] : [['Thread', origin.threadId]]),
+  ['Created', createdAt],
+  ['Status', status],
+  ['Usage', tokensText(usage)],
+];
+
+/** Every line of a text stays in the last column, so that none can pass for a moment of its own. */
+function rowsOf({ at, kind, text }: Moment, createdAt: string): string[][] {
+  const elapsed = `+${((Date.parse(at) - Date.parse(createdAt)) / 1000).toFixed(3)}s`;
+  const [first = '', ...more] = shortened(text, MAX_TEXT_LENGTH).split(/\r?\n/);
+  return [[elapsed, kind, first], ...more.map((line) => ['', '', line])];
+}
+
+export default async function show(runId: string, { json }: { json?: boolean }): Promise<ExitCode> {
+  const { run, timeline } = await withExistingStorage(async ({ context, log }) => {
+    const { id } = accepted(await findRun(context, DEV_USER, runId));
+    return timelineOf(await log.read(streamName('run', id), 0));
+  });
+  if (json) {
+    const { origin, principal, usage } = run;
+    printJson({ ...runView(run), agent: origin.agentCode, user: principal.id, usage, timeline });
+    return EXIT.ok;
+  }
+  const summary = inColumns(summaryOf(run).map((row) => row.map(exact)));
+  print([...summary, '', ...inColumns(timeline.flatMap((moment) => rowsOf(moment, run.createdAt)))].join('\n'));
+  return EXIT.ok;
+}

@@ -1,0 +1,104 @@
+import { Console } from 'node:console';
+import type { Json } from '../../../aggregates/json.ts';
+import { isOwner } from '../../../aggregates/principal.ts';
+import type { Result } from '../../../aggregates/refusal.ts';
+import { hasEnded, type Run } from '../../../aggregates/run/state.ts';
+import { cancelRun } from '../../../commands/cancel-run.ts';
+import { awaitRun, findThread, holderOf } from '../../../commands/find.ts';
+import { answerOf, type ResumeEntry, resumeRun } from '../../../commands/resume-run.ts';
+import { startRun } from '../../../commands/start-run.ts';
+import { type FeedItem, runFeed } from '../../../projections/run-feed.ts';
+import type { App } from '../../authoring/agent.ts';
+import { AppCatalog } from '../../authoring/catalog.ts';
+import { type Engine, startEngine } from '../../engine.ts';
+import { readSettings, type Settings } from '../../settings.ts';
+import { logLeakedRejections } from '../app/leaked-rejections.ts';
+import { loadApp } from '../app/load-app.ts';
+import { DEV_USER } from '../dev-user.ts';
+import { accepted, Mistake } from '../exit.ts';
+import { commandLine } from '../invocation.ts';
+
+/** Without a thread, a new one is opened. */
+export type Target = { path: string; agent?: string; thread?: string };
+
+const THREAD_ID_LENGTH = 12;
+
+function chooseAgent(app: App, { providers, limits }: Settings, named?: string): string {
+  const names = [...new AppCatalog(app, providers, limits).agents.keys()];
+  const chosen = named ?? (names.length === 1 ? names[0] : undefined);
+  if (chosen !== undefined && names.includes(chosen)) return chosen;
+  const problem = named === undefined ? 'The app has several agents.' : `There is no agent ${JSON.stringify(named)}.`;
+  throw new Mistake(`${problem} Name one of: ${names.join(', ')}. Text with spaces needs quotes.`);
+}
+
+/** The dev user's thread with one agent. Its worker takes no other run, so a server may share the store. */
+export class Conversation {
+  private constructor(
+    readonly engine: Engine,
+    private readonly ownRuns: Set<string>,
+    private readonly path: string,
+    readonly agentCode: string,
+    readonly threadId: string,
+  ) {}
+
+  static async open({ path, agent, thread }: Target): Promise<Conversation> {
+    const settings = readSettings(process.env);
+    logLeakedRejections(settings);
+    // Standard output is for the agent's answer, and not for what the app logs.
+    Object.assign(console, new Console(process.stderr));
+    const app = await loadApp(path, settings);
+    const agentCode = chooseAgent(app, settings, agent);
+    const ownRuns = new Set<string>();
+    const engine = await startEngine(app, settings, { onlyRuns: ownRuns });
+    return new Conversation(engine, ownRuns, path, agentCode, thread ?? engine.context.ids.hex(THREAD_ID_LENGTH));
+  }
+
+  /** What to type to come back to it. */
+  get chatCommand(): string {
+    return commandLine('chat', this.path, this.agentCode, '--thread', this.threadId);
+  }
+
+  /** The run that an earlier process left under way or waiting, which this one now works on if nobody else does. */
+  async pickUp(): Promise<Run | undefined> {
+    const { context } = this.engine;
+    const thread = await findThread(context, DEV_USER, this.threadId);
+    if (!thread.ok) return undefined;
+    if (!isOwner(DEV_USER, thread.value.owner)) {
+      throw new Mistake(`Thread ${this.threadId} is another user's. Choose another --thread.`);
+    }
+    const run = await holderOf(context, thread.value);
+    if (!run || hasEnded(run)) return undefined;
+    if (run.origin.agentCode !== this.agentCode) {
+      throw new Mistake(`Thread ${this.threadId} has an unfinished run of ${run.origin.agentCode}. Name that agent.`);
+    }
+    this.ownRuns.add(run.id);
+    return run;
+  }
+
+  async say(input: Json): Promise<Result<{ run: Run }>> {
+    const { agentCode, threadId, engine } = this;
+    const runId = engine.context.ids.uuid();
+    this.ownRuns.add(runId);
+    return startRun(engine.context, { principal: DEV_USER, agentCode, threadId, runId, input, triggerType: 'manual' });
+  }
+
+  answer(runId: string, entry: ResumeEntry): Promise<Result<unknown>> {
+    return resumeRun(this.engine.context, DEV_USER, runId, [answerOf(entry)]);
+  }
+
+  async cancel(runId: string): Promise<Run> {
+    return accepted(await cancelRun(this.engine.context, DEV_USER, runId));
+  }
+
+  /** Gives the run once it satisfies `isDone`, or as it stands when the signal aborts. */
+  until(runId: string, isDone: (run: Run) => boolean, signal: AbortSignal): Promise<Run> {
+    return awaitRun(this.engine.context, runId, isDone, { signal });
+  }
+
+  feed(runId: string, afterVersion: number, signal: AbortSignal): AsyncGenerator<FeedItem> {
+    const { log, live, context } = this.engine;
+    // The one reader is this process's own terminal, which must not be dropped for being slow.
+    const sources = { log, live, watcher: context.signals, liveBufferBytes: Number.POSITIVE_INFINITY };
+    return runFeed(sources, runId, afterVersion, signal, () => {});
+  }
+}

@@ -1,0 +1,95 @@
+import { openingMessages } from '../../../aggregates/input.ts';
+import { type Message, textOf, type Usage } from '../../../aggregates/message.ts';
+import type { EventOf, RunEvent } from '../../../aggregates/run/events.ts';
+import { evolve } from '../../../aggregates/run/evolve.ts';
+import { initial, type Run, type Step, stepAt, waitOf } from '../../../aggregates/run/state.ts';
+import { type StoredEvent, upcast } from '../../../aggregates/stored-event.ts';
+import { callText, WAITS_FOR } from '../wording.ts';
+
+/** Something that happened in a run, in words. */
+export type Moment = { at: string; kind: string; text: string };
+
+type Told = [kind: string, text: string];
+
+export function tokensText({ inputTokens, outputTokens }: Usage): string {
+  if (inputTokens === undefined && outputTokens === undefined) return 'tokens unknown';
+  return `${inputTokens ?? 'unknown'} tokens in, ${outputTokens ?? 'unknown'} out`;
+}
+
+function messageText(message: Message): string {
+  if (message.role === 'assistant') return `(assistant) ${textOf(message.parts)}`;
+  if (typeof message.content === 'string') return message.content;
+  return message.content.map((part) => (part.type === 'text' ? part.text : `(${part.type})`)).join(' ');
+}
+
+function stepEnding({ kind, name, status, error, output, modelCall, parts = [], tries }: Step): Told | undefined {
+  if (kind === 'agent_loop') return undefined;
+  const subject = modelCall ? `${modelCall.provider}/${modelCall.model} (${tokensText(modelCall.usage)})` : name;
+  const afterTries = tries ? ` after ${tries} tries` : '';
+  if (error) return [status, `${subject}${afterTries}: ${error.message} (${error.code})`];
+  if (kind === 'tool') return ['result', `${callText(name, output)}${afterTries}`];
+  return ['model', [subject, textOf(parts)].filter(Boolean).join(': ')];
+}
+
+function waitEnding({ waitId, resolution, decision, answeredBy, content }: EventOf<'WaitEnded'>, run: Run): Told {
+  const { name } = stepAt(run, waitOf(run, waitId).path);
+  const by = answeredBy === undefined ? '' : ` by ${answeredBy}`;
+  const payload = content ? ` ${JSON.stringify(content.payload)}` : '';
+  return ['answer', `${name}: ${decision ?? resolution}${by}${payload}`];
+}
+
+function tell(event: RunEvent, before: Run, run: Run): Told | undefined {
+  switch (event.type) {
+    case 'RunCreated':
+      return ['input', openingMessages(run.id, run.input).map(messageText).join('\n')];
+    case 'TurnAwaited':
+      return ['queued', 'behind another run of its thread'];
+    case 'RunClaimed':
+      return before.workerId === null ? undefined : ['takeover', `by worker ${event.workerId} from ${before.workerId}`];
+    case 'StepScheduled':
+      return event.kind === 'tool' ? ['call', callText(event.name, event.content?.input)] : undefined;
+    case 'StepStarted': {
+      const { kind, name, input, attempt } = stepAt(run, event.path);
+      return kind === 'tool' && attempt > 1 ? ['again', `${callText(name, input)}, attempt ${attempt}`] : undefined;
+    }
+    case 'AttemptEnded':
+      return [event.status, `${stepAt(run, event.path).name}: ${event.content.error} (${event.errorCode})`];
+    case 'StepEnded':
+      return stepEnding(stepAt(run, event.path));
+    case 'WaitOpened': {
+      const { reason, path, input, message } = waitOf(run, event.waitId);
+      const { name } = stepAt(run, path);
+      const subject = reason === 'retry' ? name : callText(name, input);
+      return ['wait', [`for ${WAITS_FOR[reason]} ${subject}`, message].filter(Boolean).join('\n')];
+    }
+    case 'WaitEnded':
+      return waitOf(run, event.waitId).reason === 'retry' ? undefined : waitEnding(event, run);
+    case 'LateOutcomeRecorded': {
+      const { output = null, error } = event.content;
+      const outcome = `${event.status} ${error ?? JSON.stringify(output)}`;
+      return ['late', `${stepAt(run, event.path).name}, attempt ${event.attempt}: ${outcome}`];
+    }
+    case 'StopRequested':
+      return ['stop', `${event.content.error}${event.requestedBy ? ` Asked by ${event.requestedBy}.` : ''}`];
+    case 'RunEnded': {
+      const error = run.outcome?.error;
+      return ['end', error ? `${event.status}: ${error.message} (${error.code})` : event.status];
+    }
+    default:
+      return undefined;
+  }
+}
+
+/** Folds a run's stream, leaving out the bookkeeping. */
+export function timelineOf(events: readonly StoredEvent[]): { run: Run; timeline: Moment[] } {
+  const timeline: Moment[] = [];
+  let run = initial;
+  for (const stored of events) {
+    const event = upcast<RunEvent>(stored);
+    const before = run;
+    run = evolve(before, event);
+    const told = tell(event, before, run);
+    if (told) timeline.push({ at: event.at, kind: told[0], text: told[1] });
+  }
+  return { run, timeline };
+}
