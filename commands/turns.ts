@@ -7,6 +7,7 @@ import { transcriptOf } from '../aggregates/run/transcript.ts';
 import { due } from '../aggregates/thread/due.ts';
 import type { Thread } from '../aggregates/thread/state.ts';
 import type { Context, TracedThreadCommand } from './context.ts';
+import { holderOf } from './find.ts';
 
 // A turn spans two streams. Each function here can be repeated, and a crash half way leaves the rest due.
 
@@ -81,6 +82,15 @@ export async function closeTurn({ runs, threads }: Context, run: Run): Promise<v
   await runs.send(run.id, { type: 'EndRun' });
 }
 
+/**
+ * The run that has the turn but believes itself queued. It happens when one process grants the turn and dies, while
+ * another is still passing on the thread's earlier answer.
+ */
+export async function missedGrant(context: Context, thread: Thread): Promise<Run | undefined> {
+  const holder = await holderOf(context, thread);
+  return holder?.turn === 'awaited' && !holder.outcome ? holder : undefined;
+}
+
 /** Does what a thread is owed: cancels the runs that a newer one replaces, or gives the next one its turn. */
 export async function serveThread(context: Context, thread: Thread): Promise<void> {
   const owed = due(thread);
@@ -92,5 +102,8 @@ export async function serveThread(context: Context, thread: Thread): Promise<voi
     await context.turnRequests.get(owed.runId);
     const offered = await context.runs.send(owed.runId, { type: 'OfferTurn' });
     if (offered.ok && offered.value.state.turn === 'wanted') await takeTurn(context, offered.value.state);
+  } else {
+    const holder = await missedGrant(context, thread);
+    if (holder) await takeTurn(context, holder);
   }
 }

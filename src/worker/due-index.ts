@@ -5,6 +5,7 @@ import type { StoredEvent } from '../../aggregates/stored-event.ts';
 import { due as dueOfThread } from '../../aggregates/thread/due.ts';
 import type { Context } from '../../commands/context.ts';
 import { StoreUnavailable } from '../../commands/ports.ts';
+import { missedGrant } from '../../commands/turns.ts';
 import type { EventLog } from '../../projections/ports.ts';
 import type { Coordination, DueEntry } from './coordination.ts';
 
@@ -47,6 +48,8 @@ export class DueIndex {
       yield* page;
       if (page.length < PAGE_ENTRIES) return;
       after = page.at(-1);
+      // A long backlog must not keep the heartbeat waiting.
+      await this.context.timers.idle();
     }
   }
 
@@ -59,9 +62,15 @@ export class DueIndex {
     const forAnyone = { stream, dueAtMs, agentCode: null, claimedBy: null };
     try {
       const threadId = idInStream('thread', stream);
-      if (threadId !== undefined) return dueOfThread(await threads.load(threadId)) && forAnyone;
+      if (threadId !== undefined) {
+        const thread = await threads.load(threadId);
+        return dueOfThread(thread) || (await missedGrant(this.context, thread)) ? forAnyone : undefined;
+      }
       const runId = idInStream('run', stream);
       const run = runId === undefined ? undefined : await runs.load(runId);
+      if (run?.turn === 'awaited' && run.origin.threadId !== undefined) {
+        if ((await threads.load(run.origin.threadId)).holder === run.id) return forAnyone;
+      }
       const owed = run && dueOfRun(run);
       if (!run || !owed) return undefined;
       if (owed.work) return { ...forAnyone, agentCode: run.origin.agentCode, claimedBy: run.workerId };

@@ -13,6 +13,7 @@ import { persistently, sleep } from './waiting.ts';
 export type Host = {
   surroundings: Surroundings;
   lease: Lease;
+  startedAt: string;
   /** Aborts once the worker has stopped for good. */
   stopped: AbortSignal;
   /** Hands the worker a durable state that did not come from one of its own commits. */
@@ -61,6 +62,7 @@ export class Execution {
   /** Asks for verdicts. The state need not be durable: a verdict changes nothing unless its step gets recorded. */
   review(run: Run): boolean {
     if (this.isOver || this.isDraining || !holds(run, this.fence)) return false;
+    if (!this.run && this.mayHaveKilled()) return false;
     let asked = false;
     for (const path of run.ready) {
       const step = stepAt(run, path);
@@ -70,10 +72,10 @@ export class Execution {
       this.guarded(async () => {
         const verdict = await gatherVerdict(this.host.surroundings, run, step);
         if (this.isOver || this.isDraining) return;
-        const sent = await this.send({ type: 'ReviewStep', path, revision: revisionOf(step), verdict, ...this.fence });
+        await this.send({ type: 'ReviewStep', path, revision: revisionOf(step), verdict, ...this.fence });
         this.reviewing.delete(path);
-        // The step may have changed, and become ready again, while its verdict was on the way.
-        if (sent.ok && this.run) this.review(this.run);
+        // The step may be ready still: it changed while its verdict was on the way, or the verdict overtook the claim.
+        if (this.run) this.review(this.run);
       });
     }
     return asked;
@@ -112,6 +114,14 @@ export class Execution {
     if (this.isOver) return;
     this.end();
     await this.host.surroundings.context.runs.send(this.runId, { type: 'ReleaseRun', ...this.fence });
+  }
+
+  /**
+   * Whether an earlier process may have died of this run. If so the claim must be durable before any of the user's code
+   * is asked, or a hook that kills its worker would never be counted, and would kill every worker for ever.
+   */
+  private mayHaveKilled(): boolean {
+    return this.claimed.workerId !== null || this.claimed.createdAt < this.host.startedAt;
   }
 
   private end(): void {

@@ -60,7 +60,8 @@ export class Worker {
       saw,
     );
     this.quarantine = new Quarantine(clock, options.leaseMs);
-    this.host = { surroundings, lease: this.lease, stopped, saw, ended: ({ runId }) => this.forget(runId) };
+    const ended = ({ runId }: Execution): void => this.forget(runId);
+    this.host = { surroundings, lease: this.lease, startedAt: clock.now(), stopped, saw, ended };
   }
 
   async start(): Promise<void> {
@@ -73,9 +74,9 @@ export class Worker {
     const pauseMs = leaseMs / BEATS_PER_LEASE;
     const until = ({ signal }: AbortController) => ({ timers: context.timers, logger, signal });
     this.loops.push(repeatedly(until(this.stopped), 'The heartbeat', pauseMs, () => this.lease.beat()));
-    const index = onlyRuns ? undefined : new DueIndex(context, log, coordination);
+    const index = new DueIndex(context, log, coordination);
     const scan = async (): Promise<void> => {
-      if (index) await this.scan(index);
+      await (onlyRuns ? this.scanOnly(onlyRuns) : this.scan(index));
       await this.pump();
     };
     this.loops.push(
@@ -115,14 +116,13 @@ export class Worker {
     );
   }
 
-  private consider(run: Run): void {
+  private consider(run: Run, isNext = this.backlog.size === 0): void {
     if (this.stopped.signal.aborted) return;
     this.executions.get(run.id)?.execution.follow(run);
     if (run.crashes === 0 && this.quarantine.release(run.id)) void this.pump();
     const owed = due(run);
     this.chores.forRun(run, owed);
     if (!owed?.work || !this.wants(run)) return;
-    const isNext = this.backlog.size === 0 || this.backlog.delete(run.id);
     if (isSuspect(run)) this.claim(run);
     else if (!(isNext && this.claim(run))) this.enqueue(run.id);
   }
@@ -172,11 +172,18 @@ export class Worker {
     this.isPumping = true;
     for (const runId of this.backlog) {
       if (!this.hasRoom()) break;
-      await this.chores.lookAt(runId);
-      // It is still there if it needed no slot after all, or lost the last one to a newer run.
-      if (this.hasRoom()) this.backlog.delete(runId);
+      // A look waits out an outage, or logs why the run cannot be read. The next scan finds it again.
+      const run = await this.surroundings.context.runs.load(runId).catch(() => this.chores.lookAt(runId));
+      if (!this.hasRoom()) break;
+      this.backlog.delete(runId);
+      if (run) this.consider(run, true);
     }
     this.isPumping = false;
+  }
+
+  /** Another process may give one of these runs its turn, answer it, or die holding it. */
+  private async scanOnly(runIds: ReadonlySet<string>): Promise<void> {
+    for (const runId of runIds) if (!this.executions.has(runId)) await this.chores.lookAt(runId);
   }
 
   private async scan(index: DueIndex): Promise<void> {
