@@ -22,9 +22,14 @@ function messageText(message: Message): string {
   return message.content.map((part) => (part.type === 'text' ? part.text : `(${part.type})`)).join(' ');
 }
 
-function stepEnding({ kind, name, status, error, output, modelCall, parts = [], tries }: Step): Told | undefined {
+const nameOf = ({ kind, name }: Step): string => (kind === 'model' ? 'the model turn' : name);
+
+function stepEnding(step: Step): Told | undefined {
+  const { kind, name, status, error, output, modelCall, parts = [], tries } = step;
   if (kind === 'agent_loop') return undefined;
-  const subject = modelCall ? `${modelCall.provider}/${modelCall.model} (${tokensText(modelCall.usage)})` : name;
+  const subject = modelCall
+    ? `${modelCall.provider}/${modelCall.model} (${tokensText(modelCall.usage)})`
+    : nameOf(step);
   const afterTries = tries ? ` after ${tries} tries` : '';
   if (error) return [status, `${subject}${afterTries}: ${error.message} (${error.code})`];
   if (kind === 'tool') return ['result', `${callText(name, output)}${afterTries}`];
@@ -53,13 +58,13 @@ function tell(event: RunEvent, before: Run, run: Run): Told | undefined {
       return kind === 'tool' && attempt > 1 ? ['again', `${callText(name, input)}, attempt ${attempt}`] : undefined;
     }
     case 'AttemptEnded':
-      return [event.status, `${stepAt(run, event.path).name}: ${event.content.error} (${event.errorCode})`];
+      return [event.status, `${nameOf(stepAt(run, event.path))}: ${event.content.error} (${event.errorCode})`];
     case 'StepEnded':
       return stepEnding(stepAt(run, event.path));
     case 'WaitOpened': {
       const { reason, path, input, message } = waitOf(run, event.waitId);
-      const { name } = stepAt(run, path);
-      const subject = reason === 'retry' ? name : callText(name, input);
+      const step = stepAt(run, path);
+      const subject = reason === 'retry' ? nameOf(step) : callText(step.name, input);
       return ['wait', [`for ${WAITS_FOR[reason]} ${subject}`, message].filter(Boolean).join('\n')];
     }
     case 'WaitEnded':
