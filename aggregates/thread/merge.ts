@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import { type InputMessage, plainText } from '../input.ts';
 import { type Message, textOf } from '../message.ts';
 import { ok, type Result, refused } from '../refusal.ts';
@@ -18,17 +17,26 @@ export type Merge = {
   fresh: InputMessage[];
   /** Whether there is something to answer: a new message, or a known one to answer again. */
   asks: boolean;
+  /** Whether the client's copy of a reply differs from the record, as it does after a stream that was cut. */
+  outdated: boolean;
 };
 
 type Said = InputMessage | Message;
 
-const contentOf = (said: Said): InputMessage['content'] => {
-  if ('parts' in said) return textOf(said.parts);
-  return said.role === 'user' ? said.content : plainText(said.content);
-};
+/** The last recorded message that a client holds, and the user messages that it has after that one. */
+type Reading = { cursor: number | null; fresh: InputMessage[] };
 
-const saysTheSame = (one: Said, other: Said): boolean =>
-  one.role === other.role && isDeepStrictEqual(contentOf(one), contentOf(other));
+const isUser = ({ role }: Said): boolean => role === 'user';
+
+/** Equal for two messages that say the same, whether their text comes as a string or in parts. */
+export function gistOf(said: Said): string {
+  if ('parts' in said) return `assistant:${textOf(said.parts)}`;
+  const { role, content } = said;
+  if (role !== 'user' || typeof content === 'string' || content.every(({ type }) => type === 'text')) {
+    return `${role}:${plainText(content)}`;
+  }
+  return JSON.stringify(content.map((part) => (part.type === 'text' ? part.text : [part.type, part.source.value])));
+}
 
 const entriesOf = (thread: Thread, sequences: readonly number[] = []): Entry[] =>
   sequences.flatMap((sequence) => entryAt(thread, sequence) ?? []);
@@ -37,10 +45,11 @@ const childrenOf = (thread: Thread, sequence: number): Entry[] => entriesOf(thre
 
 /** The newest entry that says the same, among those that follow `from` with no user message in between. */
 function findByPlace(thread: Thread, from: number, sent: InputMessage): Entry | undefined {
+  const gist = gistOf(sent);
   const stack = childrenOf(thread, from);
   for (let entry = stack.pop(); entry; entry = stack.pop()) {
-    if (saysTheSame(entry.message, sent)) return entry;
-    if (entry.message.role !== 'user') stack.push(...childrenOf(thread, entry.sequence));
+    if (entry.message.role === sent.role && gistOf(entry.message) === gist) return entry;
+    if (!isUser(entry.message)) for (const child of childrenOf(thread, entry.sequence)) stack.push(child);
   }
   return undefined;
 }
@@ -48,11 +57,41 @@ function findByPlace(thread: Thread, from: number, sent: InputMessage): Entry | 
 /** The end of the reply that follows `from`, which a client may have missed or left out. */
 function endOfReply(thread: Thread, from: number): number {
   let end = from;
-  for (;;) {
-    const reply = childrenOf(thread, end).findLast((entry) => entry.message.role !== 'user');
-    if (!reply) return end;
+  while (end !== thread.head) {
+    const reply = childrenOf(thread, end).findLast(({ message }) => !isUser(message));
+    if (!reply) break;
     end = reply.sequence;
   }
+  return end;
+}
+
+/** Where the current line ended before the turn that is under way. */
+function endBeforeTurn(thread: Thread): number {
+  for (const { runId, sequence } of lineBackFrom(thread, thread.head)) if (runId !== thread.holder) return sequence;
+  return 0;
+}
+
+/** The last user messages of the current line, oldest first. */
+function lastQuestions(thread: Thread, count: number, afterSequence = 0): Entry[] {
+  const questions: Entry[] = [];
+  for (const entry of lineBackFrom(thread, thread.head)) {
+    if (entry.sequence <= afterSequence || questions.length >= count) break;
+    if (isUser(entry.message)) questions.push(entry);
+  }
+  return questions.reverse();
+}
+
+/** For each entry, how many of the first messages repeat the entries that end with it (Knuth, Morris and Pratt). */
+function overlaps(entries: readonly Entry[], messages: readonly Said[]): number[] {
+  const wanted = messages.map(gistOf);
+  const gists = [...wanted, undefined, ...entries.map(({ message }) => gistOf(message))];
+  const lengths = [0];
+  for (const gist of gists.slice(1)) {
+    let length = lengths.at(-1) ?? 0;
+    while (length > 0 && gist !== gists[length]) length = lengths[length - 1] ?? 0;
+    lengths.push(gist === gists[length] ? length + 1 : 0);
+  }
+  return lengths.slice(wanted.length + 1);
 }
 
 /**
@@ -60,55 +99,94 @@ function endOfReply(thread: Thread, from: number): number {
  * `afterSequence`. The last message never counts: a person may well say "yes" twice.
  */
 export function countRepeated(thread: Thread, messages: readonly Said[], afterSequence: number): number {
-  const recent: Message[] = [];
-  for (const { sequence, message } of lineBackFrom(thread, thread.head)) {
-    if (sequence <= afterSequence || recent.length >= messages.length - 1) break;
-    if (message.role === 'user') recent.push(message);
-  }
-  recent.reverse();
-  const startsHere = (_: Message, start: number): boolean =>
-    recent.every((message, index) => index < start || saysTheSame(message, messages[index - start] as Said));
-  const start = recent.findIndex(startsHere);
-  return start === -1 ? 0 : recent.length - start;
+  const recent = lastQuestions(thread, messages.length - 1, afterSequence);
+  return overlaps(recent, messages.slice(0, recent.length)).at(-1) ?? 0;
 }
 
-type Walk = { cursor: number | null; fresh: InputMessage[]; edited: boolean };
+/** `rest` is what follows the cursor and is not recorded under its id. After an edit it is all that follows. */
+type Anchor = { cursor: number | null; rest: InputMessage[]; edited: boolean; outdated: boolean };
 
-/** Follows the client's list down the thread, by id or else by place, for as long as the two agree. */
-function walk(thread: Thread, sent: readonly InputMessage[]): Result<Walk> {
-  const found: Walk = { cursor: null, fresh: [], edited: false };
-  for (const [index, message] of sent.entries()) {
+function readByIds(thread: Thread, sent: readonly InputMessage[]): Result<Anchor> {
+  const anchor: Anchor = { cursor: null, rest: [], edited: false, outdated: false };
+  for (const message of sent) {
     const named = entriesOf(thread, message.id === undefined ? [] : thread.sequencesById.get(message.id));
-    if (message.role === 'user' && named.some((entry) => entry.message.role !== 'user')) {
+    if (isUser(message) && named.some((entry) => !isUser(entry.message))) {
       return refused('MESSAGE_CONFLICT', `Message ${message.id} is recorded and is not a user's. Choose another id.`);
     }
+    const newest = named.at(-1);
+    if (!newest || anchor.edited) {
+      anchor.rest.push(message);
+      continue;
+    }
+    const gist = gistOf(message);
+    const same = named.findLast((entry) => gistOf(entry.message) === gist);
+    if (!same && isUser(message)) {
+      Object.assign(anchor, { cursor: newest.parentSequence, rest: [message], edited: true });
+      continue;
+    }
     // What a client says of an assistant message is never believed, so its id is enough.
-    let match = named.findLast((entry) => message.role !== 'user' || saysTheSame(entry.message, message));
-    const isQuestion = index === sent.length - 1 && message.role === 'user';
-    if (named.length === 0 && !isQuestion && found.fresh.length === 0) {
-      match = findByPlace(thread, found.cursor ?? 0, message);
-    }
-    if (match && !found.edited) {
-      if (match.sequence > (found.cursor ?? 0)) Object.assign(found, { cursor: match.sequence, fresh: [] });
-    } else if (message.role === 'user') {
-      const original = found.edited ? undefined : named.at(-1);
-      if (original) Object.assign(found, { cursor: original.parentSequence, fresh: [], edited: true });
-      found.fresh.push(message);
-    }
+    const { sequence } = same ?? newest;
+    anchor.outdated ||= !same;
+    if (sequence > (anchor.cursor ?? 0)) Object.assign(anchor, { cursor: sequence, rest: [] });
   }
-  return ok(found);
+  return ok(anchor);
+}
+
+/** Follows renamed messages down the thread. Each turn is searched at most twice, however much a client sends. */
+function readByPlace(thread: Thread, { cursor: from, rest }: Anchor): Reading {
+  let cursor = from;
+  for (const [index, message] of rest.entries()) {
+    const next = rest[index + 1];
+    // The last words of a reply are enough to tell it from one that was regenerated.
+    if (!isUser(message) && next && !isUser(next)) continue;
+    const isQuestion = isUser(message) && !next;
+    const match = isQuestion ? undefined : findByPlace(thread, cursor ?? 0, message);
+    if (match) cursor = match.sequence;
+    else if (isUser(message)) return { cursor, fresh: rest.slice(index).filter(isUser) };
+  }
+  return { cursor, fresh: [] };
+}
+
+/** A renamed window of the history lines up with some later part of the current line, and not with its start. */
+function readAsWindow(thread: Thread, sent: readonly InputMessage[], fromStart: Reading): Reading {
+  const users = sent.filter(isUser);
+  const earlier = sent.at(-1)?.role === 'user' ? users.slice(0, -1) : users;
+  const atEnd = overlaps(lastQuestions(thread, earlier.length), earlier).at(-1) ?? 0;
+  const fromEnd = { cursor: thread.head, fresh: users.slice(atEnd) };
+  if (fromStart.fresh.length === users.length - earlier.length) {
+    const [lastSent, lastRecorded] = [sent.findLast((said) => !isUser(said)), entryAt(thread, thread.head)?.message];
+    const endsAlike = lastSent && lastRecorded && gistOf(lastSent) === gistOf(lastRecorded);
+    return atEnd === earlier.length && endsAlike ? fromEnd : fromStart;
+  }
+  if (atEnd === earlier.length) return fromEnd;
+  const questions = lastQuestions(thread, Number.POSITIVE_INFINITY);
+  const end = overlaps(questions, earlier).lastIndexOf(earlier.length);
+  const replaced = end === -1 ? undefined : questions[end + 1];
+  if (replaced) return { cursor: replaced.parentSequence, fresh: users.slice(earlier.length) };
+  return fromEnd.fresh.length < fromStart.fresh.length ? fromEnd : fromStart;
 }
 
 function onceEach(messages: readonly InputMessage[]): Result<InputMessage[]> {
   const byId = new Map<string | number, InputMessage>();
   for (const [index, message] of messages.entries()) {
     const earlier = byId.get(message.id ?? index);
-    if (earlier && !saysTheSame(earlier, message)) {
+    if (earlier && gistOf(earlier) !== gistOf(message)) {
       return refused('MESSAGE_CONFLICT', `Two different messages have the id ${message.id}. Give each its own.`);
     }
     byId.set(message.id ?? index, message);
   }
   return ok([...byId.values()]);
+}
+
+function read(thread: Thread, sent: readonly InputMessage[], anchor: Anchor): Reading {
+  if (anchor.edited) return { cursor: anchor.cursor, fresh: anchor.rest.filter(isUser) };
+  const byPlace = readByPlace(thread, anchor);
+  const { cursor, fresh } =
+    anchor.cursor === null && !sent.every(isUser) ? readAsWindow(thread, sent, byPlace) : byPlace;
+  if (cursor === null || fresh.length === 0) return { cursor, fresh };
+  const end = endOfReply(thread, cursor);
+  // A client that lacks only the turn under way is a second tab, whose message joins the line behind that turn.
+  return { cursor: end === endBeforeTurn(thread) ? null : end, fresh };
 }
 
 /**
@@ -121,20 +199,14 @@ export function merge(thread: Thread, history: readonly InputMessage[]): Result<
   const sent = distinct.value;
   const seen = thread.entries.size;
   if (seen === 0) {
-    const lastQuestion = sent.findLastIndex(({ role }) => role === 'user');
-    const fresh = sent.slice(0, lastQuestion + 1).filter(({ role, content }) => role === 'user' || content.length > 0);
-    return ok({ placement: { branchFrom: null, seen }, fresh, asks: fresh.length > 0 });
+    const fresh = sent.slice(0, sent.findLastIndex(isUser) + 1).filter((said) => isUser(said) || said.content.length);
+    return ok({ placement: { branchFrom: null, seen }, fresh, asks: fresh.length > 0, outdated: false });
   }
 
-  const walked = walk(thread, sent);
-  if (!walked.ok) return walked;
-  const { cursor, edited } = walked.value;
-  let { fresh } = walked.value;
-  if (cursor === null && sent.some(({ role }) => role === 'assistant')) {
-    // A renamed window of the history lines up with the end of the thread and not with its start.
-    fresh = fresh.slice(countRepeated(thread, fresh, 0));
-  }
-  const follows = cursor !== null && fresh.length > 0 && !edited ? endOfReply(thread, cursor) : cursor;
-  const asks = fresh.length > 0 || sent.at(-1)?.role === 'user';
-  return ok({ placement: { branchFrom: follows === thread.head ? null : follows, seen }, fresh, asks });
+  const anchor = readByIds(thread, sent);
+  if (!anchor.ok) return anchor;
+  const { cursor, fresh } = read(thread, sent, anchor.value);
+  const asksAgain = sent.at(-1)?.role === 'user' && entryAt(thread, cursor ?? 0)?.message.role === 'user';
+  const placement = { branchFrom: cursor === thread.head ? null : cursor, seen };
+  return ok({ placement, fresh, asks: fresh.length > 0 || asksAgain, outdated: anchor.value.outdated });
 }
