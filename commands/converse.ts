@@ -1,19 +1,20 @@
+import type { BusyPolicy } from '../aggregates/definition/definition.ts';
 import { digest } from '../aggregates/digest.ts';
 import { type ClientInput, type InputMessage, isConversation } from '../aggregates/input.ts';
 import type { Json } from '../aggregates/json.ts';
 import { isOwner, maySee, ownerOf, type Principal } from '../aggregates/principal.ts';
-import { invalid, ok, type Result, refused } from '../aggregates/refusal.ts';
+import { invalid, ok, type Refused, type Result, refused } from '../aggregates/refusal.ts';
 import type { Answer } from '../aggregates/run/commands.ts';
 import { runIdInWaitId } from '../aggregates/run/derived-ids.ts';
 import { idTaken } from '../aggregates/run/lifecycle.ts';
-import { openWaitsOf, type Run, stepAt, type Wait, waitOf } from '../aggregates/run/state.ts';
+import { needsPerson, openWaitsOf, type Run, stepAt, type Wait, waitOf } from '../aggregates/run/state.ts';
 import { threadTaken } from '../aggregates/thread/machine.ts';
 import { type Merge, merge } from '../aggregates/thread/merge.ts';
-import type { Thread } from '../aggregates/thread/state.ts';
+import { entryAt, type Thread } from '../aggregates/thread/state.ts';
 import type { Context } from './context.ts';
 import { holderOf, resolveRun } from './find.ts';
 import { resumeRun } from './resume-run.ts';
-import { findAgent, startRun } from './start-run.ts';
+import { emptyQuestion, endsWithQuestionOf, findAgent, startRun } from './start-run.ts';
 
 /** What a chat client sends each time, whatever it means by it. */
 export type Exchange = {
@@ -41,13 +42,16 @@ export type Leg = {
   rejoins: boolean;
   /** Messages that the client sent and the thread has not taken. */
   untaken: InputMessage[];
-  /** What to send once the run has ended, when new messages came with the answers. */
-  followUp?: Exchange;
+  /** What to show once the run has ended, when new messages came with the answers. */
+  followUp?: Result<Leg>;
   /** Answers that named no interrupt of the run. */
   skipped?: string[];
 };
 
 type Scene = { exchange: Exchange; threadId: string; thread: Thread; merged: Merge; named?: Run };
+
+/** A client knows a run that has no thread by the run's own id. */
+export const threadIdOf = (run: Run): string => run.origin.threadId ?? run.id;
 
 const frontendWaitsAnswered = (run: Run, { toolResults }: Exchange): { wait: Wait; payload: Json }[] =>
   [...run.waits.values()].flatMap((wait) => {
@@ -72,57 +76,94 @@ const rejoin = ({ threadId }: Scene, run: Run | undefined, untaken: InputMessage
   untaken,
 });
 
-async function start(context: Context, { exchange, threadId }: Scene, onBusy?: 'replace'): Promise<Result<Leg>> {
+async function start(context: Context, scene: Scene, onBusy?: BusyPolicy): Promise<Result<Leg>> {
+  const { exchange, threadId, merged } = scene;
   const { messages, ...request } = exchange;
   const started = await startRun(context, { ...request, threadId, onBusy, input: { messages } as Json });
   if (!started.ok) return started;
-  return ok({ threadId, run: started.value.run, afterVersion: 0, rejoins: !started.value.created, untaken: [] });
+  const { run, created } = started.value;
+  // While a run is queued, its thread gains messages that the client may not see.
+  const rejoins = !created || merged.outdated || run.turn !== 'held';
+  return ok({ threadId, run, afterVersion: 0, rejoins, untaken: [] });
+}
+
+/** The request for the new messages that came with answers. Its state would be out of date by the time it has the turn. */
+const withoutAnswers = ({ exchange, ...scene }: Scene, runId: string): Scene => ({
+  ...scene,
+  exchange: { ...exchange, runId, parentRunId: undefined, client: { ...exchange.client, state: undefined } },
+});
+
+/** Queues new messages behind the run that was answered, at once, so that a dropped connection does not lose them. */
+async function followUp(context: Context, scene: Scene, run: Run, fresh: InputMessage[]): Promise<Leg['followUp']> {
+  const { exchange, thread, named } = scene;
+  const question = exchange.messages.findLast(({ role }) => role === 'user');
+  const runId = named ? digest(['follow-up', exchange.runId, question]) : exchange.runId;
+  const recorded = entryAt(thread, thread.sequencesById.get(question?.id ?? '')?.at(-1) ?? 0);
+  const takenBy = fresh.length === 0 && recorded && recorded.sequence > run.head ? recorded.runId : undefined;
+  const earlier = (await queuedFor(context, scene)) ?? (await resolveRun(context, takenBy ?? runId));
+  if (earlier) return ok(rejoin(scene, earlier));
+  if (fresh.length === 0 || openWaitsOf(run).some(needsPerson)) return undefined;
+  return start(context, withoutAnswers(scene, runId), 'queue');
+}
+
+/** Whether a call has ended that the client knows no result of, as when someone else gave an answer. */
+const missedResults = (run: Run, { messages, toolResults }: Exchange): boolean =>
+  messages.some(({ role }) => role === 'assistant') &&
+  run.steps.some(({ call, endedAt }) => call !== undefined && endedAt !== undefined && !toolResults.has(call.id));
+
+/** Skipped answers shift the places of the others, and a refusal must name the place that the client used. */
+function asSent(failure: Refused, taken: Answer[], sent: Answer[]): Refused {
+  const placed = (place: string): string => `resume.${sent.indexOf(taken[Number(place)] as Answer)}`;
+  const fields = failure.refusal.fields?.map(({ field, reason }) => ({
+    field: field.replace(/^resume\.(\d+)/, (_all, place) => placed(place)),
+    reason,
+  }));
+  return fields ? invalid(...fields) : failure;
 }
 
 async function resume(context: Context, scene: Scene, run: Run): Promise<Result<Leg>> {
-  const { exchange, threadId, named, merged } = scene;
+  const { exchange, threadId, thread, named, merged } = scene;
   const known = exchange.answers.filter(({ waitId }) => run.waits.has(waitId));
+  const knownIds = new Set(known.map(({ waitId }) => waitId));
   const results = frontendWaitsAnswered(run, exchange);
-  const fresh = results.filter(({ wait }) => !wait.end && !known.some(({ waitId }) => waitId === wait.id));
   const answers = [
     ...known,
-    ...fresh.map(({ wait, payload }): Answer => ({ waitId: wait.id, resolution: 'resolved', payload })),
+    ...results
+      .filter(({ wait }) => !wait.end && !knownIds.has(wait.id))
+      .map(({ wait, payload }): Answer => ({ waitId: wait.id, resolution: 'resolved', payload })),
   ];
+  // A question that was only renamed must not be asked a second time.
+  const renamed = merged.fresh.length === 1 && endsWithQuestionOf(run, thread, exchange.messages);
+  const fresh = renamed || run.origin.threadId === undefined ? [] : merged.fresh;
+  if (fresh.at(-1)?.content.length === 0) return emptyQuestion;
   if (named && named.id !== run.id) {
-    // The id is that of the follow-up which this same request began earlier, or else it is another run's.
-    return answers.some(({ waitId }) => run.openWaits.has(waitId)) ? idTaken(exchange.runId) : start(context, scene);
+    // The id is that of the follow-up which this client began earlier, or else it is another run's.
+    const waitsBehind = thread.queue.some(({ runId }) => runId === named.id);
+    if (waitsBehind && fresh.length > 0 && (await queuedFor(context, scene))?.id !== named.id)
+      return idTaken(exchange.runId);
+    if (!waitsBehind) {
+      const answersAnew = answers.some(({ waitId }) => run.openWaits.has(waitId));
+      return answersAnew ? idTaken(exchange.runId) : start(context, withoutAnswers(scene, exchange.runId));
+    }
   }
 
   const resumed =
     answers.length > 0
       ? await resumeRun(context, exchange.principal, run.id, answers, exchange.client.state)
       : ok({ run, answered: [] });
-  if (!resumed.ok) return resumed;
+  if (!resumed.ok) return asSent(resumed, answers, exchange.answers);
   const { run: after, answered } = resumed.value;
-  const waitIds =
-    answered.length > 0 ? answered : [...known.map(({ waitId }) => waitId), ...results.map(({ wait }) => wait.id)];
-  const afterVersion = Math.min(...waitIds.map((id) => waitOf(after, id).end?.version ?? after.version));
-
-  const runId = named ? digest(['follow-up', exchange.runId, merged.fresh.at(-1)]) : exchange.runId;
-  // The state that the client sent is out of date by the time the follow-up starts.
-  const next = {
-    ...exchange,
-    threadId,
-    runId,
-    parentRunId: undefined,
-    client: { ...exchange.client, state: undefined },
-  };
-  const followUp = merged.fresh.length > 0 ? { ...next, answers: [], toolResults: new Map() } : undefined;
-  if (!followUp) await alias(context, scene, run);
-  const skipped = exchange.answers.filter((answer) => !known.includes(answer)).map(({ waitId }) => waitId);
+  const waitIds = answered.length > 0 ? answered : [...knownIds, ...results.map(({ wait }) => wait.id)];
+  const next = await followUp(context, scene, after, fresh);
+  if (!next?.ok || next.value.run?.id !== exchange.runId) await alias(context, scene, run);
   return ok({
     threadId,
     run: after,
-    afterVersion,
-    rejoins: answered.length === 0,
-    untaken: merged.fresh,
-    followUp,
-    skipped,
+    afterVersion: Math.min(...waitIds.map((id) => waitOf(after, id).end?.version ?? after.version)),
+    rejoins: answered.length === 0 || missedResults(run, exchange),
+    untaken: fresh,
+    followUp: next,
+    skipped: exchange.answers.map(({ waitId }) => waitId).filter((waitId) => !knownIds.has(waitId)),
   });
 }
 
@@ -161,15 +202,13 @@ async function ask(context: Context, scene: Scene, holder: Run | undefined): Pro
 async function runAnswered(context: Context, { answers, principal, threadId }: Exchange): Promise<Run | undefined> {
   for (const id of new Set(answers.map(({ waitId }) => runIdInWaitId(waitId)))) {
     const run = await resolveRun(context, id);
-    const fits =
-      run && maySee(principal, run.principal) && (threadId === undefined || threadId === run.origin.threadId);
+    const fits = run && maySee(principal, run.principal) && (threadId ?? threadIdOf(run)) === threadIdOf(run);
     if (fits && answers.some(({ waitId }) => run.waits.has(waitId))) return run;
   }
   return undefined;
 }
 
-/** Works out whether a client starts a run, answers one, or comes back to one, and does that. */
-export async function converse(context: Context, exchange: Exchange): Promise<Result<Leg>> {
+async function interpret(context: Context, exchange: Exchange): Promise<Result<Leg>> {
   const { principal, answers } = exchange;
   const agent = findAgent(context, principal, exchange.agentCode);
   if (!agent.ok) return agent;
@@ -181,8 +220,9 @@ export async function converse(context: Context, exchange: Exchange): Promise<Re
   if (named && !maySee(principal, named.principal)) return idTaken(exchange.runId);
 
   // Derived, so that two copies of a request that names no thread agree on one.
+  const about = answered ?? named;
   const threadId =
-    exchange.threadId ?? (answered ?? named)?.origin.threadId ?? digest(['thread', ownerOf(principal), exchange.runId]);
+    exchange.threadId ?? (about ? threadIdOf(about) : digest(['thread', ownerOf(principal), exchange.runId]));
   const thread = await context.threads.load(threadId);
   if (thread.status !== 'new' && !(answered || isOwner(principal, thread.owner))) return threadTaken(threadId);
   const merged = merge(thread, exchange.messages);
@@ -190,12 +230,32 @@ export async function converse(context: Context, exchange: Exchange): Promise<Re
   const scene: Scene = { exchange, threadId, thread, merged: merged.value, named };
   if (answered) return resume(context, scene, answered);
 
-  const isAlias = named !== undefined && named.id !== exchange.runId;
-  if (isAlias && named.origin.threadId !== threadId) return idTaken(exchange.runId);
+  if (named && threadIdOf(named) !== threadId) return idTaken(exchange.runId);
   const current = named ?? (await holderOf(context, thread));
   const results = current ? frontendWaitsAnswered(current, exchange) : [];
-  if (current && results.some(({ wait }) => isAlias || !wait.end)) return resume(context, scene, current);
-  if (!isAlias) return named ? start(context, scene) : ask(context, scene, current);
-  const isNewInput = scene.merged.fresh.length > 0 && (await queuedFor(context, scene))?.id !== named.id;
+  const repeats = named !== undefined && scene.merged.fresh.length === 0;
+  if (current && results.some(({ wait }) => repeats || !wait.end)) return resume(context, scene, current);
+  if (!named) return ask(context, scene, current);
+  if (named.id === exchange.runId && exchange.messages.length > 0) return start(context, scene);
+  const isNewInput = scene.merged.asks && !endsWithQuestionOf(named, thread, exchange.messages);
   return isNewInput ? idTaken(exchange.runId) : ok(rejoin(scene, named));
+}
+
+/** The last exchange under way on each thread. */
+const underWay = new WeakMap<Context, Map<string, Promise<unknown>>>();
+
+/**
+ * Works out whether a client starts a run, answers one, or comes back to one, and does that. Exchanges on one thread
+ * take turns, so that a message that is sent twice at once is answered once.
+ */
+export function converse(context: Context, exchange: Exchange): Promise<Result<Leg>> {
+  const byThread = underWay.get(context) ?? new Map<string, Promise<unknown>>();
+  underWay.set(context, byThread);
+  const key = exchange.threadId ?? exchange.runId;
+  const proceed = (): Promise<Result<Leg>> => interpret(context, exchange);
+  const leg: Promise<Result<Leg>> = (byThread.get(key)?.then(proceed, proceed) ?? proceed()).finally(() => {
+    if (byThread.get(key) === leg) byThread.delete(key);
+  });
+  byThread.set(key, leg);
+  return leg;
 }

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { BusyPolicy } from '../aggregates/definition/definition.ts';
 import { digest } from '../aggregates/digest.ts';
 import { ChosenId } from '../aggregates/identifiers.ts';
-import { type ClientInput, InputMessage, isConversation, plainText } from '../aggregates/input.ts';
+import { type ClientInput, InputMessage, isConversation, openingMessages, plainText } from '../aggregates/input.ts';
 import { type Json, nestsDeeperThan } from '../aggregates/json.ts';
 import { isOwner, missingScopes, type Principal } from '../aggregates/principal.ts';
 import { invalid, ok, problemsOf, type Result, refused } from '../aggregates/refusal.ts';
@@ -12,8 +12,8 @@ import { idTaken } from '../aggregates/run/lifecycle.ts';
 import type { Run } from '../aggregates/run/state.ts';
 import { decide as decideThread } from '../aggregates/thread/decide.ts';
 import { threadTaken } from '../aggregates/thread/machine.ts';
-import { merge, type Placement } from '../aggregates/thread/merge.ts';
-import { initial as noThread, type Thread } from '../aggregates/thread/state.ts';
+import { gistOf, merge, type Placement } from '../aggregates/thread/merge.ts';
+import { entryAt, initial as noThread, type Thread } from '../aggregates/thread/state.ts';
 import type { Context } from './context.ts';
 import { resolveRun } from './find.ts';
 import type { Catalog, ModelChoice } from './ports.ts';
@@ -41,6 +41,8 @@ export type Started = { run: Run; created: boolean };
 type Agent = NonNullable<ReturnType<Catalog['find']>>;
 
 export const TRACE_ID_LENGTH = 24;
+
+export const emptyQuestion = invalid({ field: 'messages', reason: 'the last user message is empty' });
 
 const Checked = z.object({
   runId: ChosenId.optional(),
@@ -98,13 +100,25 @@ function digestOf(request: StartRequest, client: ClientInput, history?: readonly
   return digest({ agentCode, threadId, parentRunId, provider, model, asked, client: { ...client, state: undefined } });
 }
 
+/** Whether a history ends with the message that the run answers, which its client may have renamed. */
+export function endsWithQuestionOf(run: Run, thread: Thread, history: readonly InputMessage[]): boolean {
+  const question = entryAt(thread, run.head)?.message ?? openingMessages(run.id, run.input).at(-1);
+  const last = history.findLast(({ role }) => role === 'user');
+  if (!question || !last || gistOf(last) !== gistOf(question)) return false;
+  // A person may well say "yes" twice.
+  return last.id === question.id || !history.some(({ id }) => id === question.id);
+}
+
 function isRepeat(run: Run, thread: Thread, { client }: StartRequest, history?: readonly InputMessage[]): boolean {
   const stateChanged = !isDeepStrictEqual(run.sharedState, run.client.state);
   if (!stateChanged && client?.state !== undefined && !isDeepStrictEqual(client.state, run.sharedState)) return false;
   if (!history) return true;
   const merged = merge(thread, history);
-  const recorded = new Set(isConversation(run.input) ? run.input.messages.map(({ content }) => digest(content)) : []);
-  return merged.ok && merged.value.fresh.slice(0, -1).every(({ content }) => recorded.has(digest(content)));
+  if (!merged.ok) return false;
+  const { fresh } = merged.value;
+  if (fresh.length > 0 && !endsWithQuestionOf(run, thread, history)) return false;
+  const recorded = new Set(openingMessages(run.id, run.input).map(gistOf));
+  return fresh.slice(0, -1).every((message) => recorded.has(gistOf(message)));
 }
 
 /** Where the input joins the thread, and what of it is new. */
@@ -119,8 +133,7 @@ function place(
   if (!merged.ok) return merged;
   const { asks, fresh, placement } = merged.value;
   if (!asks) return invalid({ field: 'messages', reason: 'must end with a user message to answer' });
-  const empty = fresh.at(-1)?.content.length === 0;
-  if (empty) return invalid({ field: 'messages', reason: 'the last user message is empty' });
+  if (fresh.at(-1)?.content.length === 0) return emptyQuestion;
   return ok({ input: { ...input, messages: fresh } as Json, placement });
 }
 

@@ -26,9 +26,11 @@ class Backlog {
   private chunks: LiveChunk[] = [];
   bytes = 0;
 
+  constructor(private readonly maxBytesPerChunk: number) {}
+
   add(chunk: LiveChunk): void {
     this.chunks.push(chunk);
-    this.bytes += bytesOf(chunk);
+    this.bytes += Math.min(bytesOf(chunk), this.maxBytesPerChunk);
   }
 
   /** Takes those of attempts that are executing, drops those of attempts that are over, and keeps those to come. */
@@ -57,7 +59,8 @@ export async function* runFeed(
   onOverflow: () => void,
 ): AsyncGenerator<FeedItem> {
   const stream = streamName('run', runId);
-  const backlog = new Backlog();
+  // One huge chunk says nothing of how fast its reader is.
+  const backlog = new Backlog(liveBufferBytes / 2);
   let announced = 0;
   let overflowed = false;
   let stirred = false;

@@ -55,5 +55,7 @@ function outcomeOf(run: Run | undefined): RunFinishedEvent['outcome'] {
 export function endingOf(names: Names, run: Run | undefined, calls: readonly ModelCall[]): AGUIEvent {
   const usage = usageOf(calls);
   if (run?.status === 'failed' && run.outcome?.error) return { type: EventType.RUN_ERROR, ...run.outcome.error, usage };
-  return { type: EventType.RUN_FINISHED, ...names, outcome: outcomeOf(run), result: run?.outcome?.output, usage };
+  // The protocol has no null result.
+  const result = run?.outcome?.output ?? undefined;
+  return { type: EventType.RUN_FINISHED, ...names, outcome: outcomeOf(run), result, usage };
 }

@@ -1,3 +1,4 @@
+import type { Message as AguiMessage } from '@ag-ui/core';
 import { RunAgentInputSchema } from '@ag-ui/core/schemas';
 import { z } from 'zod';
 import { ChosenId, WIRE_NAME } from '../../aggregates/identifiers.ts';
@@ -36,6 +37,8 @@ export type Parsed = Omit<Exchange, 'principal' | 'agentCode' | 'traceId' | 'run
   runId?: string;
   /** Every message that the client holds, in its order. */
   heldIds: string[];
+  /** Its system and developer messages. */
+  instructions: AguiMessage[];
 };
 
 /** The official client sends `{}` when it has nothing to say. */
@@ -82,5 +85,6 @@ export function parseInput(body: unknown): Result<Parsed> {
     answers,
     client,
     heldIds: sent.map(({ id }) => id),
+    instructions: sent.filter(({ role }) => role === 'system' || role === 'developer'),
   });
 }

@@ -1,6 +1,6 @@
 import { type AGUIEvent, EventType } from '@ag-ui/core';
 import type { RequestHandler, Response } from 'express';
-import { converse, type Leg } from '../../commands/converse.ts';
+import { converse, threadIdOf } from '../../commands/converse.ts';
 import { findRun } from '../../commands/find.ts';
 import { StoreUnavailable } from '../../commands/ports.ts';
 import { callerOf } from '../http/caller.ts';
@@ -9,8 +9,7 @@ import { refuse, traceOf } from '../http/envelope.ts';
 import type { Names } from './ending.ts';
 import { EventStream } from './event-stream.ts';
 import { parseInput } from './input.ts';
-import { showLeg } from './show-leg.ts';
-import type { Held } from './translator.ts';
+import { showInTurn, showLeg } from './show-leg.ts';
 
 const cutShort = (code: string, why: string): AGUIEvent => ({
   type: EventType.RUN_ERROR,
@@ -19,15 +18,20 @@ const cutShort = (code: string, why: string): AGUIEvent => ({
 });
 
 /** A stream has exactly one ending event, whatever happens. */
-async function serve(dependencies: Dependencies, res: Response, names: Names, leg: Leg, held: Held): Promise<void> {
+async function serve(
+  dependencies: Dependencies,
+  res: Response,
+  names: Names,
+  show: (stream: EventStream) => Promise<AGUIEvent | undefined>,
+): Promise<void> {
   const { context, keepAliveMs, closing, logger } = dependencies;
   const stream = new EventStream(res, context.timers, keepAliveMs, closing);
   try {
     await stream.send([{ type: EventType.RUN_STARTED, ...names }]);
-    const ending = await showLeg(dependencies, stream, names, leg, held);
+    const ending = await show(stream);
     stream.end(ending ?? cutShort('SERVICE_UNAVAILABLE', 'The server is stopping.'));
   } catch (err) {
-    logger.error({ err, runId: leg.run?.id, traceId: traceOf(res) }, 'An AG-UI stream failed.');
+    logger.error({ err, runId: names.runId, traceId: traceOf(res) }, 'An AG-UI stream failed.');
     stream.end(
       err instanceof StoreUnavailable
         ? cutShort('SERVICE_UNAVAILABLE', err.message)
@@ -42,7 +46,7 @@ export const postAgui =
     const { context, logger } = dependencies;
     const input = parseInput(req.body);
     if (!input.ok) return refuse(res, input.refusal);
-    const { heldIds, runId = context.ids.uuid(), ...sent } = input.value;
+    const { heldIds, instructions, runId = context.ids.uuid(), ...sent } = input.value;
     const traceId = traceOf(res);
     const agentCode = String(req.params.agent_code);
     const leg = await converse(context, { ...sent, runId, agentCode, traceId, principal: callerOf(res) });
@@ -50,8 +54,9 @@ export const postAgui =
     const { threadId, skipped } = leg.value;
     if (skipped?.length)
       logger.warn({ runId, traceId, count: skipped.length }, 'Skipped answers to unknown interrupts.');
-    const held = { messageIds: new Set(heldIds), resultCallIds: new Set(sent.toolResults.keys()) };
-    await serve(dependencies, res, { threadId, runId }, leg.value, held);
+    const held = { messageIds: new Set(heldIds), resultCallIds: new Set(sent.toolResults.keys()), instructions };
+    const names = { threadId, runId };
+    await serve(dependencies, res, names, (stream) => showInTurn(dependencies, stream, names, leg.value, held));
   };
 
 export const streamRun =
@@ -60,7 +65,9 @@ export const streamRun =
     const runId = String(req.params.id);
     const run = await findRun(dependencies.context, callerOf(res), runId);
     if (!run.ok) return refuse(res, run.refusal);
-    const threadId = run.value.origin.threadId ?? run.value.id;
+    const threadId = threadIdOf(run.value);
     const leg = { threadId, run: run.value, afterVersion: 0, rejoins: true, untaken: [] };
-    await serve(dependencies, res, { threadId, runId }, leg, { messageIds: new Set(), resultCallIds: new Set() });
+    const held = { messageIds: new Set<string>(), resultCallIds: new Set<string>(), instructions: [] };
+    const names = { threadId, runId };
+    await serve(dependencies, res, names, (stream) => showLeg(dependencies, stream, names, leg, held));
   };

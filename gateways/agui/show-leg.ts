@@ -1,18 +1,20 @@
 import { type AGUIEvent, EventType } from '@ag-ui/core';
-import { openingMessages } from '../../aggregates/input.ts';
+import { isConversation, openingMessages } from '../../aggregates/input.ts';
 import type { Json } from '../../aggregates/json.ts';
 import type { Message } from '../../aggregates/message.ts';
+import { ok } from '../../aggregates/refusal.ts';
 import type { ModelCall } from '../../aggregates/run/events.ts';
 import { hasEnded, type Run } from '../../aggregates/run/state.ts';
 import { lineTo } from '../../aggregates/thread/state.ts';
 import type { Context } from '../../commands/context.ts';
-import { converse, type Leg } from '../../commands/converse.ts';
+import type { Leg } from '../../commands/converse.ts';
 import { runFeed } from '../../projections/run-feed.ts';
 import type { Dependencies } from '../http/dependencies.ts';
 import { endingOf, type Names } from './ending.ts';
 import type { EventStream } from './event-stream.ts';
-import { snapshotsOf, toAgui } from './messages.ts';
-import { type Held, Translator } from './translator.ts';
+import { type Held, snapshotsOf, toAgui } from './messages.ts';
+import { Translator } from './translator.ts';
+import { awaitBlocker } from './turn-wait.ts';
 
 async function historyOf({ threads }: Context, run: Run): Promise<Message[]> {
   const { threadId } = run.origin;
@@ -25,7 +27,7 @@ async function showIdleThread({ threads }: Context, threadId: string, held: Held
   const messages = lineTo(thread, thread.head).flatMap(({ message }) => toAgui(message));
   const { sharedState: snapshot } = thread;
   const state: AGUIEvent[] = snapshot === undefined ? [] : [{ type: EventType.STATE_SNAPSHOT, snapshot }];
-  return [...state, ...snapshotsOf(messages, held.messageIds)];
+  return [...state, ...snapshotsOf(messages, held)];
 }
 
 /** Streams what a leg has to show, and gives the event that ends the stream: none if it was cut short. */
@@ -55,10 +57,20 @@ export async function showLeg(
     if (item.type !== 'rest') continue;
     const calls = [...earlierCalls, ...translator.modelCalls];
     if (!leg.followUp || !hasEnded(item.run)) return endingOf(names, item.run, calls);
-    const next = await converse(context, leg.followUp);
+    const next = leg.followUp;
     if (!next.ok) return { type: EventType.RUN_ERROR, code: next.refusal.code, message: next.refusal.message };
     // The client holds the new message ahead of the reply that it has just been sent, so it needs the true order.
-    return showLeg(dependencies, stream, names, { ...next.value, rejoins: true }, held, calls);
+    return showInTurn(dependencies, stream, names, { ...next.value, rejoins: true }, held, calls);
   }
   return undefined;
 }
+
+/** As `showLeg`, except that a run which is queued behind a question shows that question. It stays in the queue. */
+export const showInTurn: typeof showLeg = async (dependencies, stream, names, leg, ...rest) => {
+  const { run, threadId } = leg;
+  const blocker = run?.turn === 'awaited' ? await awaitBlocker(dependencies.context, run, stream.signal) : undefined;
+  if (!run || !blocker) return showLeg(dependencies, stream, names, leg, ...rest);
+  const untaken = isConversation(run.input) ? run.input.messages : [];
+  const question = { threadId, run: blocker, afterVersion: blocker.version, rejoins: true, untaken, followUp: ok(leg) };
+  return showLeg(dependencies, stream, names, question, ...rest);
+};

@@ -8,11 +8,8 @@ import { resultMessage, transcriptOf } from '../../aggregates/run/transcript.ts'
 import type { LiveChunk } from '../../projections/ports.ts';
 import type { FeedItem } from '../../projections/run-feed.ts';
 import { openInterrupts } from '../../projections/views.ts';
-import { reasoningId, snapshotsOf, toAgui } from './messages.ts';
+import { type Held, reasoningId, snapshotsOf, toAgui } from './messages.ts';
 import { ReplyStream } from './reply-stream.ts';
-
-/** What the client is known to hold, in its order. The translator keeps it up to date. */
-export type Held = { messageIds: Set<string>; resultCallIds: Set<string> };
 
 export type Viewpoint = {
   held: Held;
@@ -37,16 +34,28 @@ export class Translator {
   private owesSnapshot: boolean;
   private snapshotVersion = -1;
   private stateIsObject = false;
+  /** A client that named no messages may still hold reasoning, until a snapshot that has some clears it. */
+  private mayHoldReasoning: boolean;
+  private previous: Run | undefined;
 
   constructor(private readonly view: Viewpoint) {
     this.owesSnapshot = view.rejoins;
+    this.mayHoldReasoning = view.rejoins && view.held.messageIds.size === 0;
     const heldReasoning = [...view.held.messageIds].filter((id) => id.endsWith(reasoningId('')));
     this.strayReasoning = new Set(view.rejoins ? heldReasoning : []);
   }
 
   async translate(item: FeedItem): Promise<AGUIEvent[]> {
     const { run } = item;
+    const { previous = run } = this;
+    this.previous = run;
+    const isBetweenReplies = this.replies.size === 0;
     const events = this.eventsOf(item);
+    const reasoning = this.mayHoldReasoning && events.find((event) => event.type === EventType.REASONING_START);
+    if (reasoning) {
+      this.strayReasoning.add(reasoning.messageId);
+      if (isBetweenReplies) events.unshift(...(await this.snapshotBefore(previous)));
+    }
     if (this.owesSnapshot && knowsItsHistory(run)) events.push(...(await this.snapshot(run)));
     return events;
   }
@@ -142,16 +151,30 @@ export class Translator {
     return [{ type: EventType.STATE_DELTA, delta }];
   }
 
+  /** Shows an earlier state, without losing track of what has been translated since. */
+  private async snapshotBefore(run: Run): Promise<AGUIEvent[]> {
+    const { owesSnapshot } = this;
+    const { held } = this.view;
+    const newest = [...held.messageIds].slice(-1);
+    const events = await this.snapshot(run);
+    for (const id of newest) held.messageIds.add(id);
+    this.owesSnapshot = owesSnapshot;
+    return events;
+  }
+
   private async snapshot(run: Run): Promise<AGUIEvent[]> {
     const { held, untaken, historyOf } = this.view;
     this.owesSnapshot = false;
     this.snapshotVersion = run.version;
-    const messages = [...(await historyOf(run)), ...transcriptOf(run), ...untaken].flatMap(toAgui);
+    const all = [...(await historyOf(run)), ...transcriptOf(run), ...untaken];
+    // An edit that is not taken yet has the id of its original.
+    const messages = [...new Map(all.map((message) => [message.id, message])).values()].flatMap(toAgui);
     for (const { id } of messages) this.strayReasoning.delete(id);
     // A client drops reasoning that a snapshot leaves out only if the snapshot has some.
     if (messages.some(({ role }) => role === 'reasoning')) this.strayReasoning.clear();
     for (const id of this.strayReasoning) messages.push({ id, role: 'reasoning', content: '' });
-    const events = snapshotsOf(messages, held.messageIds);
+    this.mayHoldReasoning &&= !messages.some(({ role }) => role === 'reasoning');
+    const events = snapshotsOf(messages, held);
     held.messageIds = new Set(messages.map(({ id }) => id));
     held.resultCallIds.clear();
     return events;
