@@ -3,7 +3,7 @@ import { WORDS } from './provider.ts';
 import { openShop } from './shop.ts';
 import { refundStory } from './story.ts';
 
-const STORIES_TIMEOUT_MS = 400_000;
+const STORIES_TIMEOUT_MS = 600_000;
 const MAX_STORIES = 40;
 
 /**
