@@ -21,8 +21,8 @@ function describe({ id, item, paidCents, status, refundableCents }: Order): stri
   return `Order ${id} (${item}, ${dollars(paidCents)}) is ${status}.${refunded}`;
 }
 
-function reply({ messages, userText, toolResults: [result] }: ScriptedRequest): ScriptedReply {
-  if (!result || messages.at(-1)?.role === 'user') return begin(userText);
+function reply({ userText, toolResults: [result] }: ScriptedRequest): ScriptedReply {
+  if (!result) return begin(userText);
   if (result.failed) return say(`I could not do that. ${(result.value as { error?: string }).error ?? result.text}`);
   if (result.name === 'orders_refund') {
     const { amountCents, orderId } = result.value as Refund;

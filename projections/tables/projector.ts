@@ -91,7 +91,12 @@ export async function project(ports: ProjectorPorts, progress: Progress, signal:
         logger.error({ err }, `The tables have stopped following the log; runs go on. ${err.message}`);
         break;
       }
-      logger.warn({ err, retryMs }, 'Cannot update the tables: the read database or the event store failed. Retrying.');
+      // One failure is ordinary: another process held the lock.
+      const level = retryMs === FIRST_RETRY_MS ? 'debug' : 'warn';
+      logger[level](
+        { err, retryMs },
+        'Cannot update the tables: the read database or the event store failed. Retrying.',
+      );
       // It rejects only for an abort, which ends the loop.
       await sleep(retryMs, undefined, { signal }).catch(() => {});
       retryMs = Math.min(retryMs * 2, MAX_RETRY_MS);

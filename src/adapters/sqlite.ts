@@ -39,9 +39,11 @@ export function openSqlite(url: string, options: SqliteOptions): Database {
 /** The code of an error from SQLite or from the file system. */
 export const errorCode = (error: unknown): string => (error as NodeJS.ErrnoException).code ?? '';
 
+// "sqlite://data/events.db" looks relative but would name a folder at the root.
+export const sqlitePathIn = (url: string): string | undefined => /^sqlite:(?!\/\/[^/])(.*)$/.exec(url)?.[1]?.trim();
+
 function pathIn(url: string): string {
-  // "sqlite://data/events.db" looks relative but would name a folder at the root.
-  const path = /^sqlite:(?!\/\/[^/])(.*)$/.exec(url)?.[1]?.trim();
+  const path = sqlitePathIn(url);
   // The URL is not shown, because one meant for another database may hold a password.
   if (!path) throw new Error('Cannot open the database: its URL must be sqlite:PATH or sqlite::memory:.');
   return path === MEMORY ? path : resolve(path);

@@ -113,3 +113,10 @@ test.each([
 test('it also works with the AI SDK itself', async () => {
   expect((await generateText({ model: scriptedModel(['Hello']), prompt: 'hi' })).text).toBe('Hello');
 });
+
+test('the results of a turn that was cut short are not offered as the answer to a newer message', async () => {
+  const model = scriptedModel(() => 'ok');
+  const asked = assistant([{ type: 'call', callId: 'c', name: 'f', arguments: '{}' }]);
+  await call(model, [user('1'), asked, result('c', 'cancelled', true), user('2')]);
+  expect(model.requests[0]).toMatchObject({ userText: '2', toolResults: [] });
+});

@@ -44,7 +44,7 @@ export function requestOf({ prompt, tools = [], abortSignal }: LanguageModelV3Ca
       return message ? textOf(message) : '';
     },
     get toolResults() {
-      return prompt.slice(prompt.findLastIndex(({ role }) => role === 'assistant') + 1).flatMap(resultsOf);
+      return prompt.slice(prompt.findLastIndex(({ role }) => role !== 'tool') + 1).flatMap(resultsOf);
     },
     get tools() {
       return tools.map(({ name }) => name);

@@ -176,7 +176,7 @@ test('an outage of the store is retried, and not taken for a bad event', async (
   read.mockRejectedValueOnce(new Error('down')).mockRejectedValueOnce(new Error('down'));
   await world.report('r', 'main/call-1', { status: 'success', output: 'Late.' });
   expect(await dump()).toEqual(await rebuilt(world));
-  expect(logged).toMatchObject({ warn: { length: 2 }, error: [] });
+  expect(logged).toMatchObject({ debug: { length: 1 }, warn: { length: 1 }, error: [] });
 });
 
 test('stop answers those who wait, closes the database and leaves no timer', async () => {
