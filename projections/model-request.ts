@@ -18,15 +18,22 @@ function memoized<Key extends object, Value>(cache: WeakMap<Key, Value>, key: Ke
 
 const stepMessages = new WeakMap<Step, Message[]>();
 const digests = new WeakMap<Message, string>();
+const cuts = new WeakMap<ToolMessage, { maxBytes: number; message: ToolMessage }>();
 const MAX_BYTES_PER_UNIT = 3;
 
 function cut(message: ToolMessage, maxBytes: number): ToolMessage {
   const { content } = message;
-  if (content.length * MAX_BYTES_PER_UNIT <= maxBytes) return message;
   const { read } = new TextEncoder().encodeInto(content.slice(0, maxBytes + 1), new Uint8Array(maxBytes));
   if (read === content.length) return message;
-  const note = `[Cut: this is the first ${read} of ${content.length} characters. Ask for less to see the rest.]`;
+  const note = `[Cut: this is the first ${read} of ${content.length} characters. For the rest, ask for a smaller part.]`;
   return { ...message, content: `${content.slice(0, read)}\n${note}` };
+}
+
+/** The same cut comes back on every turn, so that it is hashed and converted once. */
+function asSeen(message: Message, maxBytes: number): Message {
+  if (message.role !== 'tool' || message.content.length * MAX_BYTES_PER_UNIT <= maxBytes) return message;
+  if (cuts.get(message)?.maxBytes !== maxBytes) cuts.delete(message);
+  return memoized(cuts, message, () => ({ maxBytes, message: cut(message, maxBytes) })).message;
 }
 
 function messagesOfStep(run: Run, step: Step): Message[] {
@@ -90,9 +97,7 @@ export function modelRequestOf(run: Run, definition: Definition, step: Step, thr
   }));
   return {
     system: systemOf(run, loop, config),
-    messages: [...history, ...sofar].map((message) =>
-      message.role === 'tool' ? cut(message, config.toolResultSeenBytes) : message,
-    ),
+    messages: [...history, ...sofar].map((message) => asSeen(message, config.toolResultSeenBytes)),
     tools: [...own, ...(run.client.tools ?? [])],
     outputSchema: config.outputSchema,
   };

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import type { Json, JsonObject } from '../aggregates/json.ts';
 import { type ContentPart, callsOf, type Message, textOf } from '../aggregates/message.ts';
@@ -21,7 +22,10 @@ export type Interrupt = {
   /** The call in question. */
   tool: string;
   toolCallId: string;
+  /** What the tool will get. */
   input: Json;
+  /** What the model sent, where the tool's schema has changed it. An edit is written in these terms. */
+  proposedInput?: Json;
   /** The JSON Schema of the answer's payload. */
   responseSchema: JsonObject;
   expiresAt?: string;
@@ -54,6 +58,7 @@ const responseSchemas: Partial<Record<Interrupt['reason'], JsonObject>> = {};
 export function interruptView(run: Run, wait: Wait): Interrupt {
   const reason = wait.reason as Interrupt['reason'];
   const step = stepAt(run, wait.path);
+  const proposed = reason === 'tool_call' && !wait.end ? step.call?.proposed : undefined;
   responseSchemas[reason] ??= { ...z.toJSONSchema(PAYLOADS[reason], { unrepresentable: 'any' }) } as JsonObject;
   return {
     id: wait.id,
@@ -62,6 +67,7 @@ export function interruptView(run: Run, wait: Wait): Interrupt {
     tool: step.name,
     toolCallId: step.call?.id ?? '',
     input: wait.input ?? null,
+    ...(proposed !== undefined && !isDeepStrictEqual(proposed, wait.input) && { proposedInput: proposed }),
     responseSchema: responseSchemas[reason],
     ...(wait.expiresAt !== undefined && { expiresAt: wait.expiresAt }),
     ...(wait.approverScope !== undefined && { approverScope: wait.approverScope }),

@@ -1,5 +1,27 @@
+export type { Json, JsonObject } from '../aggregates/json.ts';
 export type { Principal } from '../aggregates/principal.ts';
+export type { ResumeEntry as Answer } from '../commands/resume-run.ts';
 export type { Interrupt, MessageView as Message } from '../projections/views.ts';
-export { type Agent, type App, agent, app, type Ruling, type ToolCall, type Wrapper } from './authoring/agent.ts';
-export { type Service, service, type Tool, type ToolContext, tool } from './authoring/tool.ts';
-export { RefusalError, type RunResult, type Runtime, start } from './runtime.ts';
+export {
+  type Agent,
+  type App,
+  agent,
+  app,
+  type Ruling,
+  type SomeAgent,
+  type ToolCall,
+  type Wrapper,
+} from './authoring/agent.ts';
+export type { Schema } from './authoring/schema.ts';
+export {
+  type RunContext,
+  type Service,
+  type SomeTool,
+  service,
+  type Tool,
+  type ToolContext,
+  tool,
+} from './authoring/tool.ts';
+export { type CallOptions, RefusalError, type RunOptions } from './library-requests.ts';
+export { type RunResult, type Runtime, type StartOptions, start } from './runtime.ts';
+export { SetupError } from './setup-error.ts';

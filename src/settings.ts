@@ -28,7 +28,11 @@ const MAX_SECONDS = 86_400;
 const MAX_JSON_DEPTH = 512;
 
 const number = (what: string, isValid: (value: number) => boolean) =>
-  z.string().transform(Number).refine(isValid, `must be ${what}`);
+  z
+    .string()
+    .regex(/^\d*\.?\d+$/, `must be ${what}`)
+    .transform(Number)
+    .refine(isValid, `must be ${what}`);
 
 const milliseconds = (minSeconds: number) =>
   number(

@@ -1,13 +1,13 @@
-import type { z } from 'zod';
 import type { BusyPolicy } from '../../aggregates/definition/definition.ts';
 import type { JsonObject } from '../../aggregates/json.ts';
 import type { Principal } from '../../aggregates/principal.ts';
 import type { LanguageModel } from '../../gateways/models/language-model.ts';
+import type { OutputOf, Schema } from './schema.ts';
 import type { RunContext, Service } from './tool.ts';
 
 type CallOf<Of> =
   Of extends Service<infer Name, infer Tools>
-    ? { [Key in keyof Tools & string]: { tool: `${Name}.${Key}`; input: z.output<Tools[Key]['input']> } }[keyof Tools &
+    ? { [Key in keyof Tools & string]: { tool: `${Name}.${Key}`; input: OutputOf<Tools[Key]['input']> } }[keyof Tools &
         string]
     : never;
 
@@ -16,7 +16,8 @@ export type ToolCall<Services extends readonly Service[] = readonly Service[]> =
   (CallOf<Services[number]> | { tool: `frontend.${string}`; input: JsonObject });
 
 /** `allow`, which is also what returning nothing means, leaves the tool's own `approval` in force. */
-export type Ruling = 'allow' | 'ask' | { ask: string } | { deny: string } | undefined;
+// biome-ignore lint/suspicious/noConfusingVoidType: a hook with no return statement must compile.
+export type Ruling = 'allow' | 'ask' | { ask: string } | { deny: string } | void;
 
 /** Runs around a tool. `next` takes no input, so what was approved is what runs, and it runs the tool at most once. */
 export type Wrapper<Services extends readonly Service[] = readonly Service[]> = (
@@ -27,7 +28,7 @@ export type Wrapper<Services extends readonly Service[] = readonly Service[]> = 
 export type Agent<
   Name extends string = string,
   Services extends readonly Service[] = readonly Service[],
-  Output extends z.ZodType = z.ZodType,
+  Output extends Schema = Schema,
 > = {
   name: Name;
   description?: string;
@@ -39,7 +40,7 @@ export type Agent<
   /** Makes the answer a value of this schema instead of text. */
   output?: Output;
   /** What a caller must hold to start it. */
-  scopes?: string[];
+  scopes?: readonly string[];
   /** The most model turns in a run. */
   maxSteps?: number;
   /** How often a run may make the same call. */
@@ -47,9 +48,9 @@ export type Agent<
   /** Input and output tokens of a run, together. */
   budget?: { tokens: number };
   /** Sees each call before it runs. If it throws, the call is refused. */
-  approve?: (call: ToolCall<Services>) => Ruling | Promise<Ruling>;
+  approve?: NoInfer<(call: ToolCall<Services>) => Ruling | Promise<Ruling>>;
   /** The first is the outermost. */
-  wrap?: Wrapper<Services> | Wrapper<Services>[];
+  wrap?: NoInfer<Wrapper<Services>> | NoInfer<Wrapper<Services>>[];
   /** Shows the model only the newest messages. */
   memory?: { messages: number };
   /** What a second run on a busy thread does. The default is `queue`. */
@@ -57,12 +58,12 @@ export type Agent<
 };
 
 /** Any agent, whatever its services. */
-export type SomeAgent = { name: string; output?: z.ZodType };
+export type SomeAgent = { name: string; output?: Schema };
 
 export type App<Agents extends readonly SomeAgent[] = readonly SomeAgent[]> = {
   agents: Agents;
   /** An agent's own services need not be listed. */
-  services?: Service[];
+  services?: readonly Service[];
   /** Stands in for the default model while no provider is set up, so that the app runs without a key. */
   offlineModel?: LanguageModel;
 };
@@ -70,9 +71,9 @@ export type App<Agents extends readonly SomeAgent[] = readonly SomeAgent[]> = {
 export const agent = <
   const Name extends string,
   const Services extends readonly Service[] = [],
-  Output extends z.ZodType = z.ZodString,
+  Output extends Schema = Schema<string>,
 >(
   options: Agent<Name, Services, Output>,
-): Agent<Name, Services, Output> => options;
+): Agent<Name, Services, NoInfer<Output>> => options;
 
 export const app = <const Agents extends readonly SomeAgent[]>(options: App<Agents>): App<Agents> => options;

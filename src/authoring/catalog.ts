@@ -1,15 +1,27 @@
-import type { Json } from '../../aggregates/json.ts';
+import { isJsonObject, type Json, type JsonObject } from '../../aggregates/json.ts';
 import type { Limits } from '../../aggregates/limits.ts';
-import { type FieldProblem, ok, problemsOf, type Result } from '../../aggregates/refusal.ts';
+import { type FieldProblem, ok, type Result } from '../../aggregates/refusal.ts';
 import type { Catalog, ModelChoice } from '../../commands/ports.ts';
 import type { LanguageModel } from '../../gateways/models/language-model.ts';
 import { type Providers, parseModelName, type ResolvedModel } from '../../gateways/models/providers.ts';
 import { SetupError } from '../setup-error.ts';
 import type { App } from './agent.ts';
 import { type CompiledAgent, compileApp } from './compile.ts';
+import { parseWith } from './schema.ts';
+
+const MAX_KEY_SHOWN = 64;
 
 const given = (model: LanguageModel): Result<ResolvedModel> =>
   ok({ provider: model.provider, model: model.modelId, load: async () => model });
+
+/** A schema drops these silently, so an edit with a misspelt `amount` would run with the default. */
+function strayKeys(input: Json, { properties, additionalProperties }: JsonObject = {}): FieldProblem[] {
+  if (!isJsonObject(input) || !isJsonObject(properties) || additionalProperties !== undefined) return [];
+  const stray = Object.keys(input).find((key) => !Object.hasOwn(properties, key));
+  return stray === undefined
+    ? []
+    : [{ field: stray.slice(0, MAX_KEY_SHOWN), reason: 'is not an argument of this tool' }];
+}
 
 /** The agents of the user's app, as today's code has them. */
 export class AppCatalog implements Catalog {
@@ -32,8 +44,14 @@ export class AppCatalog implements Catalog {
   }
 
   async checkToolInput(agentCode: string, toolName: string, input: Json): Promise<FieldProblem[]> {
-    const parsed = await this.find(agentCode)?.tools.get(toolName)?.input.safeParseAsync(structuredClone(input));
-    return parsed?.error ? problemsOf(parsed.error) : [];
+    const agent = this.find(agentCode);
+    const tool = agent?.tools.get(toolName);
+    if (!agent || !tool) return [];
+    const { problems } = await parseWith(tool.input, structuredClone(input)).catch(() => ({
+      problems: [{ field: '', reason: "made the tool's input schema throw" }],
+    }));
+    const offered = agent.definition.graph.nodes.flatMap(({ config }) => config.tools);
+    return problems ?? strayKeys(input, offered.find(({ name }) => name === toolName)?.inputSchema);
   }
 
   checkModel(agentCode: string, choice: ModelChoice): Result<unknown> {

@@ -4,6 +4,7 @@ import { Code } from '../../aggregates/identifiers.ts';
 import { describeProblems, problemsOf } from '../../aggregates/refusal.ts';
 import { isLanguageModel } from '../../gateways/models/language-model.ts';
 import { SetupError } from '../setup-error.ts';
+import { isSchema } from './schema.ts';
 
 // Every object is strict, because a misspelt `approval` would otherwise let a tool run unguarded.
 
@@ -14,18 +15,18 @@ const isFunction = (value: unknown): boolean => typeof value === 'function';
 const must = (test: (value: unknown) => boolean, what: string) => z.custom(test, `must be ${what}`);
 
 const callback = must(isFunction, 'a function');
-const schema = must((value) => value instanceof z.ZodType, 'a zod 4 schema');
+const schema = must(isSchema, 'a zod 4 schema, such as z.object({ … })');
 const count = z.int().positive();
 const durationMs = count.max(YEAR_MS);
 const scope = z.string().regex(/^\S{1,255}$/, 'must be one scope, with no spaces');
-const model = must(isLanguageModel, 'an AI SDK model');
+const model = must(isLanguageModel, 'an AI SDK model of specification v2 or v3');
 
 export const ToolOptions = z
   .strictObject({
     description: z.string().optional(),
     input: schema,
     output: schema.optional(),
-    examples: z.array(z.unknown()).optional(),
+    examples: z.array(z.json()).optional(),
     readOnly: z.boolean().optional(),
     idempotent: z.boolean().optional(),
     scopes: z.array(scope).optional(),
@@ -54,7 +55,7 @@ export const AgentOptions = z.strictObject({
   services: z.array(z.unknown()).optional(),
   model: must(
     (value) => typeof value === 'string' || isLanguageModel(value),
-    'an AI SDK model or "provider/name"',
+    '"provider/name", or an AI SDK model of specification v2 or v3',
   ).optional(),
   output: schema.optional(),
   scopes: z.array(scope).optional(),

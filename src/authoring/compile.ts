@@ -1,11 +1,11 @@
-import { z } from 'zod';
 import type { Definition, ToolDefinition } from '../../aggregates/definition/definition.ts';
 import { checksum } from '../../aggregates/digest.ts';
 import { WIRE_NAME } from '../../aggregates/identifiers.ts';
-import { type JsonObject, toJson } from '../../aggregates/json.ts';
+import type { JsonObject } from '../../aggregates/json.ts';
 import type { Limits } from '../../aggregates/limits.ts';
 import type { Agent, App } from './agent.ts';
 import { AgentOptions, AppOptions, checkOptions, mistake, ServiceOptions, ToolOptions } from './check-options.ts';
+import { jsonSchemaOf, type Schema } from './schema.ts';
 import type { Service, Tool } from './tool.ts';
 
 /** An agent as the JSON that runs are pinned to, and the code that its names stand for. */
@@ -15,11 +15,15 @@ type CompiledTool = { definition: ToolDefinition; code: Tool };
 
 const DEFAULT_RETRY_DELAY_MS = 100;
 
-function jsonSchemaOf(schema: z.ZodType, subject: string, option: string): JsonObject {
+const subjectOf = (kind: string, thing: { name: unknown } | undefined, place: string): string =>
+  typeof thing?.name === 'string' && thing.name !== '' ? `${kind} ${thing.name}` : place;
+
+function shownToModels(schema: Schema, subject: string, option: string): JsonObject {
   try {
-    const { $schema: _dialect, ...jsonSchema } = z.toJSONSchema(schema, { io: 'input', target: 'draft-7' });
-    return toJson(jsonSchema) as JsonObject;
+    return jsonSchemaOf(schema);
   } catch (error) {
+    // zod trips over a part that is not one of its own.
+    if (error instanceof TypeError) throw mistake(subject, `${option}: every part of it must be a zod 4 schema`);
     throw mistake(subject, `${option}: ${(error as Error).message}. Use only types that JSON has`);
   }
 }
@@ -31,7 +35,7 @@ function compileTool(serviceName: string, key: string, code: Tool, limits: Limit
   checkOptions(ToolOptions, code, subject);
   if (!WIRE_NAME.test(wireName))
     throw mistake(subject, `models need ${wireName} to be at most 64 letters, digits, "_" or "-"`);
-  const inputSchema = jsonSchemaOf(code.input, subject, 'input');
+  const inputSchema = shownToModels(code.input, subject, 'input');
   if (inputSchema.type !== 'object') throw mistake(subject, 'input: must be a z.object()');
   const examples = code.examples?.map((example) => `Example: ${JSON.stringify(example)}`) ?? [];
   const definition: ToolDefinition = {
@@ -39,7 +43,7 @@ function compileTool(serviceName: string, key: string, code: Tool, limits: Limit
     wireName,
     description: [code.description ?? '', ...examples].join('\n').trim(),
     inputSchema,
-    scopes: code.scopes ?? [],
+    scopes: [...(code.scopes ?? [])],
     readOnly: code.readOnly ?? false,
     idempotent: code.idempotent ?? false,
     approval: typeof code.approval === 'function' ? 'conditional' : code.approval ? 'always' : 'never',
@@ -54,7 +58,10 @@ function compileTool(serviceName: string, key: string, code: Tool, limits: Limit
 function compileServices(services: readonly Service[], owner: string, limits: Limits): CompiledTool[] {
   const byWireName = new Map<string, CompiledTool>();
   for (const [index, service] of services.entries()) {
-    checkOptions(ServiceOptions, service, service?.name ? `Service ${service.name}` : `${owner}: services.${index}`);
+    checkOptions(ServiceOptions, service, subjectOf('Service', service, `${owner}: services.${index}`));
+    if (services.findIndex(({ name }) => name === service.name) < index) {
+      throw mistake(owner, `two services are named ${service.name}`);
+    }
     for (const [key, code] of Object.entries(service.tools)) {
       const compiled = compileTool(service.name, key, code as Tool, limits);
       const { name, wireName } = compiled.definition;
@@ -68,25 +75,25 @@ function compileServices(services: readonly Service[], owner: string, limits: Li
 }
 
 function compileAgent(code: Agent, index: number, limits: Limits): CompiledAgent {
-  const subject = code?.name ? `Agent ${code.name}` : `The app: agents.${index}`;
+  const subject = subjectOf('Agent', code, `The app: agents.${index}`);
   checkOptions(AgentOptions, code, subject);
   const tools = compileServices(code.services ?? [], subject, limits);
   const config = {
     instructions: typeof code.instructions === 'function' ? null : (code.instructions ?? ''),
     model: typeof code.model === 'string' ? code.model : null,
     tools: tools.map(({ definition }) => definition),
-    outputSchema: code.output && jsonSchemaOf(code.output, subject, 'output'),
+    outputSchema: code.output && shownToModels(code.output, subject, 'output'),
     maxSteps: code.maxSteps ?? limits.modelTurns,
     loopLimit: code.loopLimit ?? limits.equalToolCalls,
     modelAttempts: limits.modelAttempts,
     toolResultSeenBytes: limits.toolResultSeenBytes,
-    budget: code.budget,
-    memory: code.memory,
+    budget: structuredClone(code.budget),
+    memory: structuredClone(code.memory),
   };
   const definition: Definition = {
     agentCode: code.name,
     description: code.description ?? '',
-    scopes: code.scopes ?? [],
+    scopes: [...(code.scopes ?? [])],
     onBusy: code.onBusy ?? 'queue',
     graph: { entry_node: code.name, nodes: [{ key: code.name, type: 'agent_loop', config }], edges: [] },
   };

@@ -1,7 +1,8 @@
-import type { z } from 'zod';
+import { mayRunAgain } from '../../aggregates/definition/definition.ts';
 import type { ContextEntry } from '../../aggregates/input.ts';
 import type { Json, JsonObject } from '../../aggregates/json.ts';
 import type { Principal } from '../../aggregates/principal.ts';
+import type { InputOf, OutputOf, Schema } from './schema.ts';
 
 /** The run that the user's code is called for. */
 export type RunContext = {
@@ -28,40 +29,35 @@ export type ToolContext = RunContext & {
 
 type MaybePromise<Value> = Value | Promise<Value>;
 
-export type ToolOptions<Input extends z.ZodType, Output extends z.ZodType> = {
+export type Tool<Input extends Schema = Schema, Output extends Schema = Schema> = {
   /** Tells the model when to use it. */
   description?: string;
   input: Input;
   /** Checks the result, and strips what it does not name. */
   output?: Output;
   /** Inputs to show the model. */
-  examples?: z.input<Input>[];
+  examples?: InputOf<Input>[];
   /** It changes nothing, so it may always run again. */
   readOnly?: boolean;
   /** It is safe to run again with the same `idempotencyKey`, which happens after a crash. */
   idempotent?: boolean;
   /** The caller must hold all of these. */
-  scopes?: string[];
+  scopes?: readonly string[];
   /** Whether the run waits for a person first. */
-  approval?: boolean | ((input: z.output<Input>, context: RunContext) => MaybePromise<boolean>);
-  /** Who answers, instead of the run's owner. Nobody then approves a request of their own. */
+  approval?: boolean | ((input: OutputOf<Input>, context: RunContext) => MaybePromise<boolean>);
+  /** Who answers, instead of the run's owner. Nobody then approves a call in a run of their own. */
   approverScope?: string;
   /** Denies the call when nobody has answered by then. */
   approvalTimeoutMs?: number;
   /** For each try. */
   timeoutMs?: number;
-  /** Tries again when the tool throws or times out, doubling the delay. Only for a `readOnly` or `idempotent` tool. */
+  /** Up to `attempts` tries in all while it throws or times out. Only for a `readOnly` or `idempotent` tool. */
   retry?: { attempts: number; delayMs?: number };
-  run(input: z.output<Input>, context: ToolContext): MaybePromise<z.input<Output>>;
+  run(input: OutputOf<Input>, context: ToolContext): MaybePromise<InputOf<Output>>;
 };
 
-export type Tool<Input extends z.ZodType = z.ZodType, Output extends z.ZodType = z.ZodType> = ToolOptions<
-  Input,
-  Output
->;
-
 /** Any tool, whatever its schemas. */
-export type SomeTool = { input: z.ZodType; run(input: never, context: ToolContext): unknown };
+export type SomeTool = { input: Schema; run(input: never, context: ToolContext): unknown };
 
 export type Service<Name extends string = string, Tools extends Record<string, SomeTool> = Record<string, SomeTool>> = {
   name: Name;
@@ -69,9 +65,12 @@ export type Service<Name extends string = string, Tools extends Record<string, S
   tools: Tools;
 };
 
-export const tool = <Input extends z.ZodType, Output extends z.ZodType = z.ZodUnknown>(
-  options: ToolOptions<Input, Output>,
+export const tool = <Input extends Schema, Output extends Schema = Schema>(
+  options: Tool<Input, Output>,
 ): Tool<Input, Output> => options;
+
+export const isRepeatable = ({ readOnly = false, idempotent = false }: Tool): boolean =>
+  mayRunAgain({ readOnly, idempotent });
 
 /** Groups tools. The tool `refund` of the service `orders` is `orders.refund`, and `orders_refund` to a model. */
 export const service = <const Name extends string, Tools extends Record<string, SomeTool>>(

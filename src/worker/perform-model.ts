@@ -1,19 +1,14 @@
-import type { z } from 'zod';
 import { digest } from '../../aggregates/digest.ts';
 import { WIRE_NAME } from '../../aggregates/identifiers.ts';
-import { parseJson, toJson } from '../../aggregates/json.ts';
 import { callsOf, textOf } from '../../aggregates/message.ts';
-import { describeProblems, problemsOf } from '../../aggregates/refusal.ts';
 import type { StepOutcome } from '../../aggregates/run/commands.ts';
 import { configOf, loopAround } from '../../aggregates/run/next/loop-config.ts';
 import type { Run, Step } from '../../aggregates/run/state.ts';
 import type { Thread } from '../../aggregates/thread/state.ts';
 import { callModel } from '../../gateways/models/call-model.ts';
 import { modelRequestOf, requestDigestOf } from '../../projections/model-request.ts';
+import { parseOutput } from './structured-output.ts';
 import type { Surroundings } from './surroundings.ts';
-import { describeThrown } from './user-code.ts';
-
-const FENCED = /^```(?:json)?\n([\s\S]*)```$/;
 
 const failed = (message: string): StepOutcome => ({ status: 'failed', error: { code: 'model_error', message } });
 
@@ -29,27 +24,15 @@ function callNamer(run: Run, step: Step, thread: Thread | undefined): (providers
   };
 }
 
-async function parseOutput(
-  text: string,
-  schema: z.ZodType | undefined,
-): Promise<Pick<StepOutcome, 'status' | 'output' | 'error'>> {
-  const invalid = (why: string) => ({ status: 'failed', error: { code: 'invalid_output', message: why } }) as const;
-  const json = parseJson(FENCED.exec(text.trim())?.[1] ?? text);
-  if (json === undefined) return invalid('The answer is not JSON.');
-  const parsed = await schema?.safeParseAsync(json);
-  if (parsed?.error)
-    return invalid(`The answer does not fit the schema: ${describeProblems(problemsOf(parsed.error))}.`);
-  return { status: 'success', output: parsed ? toJson(parsed.data) : json };
-}
-
 /** One attempt at a model turn. `stop` aborts when the attempt is no longer wanted. */
 export async function performModel(
-  { context, catalog, live, hideSecrets }: Surroundings,
+  surroundings: Surroundings,
   run: Run,
   step: Step,
   thread: Thread | undefined,
   stop: AbortSignal,
 ): Promise<StepOutcome> {
+  const { context, catalog, live, hideSecrets } = surroundings;
   const { limits, timers } = context;
   const { agentCode, definitionChecksum } = run.origin;
   const definition = context.definitions.of(definitionChecksum);
@@ -64,10 +47,9 @@ export async function performModel(
   const abort = (): void => call.abort(stop.reason);
   if (stop.aborted) abort();
   stop.addEventListener('abort', abort);
+  const tooSlow = `No answer within ${limits.modelTimeoutMs} ms (LIMIT_MODEL_TIMEOUT_MS).`;
   const cancelTimeout = timers.after(limits.modelTimeoutMs, () =>
-    call.abort(
-      new DOMException(`No answer within ${limits.modelTimeoutMs} ms (LIMIT_MODEL_TIMEOUT_MS).`, 'TimeoutError'),
-    ),
+    call.abort(new DOMException(tooSlow, 'TimeoutError')),
   );
   const result = await callModel(languageModel, request, {
     signal: call.signal,
@@ -78,7 +60,12 @@ export async function performModel(
   const modelCall = { provider, model, requestDigest: requestDigestOf(request), usage: result.usage };
   if (!result.ok) {
     const retry = result.retryable ? { afterMs: result.retryAfterMs } : undefined;
-    return { ...failed(hideSecrets(result.message)), modelCall, retry };
+    const timedOut = call.signal.aborted && !stop.aborted;
+    return {
+      ...failed(timedOut ? `${tooSlow} Model: ${provider}/${model}.` : hideSecrets(result.message)),
+      modelCall,
+      retry,
+    };
   }
   const { parts, finishReason } = result;
   const calls = callsOf(parts).length;
@@ -89,8 +76,5 @@ export async function performModel(
   const outcome: StepOutcome = { status: 'success', parts, modelCall: { ...modelCall, finishReason } };
   if (calls > 0 || !config.outputSchema) return outcome;
   const schema = catalog.find(agentCode)?.code.output;
-  const checked = await parseOutput(textOf(parts), schema).catch((thrown: unknown) =>
-    failed(`The output schema threw: ${describeThrown(thrown, hideSecrets)}`),
-  );
-  return { ...outcome, ...checked };
+  return { ...outcome, ...(await parseOutput(surroundings, textOf(parts), schema, stop)) };
 }

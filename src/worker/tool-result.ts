@@ -1,14 +1,14 @@
-import type { z } from 'zod';
 import { type Json, nestsDeeperThan } from '../../aggregates/json.ts';
 import type { Limits } from '../../aggregates/limits.ts';
-import { describeProblems, problemsOf } from '../../aggregates/refusal.ts';
-import type { HideSecrets } from '../secrets.ts';
+import { describeProblems } from '../../aggregates/refusal.ts';
+import { parseWith, type Schema } from '../authoring/schema.ts';
+import { type HideSecrets, withoutSecrets } from '../secrets.ts';
 
-export async function checkResult(schema: z.ZodType | undefined, result: unknown): Promise<unknown> {
-  const parsed = await schema?.safeParseAsync(result);
-  if (parsed?.error)
-    throw new Error(`It does not fit the output schema: ${describeProblems(problemsOf(parsed.error))}.`);
-  return parsed ? parsed.data : result;
+export async function checkResult(schema: Schema | undefined, result: unknown): Promise<unknown> {
+  if (!schema) return result;
+  const parsed = await parseWith(schema, result);
+  if (parsed.problems) throw new Error(`It does not fit the output schema: ${describeProblems(parsed.problems)}.`);
+  return parsed.value;
 }
 
 /** The value as it is recorded. It throws for one that cannot be. */
@@ -18,9 +18,9 @@ export function recordable(value: unknown, limits: Limits, hideSecrets: HideSecr
   if (bytes > limits.toolResultBytes) {
     throw new Error(`It has ${bytes} bytes, and the limit is ${limits.toolResultBytes} (LIMIT_TOOL_RESULT_BYTES).`);
   }
-  const json: Json = JSON.parse(hideSecrets(text));
+  const json: Json = JSON.parse(text);
   if (nestsDeeperThan(json, limits.jsonDepth)) {
     throw new Error(`It is nested deeper than ${limits.jsonDepth} levels (LIMIT_JSON_DEPTH).`);
   }
-  return json;
+  return withoutSecrets(json, hideSecrets);
 }

@@ -1,17 +1,18 @@
-import type { Definition } from '../../aggregates/definition/definition.ts';
-import { mayRunAgain } from '../../aggregates/definition/definition.ts';
-import { isJsonObject, type Json, toJson } from '../../aggregates/json.ts';
-import { describeProblems, problemsOf } from '../../aggregates/refusal.ts';
+import { isJsonObject, type Json } from '../../aggregates/json.ts';
 import type { Verdict } from '../../aggregates/run/commands.ts';
 import type { ErrorCode } from '../../aggregates/run/events.ts';
 import { configOf, toolOf } from '../../aggregates/run/next/loop-config.ts';
 import type { Call, Run, Step } from '../../aggregates/run/state.ts';
 import type { Ruling } from '../authoring/agent.ts';
 import type { CompiledAgent } from '../authoring/compile.ts';
-import type { Tool } from '../authoring/tool.ts';
+import { isRepeatable } from '../authoring/tool.ts';
+import type { HideSecrets } from '../secrets.ts';
 import type { Surroundings } from './surroundings.ts';
-import { describeThrown, runContextOf, toolCallOf } from './user-code.ts';
-import { TIMED_OUT, within } from './waiting.ts';
+import { parseInput } from './tool-input.ts';
+import { answerWithin, describeThrown, remark, runContextOf, toolCallOf } from './user-code.ts';
+
+/** `asking` names the piece of the user's code whose turn it is, so that a throw or a silence can be laid at its door. */
+type Inquiry = { agent: CompiledAgent | undefined; run: Run; step: Step; asking: string };
 
 const refuse = (code: ErrorCode, message: string): Verdict => ({ ruling: 'refuse', error: { code, message } });
 
@@ -24,90 +25,77 @@ function verdictOf(ruling: Ruling): Verdict {
   return refuse('guard_error', "The approve hook must give 'allow', 'ask', { ask: text } or { deny: reason }.");
 }
 
-async function askHooks(
-  agent: CompiledAgent | undefined,
-  tool: Tool | undefined,
-  run: Run,
-  step: Step,
-  input: Json,
-): Promise<Verdict> {
-  const { approve } = agent?.code ?? {};
-  const verdict = verdictOf(approve && (await approve(toolCallOf(run, step, input))));
+async function askHooks(inquiry: Inquiry, input: Json): Promise<Verdict> {
+  const { agent, run, step } = inquiry;
+  inquiry.asking = 'The approve hook';
+  const verdict = verdictOf(await agent?.code.approve?.(toolCallOf(run, step, input)));
   if (verdict.ruling !== 'allow') return verdict;
-  const { approval = false } = tool ?? {};
+  inquiry.asking = `The approval function of ${step.name}`;
+  const { approval = false } = agent?.tools.get(step.name) ?? {};
   const needed = typeof approval === 'function' ? await approval(structuredClone(input), runContextOf(run)) : approval;
   return { ruling: needed === false ? 'allow' : 'ask' };
 }
 
-/** JSON drops a property that is undefined, and that is the only loss allowed. */
-function survivesJson(value: unknown, json: Json | undefined): boolean {
-  if (typeof value !== 'object' || value === null) return value === json;
-  if (typeof json !== 'object' || json === null || Object.getPrototypeOf(value) !== Object.getPrototypeOf(json)) {
-    return false;
-  }
-  return Object.entries(value).every(([key, child]) => survivesJson(child, (json as Record<string, Json>)[key]));
-}
-
-async function judgeCall(agent: CompiledAgent | undefined, run: Run, step: Step, call: Call): Promise<Verdict> {
+async function judgeCall(inquiry: Inquiry, call: Call): Promise<Verdict> {
+  const { agent, run, step } = inquiry;
   // The Run refuses these by itself.
   if (!call.runner || !isJsonObject(call.proposed)) return { ruling: 'allow' };
   const tool = agent?.tools.get(step.name);
-  let input: Json = call.proposed;
-  if (call.runner === 'service') {
-    if (!tool)
-      return refuse('tool_gone', `The tool ${step.name} no longer exists: it was removed after this run began.`);
-    const parsed = await tool.input.safeParseAsync(structuredClone(input));
-    if (!parsed.success)
-      return refuse('invalid_input', `Invalid arguments. ${describeProblems(problemsOf(parsed.error))}`);
-    input = toJson(parsed.data);
-    if (!survivesJson(parsed.data, input)) {
-      return refuse(
-        'invalid_input',
-        `The input schema of ${step.name} makes a value that is not JSON. Convert it in run().`,
-      );
-    }
+  if (call.runner === 'service' && !tool) {
+    return refuse('tool_gone', `The tool ${step.name} no longer exists: it was removed after this run began.`);
   }
+  inquiry.asking = `The input schema of ${step.name}`;
+  const parsed = tool ? await parseInput(tool.input, run, step) : { input: call.proposed };
+  if ('why' in parsed) return refuse('invalid_input', parsed.why);
+  const { input } = parsed;
   // What the hooks decided about this input is on record, and stands.
-  const decided = call.checked && (call.approved || step.attempt > 0);
-  const verdict: Verdict = decided
+  const isDecided = call.checked && (call.approved || step.attempt > 0);
+  const verdict: Verdict = isDecided
     ? { ruling: 'allow' }
-    : await askHooks(agent, tool, run, step, call.checked ? (step.input ?? null) : input);
-  const safety = { readOnly: tool?.readOnly ?? false, idempotent: tool?.idempotent ?? false };
-  return verdict.ruling === 'refuse' ? verdict : { ...verdict, input, mayRunAgain: mayRunAgain(safety) };
+    : await askHooks(inquiry, call.checked ? (step.input ?? null) : input);
+  return verdict.ruling === 'refuse' ? verdict : { ...verdict, input, mayRunAgain: !!tool && isRepeatable(tool) };
 }
 
-async function judgeLoop(
-  agent: CompiledAgent | undefined,
-  definition: Definition,
-  run: Run,
-  step: Step,
-): Promise<Verdict> {
-  if (configOf(definition, step).instructions !== null) return { ruling: 'allow' };
+async function writeInstructions({ agent, run }: Inquiry): Promise<Verdict> {
   const source = agent?.code.instructions ?? '';
   const instructions = typeof source === 'function' ? await source(structuredClone(run.principal)) : source;
-  if (typeof instructions !== 'string')
-    return refuse('instructions_error', 'The instructions function must give text.');
-  return { ruling: 'allow', instructions };
+  return typeof instructions === 'string'
+    ? { ruling: 'allow', instructions }
+    : refuse('instructions_error', 'The instructions function must give text.');
 }
 
-/** Asks today's code about a step that is ready. It never throws: code that fails or hangs refuses the step. */
+function fitToRecord(verdict: Verdict, hideSecrets: HideSecrets): Verdict {
+  if (verdict.ruling === 'refuse') return refuse(verdict.error.code, remark(verdict.error.message, hideSecrets));
+  const { reason, instructions } = verdict;
+  return {
+    ...verdict,
+    reason: reason && remark(reason, hideSecrets),
+    instructions: instructions && hideSecrets(instructions),
+  };
+}
+
+/**
+ * Asks today's code about a step that is ready. It never throws: code that fails or hangs refuses the step. Once
+ * `stopped` aborts it waits no longer, and its verdict must be thrown away.
+ */
 export async function gatherVerdict(
   { context, catalog, logger, hideSecrets }: Surroundings,
   run: Run,
   step: Step,
+  stopped?: AbortSignal,
 ): Promise<Verdict> {
-  const agent = catalog.find(run.origin.agentCode);
   const definition = context.definitions.of(run.origin.definitionChecksum);
-  const [code, asked] = step.call
-    ? (['guard_error', 'A guard'] as const)
-    : (['instructions_error', 'The instructions function'] as const);
+  if (step.kind === 'agent_loop' && configOf(definition, step).instructions !== null) return { ruling: 'allow' };
+  const inquiry = { agent: catalog.find(run.origin.agentCode), run, step, asking: 'The instructions function' };
+  const code = step.call ? 'guard_error' : 'instructions_error';
   const timeoutMs = toolOf(run, definition, step)?.timeoutMs ?? context.limits.toolTimeoutMs;
   try {
-    const judging = step.call ? judgeCall(agent, run, step, step.call) : judgeLoop(agent, definition, run, step);
-    const verdict = await within(context.timers, timeoutMs, judging);
-    return verdict === TIMED_OUT ? refuse(code, `${asked} gave no answer within ${timeoutMs} ms.`) : verdict;
+    const judging = step.call ? judgeCall(inquiry, step.call) : writeInstructions(inquiry);
+    const verdict = await answerWithin(context.timers, timeoutMs, judging, stopped);
+    if (verdict) return fitToRecord(verdict, hideSecrets);
+    return refuse(code, `${inquiry.asking} gave no answer within ${timeoutMs} ms.`);
   } catch (thrown) {
-    logger.warn({ runId: run.id, step: step.path }, `${asked} threw.`);
-    return refuse(code, `${asked} failed: ${describeThrown(thrown, hideSecrets)}`);
+    logger.warn({ runId: run.id, step: step.path }, `${inquiry.asking} threw.`);
+    return refuse(code, `${inquiry.asking} threw: ${describeThrown(thrown, hideSecrets)}`);
   }
 }

@@ -1,0 +1,40 @@
+import { nestsDeeperThan, parseJson, toJson } from '../../aggregates/json.ts';
+import { describeProblems } from '../../aggregates/refusal.ts';
+import type { StepOutcome } from '../../aggregates/run/commands.ts';
+import type { ErrorCode } from '../../aggregates/run/events.ts';
+import { parseWith, type Schema } from '../authoring/schema.ts';
+import { withoutSecrets } from '../secrets.ts';
+import type { Surroundings } from './surroundings.ts';
+import { answerWithin, describeThrown, remark } from './user-code.ts';
+
+const FENCED = /^```(?:json)?([\s\S]*)```$/i;
+
+/** Reads the answer of an agent that has an `output` schema. After `invalid_output` the model may try again. */
+export async function parseOutput(
+  { context: { limits, timers }, hideSecrets }: Surroundings,
+  text: string,
+  schema: Schema | undefined,
+  stop: AbortSignal,
+): Promise<StepOutcome> {
+  const failed = (code: ErrorCode, why: string): StepOutcome => ({
+    status: 'failed',
+    error: { code, message: remark(why, hideSecrets) },
+  });
+  const json = parseJson(FENCED.exec(text.trim())?.[1] ?? text);
+  if (json === undefined) return failed('invalid_output', 'The answer is not JSON.');
+  if (nestsDeeperThan(json, limits.jsonDepth)) {
+    return failed('invalid_output', `The answer is nested deeper than ${limits.jsonDepth} levels (LIMIT_JSON_DEPTH).`);
+  }
+  if (!schema) return { status: 'success', output: json };
+  try {
+    const parsed = await answerWithin(timers, limits.toolTimeoutMs, parseWith(schema, json), stop);
+    if (!parsed) {
+      return failed('guard_error', `The output schema gave no answer within ${limits.toolTimeoutMs} ms.`);
+    }
+    return parsed.problems
+      ? failed('invalid_output', `The answer does not fit the schema: ${describeProblems(parsed.problems)}.`)
+      : { status: 'success', output: withoutSecrets(toJson(parsed.value), hideSecrets) };
+  } catch (thrown) {
+    return failed('guard_error', `The output schema failed: ${describeThrown(thrown, hideSecrets)}`);
+  }
+}
