@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { StoreUnavailable } from '../../commands/ports.ts';
-import { desk, gate, newStore, work } from './desk.ts';
+import { desk, newStore, work } from './desk.ts';
 
 /** Does what a client does with a 503. */
 async function insist(request) {
@@ -58,22 +58,23 @@ test('a run goes on when its verdict is sent again ahead of its claim', async ()
   const { interrupts } = await worker.until('run', 'waiting_input');
   const { runs, store } = worker.context;
   const [send, append] = [runs.send.bind(runs), store.append];
-  const verdictIsBack = gate();
-  const answerIsIn = gate();
+  const held = {};
   // The answer, the claim and the verdict share an append, which fails. They come back as answer, verdict, claim.
   store.append = async () => {
     store.append = append;
-    runs.send = async (id, command) => {
-      if (command.type === 'ReviewStep') await answerIsIn.opened;
-      if (command.type === 'ClaimRun') await verdictIsBack.opened;
-      const sent = send(id, command);
-      if (command.type === 'ReviewStep') verdictIsBack.open();
-      return sent;
-    };
+    runs.send = (id, command) =>
+      command.type === 'EndWaits'
+        ? send(id, command)
+        : new Promise((resolve) => {
+            held[command.type] = () => resolve(send(id, command));
+          });
     throw new StoreUnavailable('The connection broke.');
   };
   await insist(() => worker.answer('run', interrupts[0], { approved: true }));
-  answerIsIn.open();
+  await expect.poll(() => Object.keys(held).sort()).toEqual(['ClaimRun', 'ReviewStep']);
+  runs.send = send;
+  held.ReviewStep();
+  held.ClaimRun();
 
   await worker.until('run', 'success');
   expect(app.calls).toEqual(['pay 1']);
