@@ -33,18 +33,29 @@ const opened = ({ at, threadId, owner, agentCode }: FromRun): ThreadEvent => ({
   agentCode,
 });
 
+const wasAddedSince = (thread: Thread, { branchFrom, seen }: Placement, { id }: Message): boolean =>
+  branchFrom === null && (thread.sequencesById.get(id)?.at(-1) ?? 0) > seen;
+
+/** Two runs were started for one message at the same moment, and the other has it. It must be answered only once. */
+function isOvertaken(thread: Thread, { runId, placement, messages }: RequestTurn): boolean {
+  const question = messages.at(-1);
+  const isUndecided = (thread.turns.get(runId)?.status ?? 'queued') === 'queued';
+  return isUndecided && question !== undefined && wasAddedSince(thread, placement, question);
+}
+
+const overtaken = (_thread: Thread, { messages }: RequestTurn): Decision =>
+  refused('MESSAGE_CONFLICT', `Another run has taken the message ${messages.at(-1)?.id}. Reload the thread.`);
+
 function granted(thread: Thread, { at, runId, placement, messages }: RequestTurn): ThreadEvent {
   // Runs that were ahead in the queue may have added messages that this one was sent too.
   const repeated = placement.branchFrom === null ? countRepeated(thread, messages, placement.seen) : 0;
-  const addedSince = ({ id }: Message): boolean =>
-    placement.branchFrom === null && (thread.sequencesById.get(id)?.at(-1) ?? 0) > placement.seen;
   return {
     type: 'TurnGranted',
     at,
     runId,
     parentSequence: placement.branchFrom ?? thread.head,
     firstSequence: thread.entries.size + 1,
-    content: { messages: messages.slice(repeated).filter((message) => !addedSince(message)) },
+    content: { messages: messages.slice(repeated).filter((message) => !wasAddedSince(thread, placement, message)) },
   };
 }
 
@@ -91,6 +102,7 @@ export const machine = setup({
   types: {} as { context: Thread; events: ThreadCommand; emitted: ThreadEvent },
   guards: {
     isStranger: ({ context, event }) => !isOwner(event.owner, context.owner),
+    isOvertaken: ({ context, event }) => event.type === 'RequestTurn' && isOvertaken(context, event),
     isNext: ({ context, event }) =>
       context.queue[0] ? context.queue[0].runId === event.runId : !context.turns.has(event.runId),
     holdsTurn: ({ context, event }) => context.holder === event.runId,
@@ -112,6 +124,7 @@ export const machine = setup({
       on: {
         RequestTurn: [
           when('isStranger', by<RequestTurn>(foreign)),
+          when('isOvertaken', by(overtaken)),
           when(
             'isNext',
             by<RequestTurn>((thread, command) => ok([granted(thread, command)])),
@@ -124,7 +137,7 @@ export const machine = setup({
     },
     busy: {
       on: {
-        RequestTurn: [when('isStranger', by<RequestTurn>(foreign)), ...by(queue)],
+        RequestTurn: [when('isStranger', by<RequestTurn>(foreign)), when('isOvertaken', by(overtaken)), ...by(queue)],
         EndTurn: [when('isStranger', by<EndTurn>(foreign)), when('holdsTurn', by(end), 'free'), ...by(withdraw)],
       },
     },

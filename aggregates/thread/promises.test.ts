@@ -37,9 +37,8 @@ function commandFor(thread, { kind, run, onBusy, who }) {
   if (kind === 'serve' && thread.holder !== null) return end(thread.holder);
   if (kind === 'serve') return request(thread.queue[0]?.runId ?? runId);
   // A client resends what it has asked before, though the runs that carry it may still be queued.
-  const messages = [...thread.queue.map((queued) => queued.runId).filter((id) => id !== runId), runId].map((id) =>
-    said(`ask-${id}`),
-  );
+  const asked = [...thread.queue.map((queued) => queued.runId), runId];
+  const messages = asked.slice(0, asked.indexOf(runId) + 1).map((id) => said(`ask-${id}`));
   const command = kind === 'end' ? end(runId) : request(runId, { onBusy, messages });
   return thread.status === 'new' ? command : { ...command, owner: who };
 }
