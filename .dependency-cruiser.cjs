@@ -16,7 +16,9 @@ module.exports = {
       name: 'aggregates-are-pure',
       severity: 'error',
       from: { path: '^aggregates/' },
-      to: { pathNot: '^(aggregates/|(node:)?(crypto|util)$|node_modules/(xstate|zod|immutable|safe-stable-stringify)/)' },
+      to: {
+        pathNot: '^(aggregates/|(node:)?(crypto|util)$|node_modules/(xstate|zod|immutable|safe-stable-stringify)/)',
+      },
     },
     { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },
     { name: 'no-unresolved', severity: 'error', from: {}, to: { couldNotResolve: true } },

@@ -126,8 +126,12 @@ async function resume(context: Context, scene: Scene, run: Run): Promise<Result<
   const known = exchange.answers.filter(({ waitId }) => run.waits.has(waitId));
   const knownIds = new Set(known.map(({ waitId }) => waitId));
   const results = frontendWaitsAnswered(run, exchange);
+  // A client cannot run until it has covered an interrupt. Giving up one that someone else answered only catches up.
+  const catchesUp = ({ waitId, resolution }: Answer): boolean =>
+    resolution === 'cancelled' &&
+    (waitOf(run, waitId).end?.answeredBy ?? exchange.principal.id) !== exchange.principal.id;
   const answers = [
-    ...known,
+    ...known.filter((answer) => !catchesUp(answer)),
     ...results
       .filter(({ wait }) => !wait.end && !knownIds.has(wait.id))
       .map(({ wait, payload }): Answer => ({ waitId: wait.id, resolution: 'resolved', payload })),

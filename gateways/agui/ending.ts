@@ -33,9 +33,12 @@ function usageOf(calls: readonly ModelCall[]): TokenUsage[] | undefined {
   }));
 }
 
-const toAguiInterrupt = (run: Run, { tool, input, approverScope, ...interrupt }: Interrupt): AguiInterrupt => ({
+const toAguiInterrupt = (
+  run: Run,
+  { tool, input, proposedInput, approverScope, ...interrupt }: Interrupt,
+): AguiInterrupt => ({
   ...interrupt,
-  metadata: { runId: run.id, tool, input, ...(approverScope !== undefined && { approverScope }) },
+  metadata: { runId: run.id, tool, input, proposedInput, approverScope },
 });
 
 function outcomeOf(run: Run | undefined): RunFinishedEvent['outcome'] {

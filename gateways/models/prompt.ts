@@ -17,10 +17,12 @@ import { wellFormedObject } from './well-formed.ts';
 
 type ContentOf<Role> = Extract<LanguageModelV3Message, { role: Role }>['content'];
 
+type Spoken = Exclude<LanguageModelV3Message, { role: 'system' }>;
+
 const MAX_NAME_LENGTH = 64;
 
 // Messages are immutable and come back on every turn, so each is converted once.
-const converted = new WeakMap<Message, LanguageModelV3Message>();
+const converted = new WeakMap<Message, Spoken>();
 
 /** Whatever the history holds, the result is a prompt that providers accept. */
 export function promptOf({ system, messages }: ModelRequest, withheld: Withheld): LanguageModelV3Prompt {
@@ -39,16 +41,17 @@ export function promptOf({ system, messages }: ModelRequest, withheld: Withheld)
   return prompt;
 }
 
-function promptMessageOf(message: Message, withheld: Withheld): LanguageModelV3Message {
+function promptMessageOf(message: Message, withheld: Withheld): Spoken {
   if (withheld.size > 0 && attachmentsOf(message).some((attachment) => withheld.has(attachment))) {
     return convert(message, withheld);
   }
   const result = converted.get(message) ?? convert(message, withheld);
   converted.set(message, result);
-  return result;
+  // A copy, because a model's middleware may change the prompt that it is given.
+  return { ...result, content: result.content.map((part) => ({ ...part })) } as Spoken;
 }
 
-function convert(message: Message, withheld: Withheld): LanguageModelV3Message {
+function convert(message: Message, withheld: Withheld): Spoken {
   switch (message.role) {
     case 'user':
       return { role: 'user', content: userContentOf(message, withheld) };

@@ -114,6 +114,7 @@ export function interruptRow(run: Run, wait: Wait): InterruptRow {
     message: wait.message ?? null,
     response_schema: view.responseSchema,
     input: view.input,
+    proposed_input: view.proposedInput ?? null,
     payload: wait.end?.payload ?? null,
   };
 }

@@ -174,6 +174,9 @@ export const interrupts = {
     message: optional(text('The question.')),
     response_schema: json('The JSON Schema that an answer must fit.'),
     input: json("The call's arguments, as they were shown."),
+    proposed_input: json(
+      'While an approval is open: the arguments before the schema changed them, if it did. An edit takes this form.',
+    ),
     payload: json('The answer, with any edited arguments.'),
   },
   key: ['interrupt_id'],

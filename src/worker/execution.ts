@@ -70,7 +70,7 @@ export class Execution {
       this.reviewing.add(path);
       asked = true;
       this.guarded(async () => {
-        const verdict = await gatherVerdict(this.host.surroundings, run, step);
+        const verdict = await gatherVerdict(this.host.surroundings, run, step, this.host.stopped);
         if (this.isOver || this.isDraining) return;
         await this.send({ type: 'ReviewStep', path, revision: revisionOf(step), verdict, ...this.fence });
         this.reviewing.delete(path);

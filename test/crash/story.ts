@@ -53,9 +53,8 @@ export async function refundStory(shop, first, { agent, order, at, words, ifUnpa
     action = paid() > 0 ? 'done' : ifUnpaid;
     const result = action === 'done' ? { refunded: order } : undefined;
     expect((await server.answer(order, doubt, { action, result }, ADMIN)).status).toBe(200);
-    // The question was not the customer's, so their page drops it and attaches again.
-    client.pendingInterrupts = [];
-    outcome = await send({ runId: `${order}-approved`, resume });
+    // The question was not the customer's, so their page gives it up and is shown what came of it.
+    outcome = await send({ runId: `${order}-after`, resume: [{ interruptId: doubt.id, status: 'cancelled' }] });
   }
   expect(outcome.type).toBe('success');
   const trail = first.trail();

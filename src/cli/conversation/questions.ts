@@ -42,8 +42,11 @@ function questionOf({ reason, approverScope }: Interrupt): Question {
 }
 
 /** The input is never shortened: it is what the person approves. */
-export const describeInterrupt = ({ reason, tool, input }: Interrupt): string =>
-  `${WAITS_FOR[reason]} ${callText(tool, input)}`;
+export const describeInterrupt = ({ reason, tool, input, proposedInput }: Interrupt): string =>
+  `${WAITS_FOR[reason]} ${callText(tool, input)}` +
+  (proposedInput === undefined
+    ? ''
+    : `\n  The schema made that of ${callText(tool, proposedInput)}, which is the form for an edit.`);
 
 export const promptFor = (interrupt: Interrupt): string => questionOf(interrupt).prompt;
 
