@@ -16,6 +16,7 @@ export default defineConfig({
     testTimeout: 90_000,
     hookTimeout: 90_000,
     expect: { poll: { timeout: 30_000, interval: 20 } },
+    globalSetup: 'test/harness/shared-servers.ts',
     maxWorkers: 3,
     env: { LOG_LEVEL: 'silent' },
   },

@@ -9,12 +9,16 @@ export type RefusalCode =
   | 'MODEL_NOT_CONFIGURED'
   | 'AUTH_MISSING_TOKEN'
   | 'AUTH_INVALID_TOKEN'
+  | 'AUTH_INVALID_CREDENTIALS'
   | 'AUTH_FORBIDDEN'
   | 'ROUTE_NOT_FOUND'
   | 'AGENT_NOT_FOUND'
   | 'RUN_NOT_FOUND'
   | 'THREAD_NOT_FOUND'
   | 'INTERRUPT_NOT_FOUND'
+  | 'USER_NOT_FOUND'
+  | 'LOOP_NOT_FOUND'
+  | 'USER_ALREADY_EXISTS'
   | 'RUN_ALREADY_EXISTS'
   | 'RUN_INVALID_STATE'
   | 'RUN_CLAIM_LOST'
@@ -23,13 +27,15 @@ export type RefusalCode =
   | 'MESSAGE_CONFLICT'
   | 'IDEMPOTENCY_KEY_REUSED'
   | 'PAYLOAD_TOO_LARGE'
+  | 'RATE_LIMITED'
   | 'INTERNAL_ERROR'
+  | 'STREAM_INTERRUPTED'
   | 'SERVICE_UNAVAILABLE';
 
 export type FieldProblem = { field: string; reason: string };
 
 /** An expected "no". Only bugs and outages are thrown. */
-export type Refusal = { code: RefusalCode; message: string; fields?: FieldProblem[] };
+export type Refusal = { code: RefusalCode; message: string; fields?: FieldProblem[]; retryAfterSeconds?: number };
 export type Refused = { ok: false; refusal: Refusal };
 export type Result<Value> = { ok: true; value: Value } | Refused;
 

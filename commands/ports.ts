@@ -19,6 +19,11 @@ export interface EventStore {
   append(stream: string, expectedVersion: number, events: readonly NewEvent[]): Promise<AppendResult>;
   /** The stream's events after `afterVersion`, in order. */
   read(stream: string, afterVersion: number, limit?: number): Promise<StoredEvent[]>;
+  /**
+   * Deletes the stream's events before `version`, and their chunks, for good. The rest keep their versions and
+   * positions. The event at `version` must exist, and it may be asked again.
+   */
+  eraseBefore(stream: string, version: number): Promise<void>;
 }
 
 export interface Clock {

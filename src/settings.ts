@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { DEFAULT_LIMITS, type Limits } from '../aggregates/limits.ts';
 import { type Providers, readProviders } from '../gateways/models/providers.ts';
+import { databaseUrlsOf, passwordsIn } from './database-urls.ts';
 import { SetupError } from './setup-error.ts';
 
 export type Environment = Record<string, string | undefined>;
@@ -14,6 +15,14 @@ export type Settings = {
   keepAliveMs: number;
   corsOrigins: string[];
   jwt: { secret?: string; jwksUrl?: string; issuer?: string; audience?: string };
+  /** Absent unless it is set: `dev` then lets anyone register, and `serve` nobody. */
+  registration?: 'open' | 'closed';
+  rbac: { enabled: boolean; bootstrapAdmin?: string };
+  login: { attempts: number; windowMs: number };
+  /** How many proxies stand before the server, whose word on a client's address is believed. */
+  trustedProxies: number;
+  /** Ended threads and runs are erased once they are this old. Absent means never. */
+  retentionMs?: number;
   leaseMs: number;
   logLevel: string;
   limits: Limits;
@@ -24,6 +33,7 @@ export type Settings = {
 
 const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
 const MAX_SECONDS = 86_400;
+const MAX_DAYS = 36_500;
 /** Deeper JSON could overflow the stack of the functions that walk it. */
 const MAX_JSON_DEPTH = 512;
 
@@ -46,6 +56,22 @@ const wholeNumber = (min: number, max = Number.MAX_SAFE_INTEGER) =>
     (value) => Number.isInteger(value) && value >= min && value <= max,
   );
 
+const oneOf = <Word extends string>(words: readonly Word[]) =>
+  z
+    .string()
+    .toLowerCase()
+    .pipe(z.enum(words, `must be one of ${words.join(', ')}`));
+
+const yesOrNo = z.stringbool({
+  truthy: ['1', 'true', 'yes', 'on'],
+  falsy: ['0', 'false', 'no', 'off'],
+  error: 'must be true or false',
+});
+
+const days = number('a number of days above 0', (value) => value > 0 && value <= MAX_DAYS).transform((count) =>
+  Math.ceil(count * MAX_SECONDS * 1000),
+);
+
 const isWebUrl = (text: string): boolean => URL.canParse(text) && /^https?:$/.test(new URL(text).protocol);
 
 const origins = z
@@ -67,14 +93,6 @@ const keysUrl = z
 
 export const limitVariable = (limit: string): string => `LIMIT_${limit.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
 
-function readModelBeside(eventStoreUrl: string): string {
-  if (!eventStoreUrl.startsWith('sqlite:') || eventStoreUrl === 'sqlite::memory:') return eventStoreUrl;
-  // Two stores in one folder must not share their tables.
-  return /[:/\\]events\.db$/.test(eventStoreUrl)
-    ? eventStoreUrl.replace(/events\.db$/, 'read.db')
-    : `${eventStoreUrl}.read`;
-}
-
 /** Checks every setting once, and throws a SetupError that names the first bad one. A blank value counts as unset. */
 export function readSettings(env: Environment): Settings {
   // The value is never shown: it may be a secret in the wrong variable.
@@ -93,25 +111,28 @@ export function readSettings(env: Environment): Settings {
     limit,
     read(limitVariable(limit), limit === 'jsonDepth' ? wholeNumber(8, MAX_JSON_DEPTH) : wholeNumber(1)) ?? byDefault,
   ]);
-  const logLevel = z
-    .string()
-    .toLowerCase()
-    .pipe(z.enum(LOG_LEVELS, `must be one of ${LOG_LEVELS.join(', ')}`));
-  const eventStoreUrl = text('EVENT_STORE_URL') ?? 'sqlite:.refold/events.db';
+  const urls = databaseUrlsOf(text, read('MYSQL_PORT', wholeNumber(1, 65_535)));
   const secret = text('JWT_SECRET');
   return {
-    eventStoreUrl,
-    readModelUrl: text('READ_MODEL_URL') ?? readModelBeside(eventStoreUrl),
+    ...urls,
     host: text('SERVER_HOST') ?? '0.0.0.0',
     port: read('SERVER_PORT', wholeNumber(0, 65_535)) ?? 8080,
     shutdownMs: read('SERVER_SHUTDOWN_TIMEOUT_SECONDS', milliseconds(0)) ?? 15_000,
     keepAliveMs: read('SERVER_KEEP_ALIVE_SECONDS', milliseconds(0.01)) ?? 15_000,
     corsOrigins: read('CORS_ORIGINS', origins) ?? [],
     jwt: { secret, jwksUrl: read('JWT_JWKS_URL', keysUrl), issuer: text('JWT_ISSUER'), audience: text('JWT_AUDIENCE') },
+    registration: read('AUTH_REGISTRATION', oneOf(['open', 'closed'])),
+    rbac: { enabled: read('RBAC_ENABLE', yesOrNo) ?? true, bootstrapAdmin: text('RBAC_BOOTSTRAP_ADMIN_USERNAME') },
+    login: {
+      attempts: read('AUTH_LOGIN_ATTEMPTS', wholeNumber(1)) ?? 10,
+      windowMs: read('AUTH_LOGIN_WINDOW_SECONDS', milliseconds(1)) ?? 300_000,
+    },
+    trustedProxies: read('SERVER_TRUSTED_PROXIES', wholeNumber(0, 16)) ?? 0,
+    retentionMs: read('RETENTION_DAYS', days),
     leaseMs: read('WORKER_LEASE_SECONDS', milliseconds(0.1)) ?? 10_000,
-    logLevel: read('LOG_LEVEL', logLevel) ?? 'info',
+    logLevel: read('LOG_LEVEL', oneOf(LOG_LEVELS)) ?? 'info',
     limits: Object.fromEntries(limits) as Limits,
     providers: providers.value,
-    secrets: [...providers.value.secrets, ...(secret ? [secret] : [])],
+    secrets: [...providers.value.secrets, ...passwordsIn(Object.values(urls)), ...(secret ? [secret] : [])],
   };
 }

@@ -15,12 +15,16 @@ const STATUS_OF: Record<RefusalCode, number> = {
   MODEL_NOT_CONFIGURED: 400,
   AUTH_MISSING_TOKEN: 401,
   AUTH_INVALID_TOKEN: 401,
+  AUTH_INVALID_CREDENTIALS: 401,
   AUTH_FORBIDDEN: 403,
   ROUTE_NOT_FOUND: 404,
   AGENT_NOT_FOUND: 404,
   RUN_NOT_FOUND: 404,
   THREAD_NOT_FOUND: 404,
   INTERRUPT_NOT_FOUND: 404,
+  USER_NOT_FOUND: 404,
+  LOOP_NOT_FOUND: 404,
+  USER_ALREADY_EXISTS: 409,
   RUN_ALREADY_EXISTS: 409,
   RUN_INVALID_STATE: 409,
   RUN_CLAIM_LOST: 409,
@@ -29,7 +33,9 @@ const STATUS_OF: Record<RefusalCode, number> = {
   MESSAGE_CONFLICT: 409,
   IDEMPOTENCY_KEY_REUSED: 409,
   PAYLOAD_TOO_LARGE: 413,
+  RATE_LIMITED: 429,
   INTERNAL_ERROR: 500,
+  STREAM_INTERRUPTED: 500,
   SERVICE_UNAVAILABLE: 503,
 };
 
@@ -54,7 +60,8 @@ export function respond(res: Response, data: unknown, status = 200, beside: obje
   res.status(status).json({ code: 'OK', message: 'success', data, ...beside, trace_id: traceOf(res) });
 }
 
-export function refuse(res: Response, { code, message, fields }: Refusal): void {
+export function refuse(res: Response, { code, message, fields, retryAfterSeconds }: Refusal): void {
+  if (retryAfterSeconds !== undefined) res.set('Retry-After', String(retryAfterSeconds));
   const challenge = CHALLENGE_OF[code];
   if (challenge) res.set('WWW-Authenticate', challenge);
   res.status(STATUS_OF[code]).json({ code, message, data: fields ?? null, trace_id: traceOf(res) });

@@ -84,4 +84,43 @@ program
   .argument('<run-id>', 'as "refold runs" lists it')
   .action(lazily(() => import('./commands/show.ts')));
 
-for (const command of program.commands) command.option('--json', 'print JSON');
+program
+  .command('sql')
+  .description('run one read-only query on the tables')
+  .argument('<query>', 'a SELECT, in the dialect of the read database')
+  .option('--csv', 'print CSV')
+  .action(lazily(() => import('./commands/sql.ts')));
+
+program
+  .command('rebuild')
+  .description('refold the tables from the log, beside the live ones, and then swap them')
+  .action(lazily(() => import('./commands/rebuild.ts')));
+
+program
+  .command('export')
+  .description('write the whole log as JSON Lines: the backup, and the way to another database')
+  .argument('[file]', 'by default, standard output')
+  .action(lazily(() => import('./commands/export.ts')));
+
+program
+  .command('import')
+  .description('add an exported log to the event store; it may be run again')
+  .argument('[file]', 'by default, standard input')
+  .action(lazily(() => import('./commands/import.ts')));
+
+const user = program.command('user').description('manage the users who log in with a password');
+
+user
+  .command('add')
+  .description('register a user; the password is asked for, or read from standard input')
+  .argument('<username>', '3 to 32 letters, digits, "_" or "-"')
+  .option('--email <address>', "the user's address")
+  .option('--password <password>', 'other users of this machine can see it; prefer standard input')
+  .option('--role <role>', 'a role, such as admin; may be repeated', collect)
+  .option('--scope <scope>', 'a scope, or * for all; may be repeated', collect)
+  .action(lazily(() => import('./commands/user-add.ts')));
+
+for (const command of [...program.commands, ...user.commands]) {
+  // On a parent, the option would be taken before its subcommand saw it.
+  if (command !== user) command.option('--json', 'print JSON');
+}

@@ -13,7 +13,7 @@ export const SECRET = 'a-secret-for-tests-that-is-long-enough';
 export const ISOLATED = Object.fromEntries(
   Object.keys(process.env)
     .filter((name) =>
-      /^(MODEL|OPENAI|ANTHROPIC|DEEPSEEK|DASHSCOPE|MODELSCOPE|JWT|LIMIT|SERVER|CORS|WORKER|EVENT_STORE|READ_MODEL)_/.test(
+      /^(MODEL|OPENAI|ANTHROPIC|DEEPSEEK|DASHSCOPE|MODELSCOPE|JWT|LIMIT|SERVER|CORS|WORKER|EVENT_STORE|READ_MODEL|MYSQL|AUTH|RBAC|RETENTION)_/.test(
         name,
       ),
     )

@@ -1,0 +1,89 @@
+import { unescape as percentDecode } from 'node:querystring';
+import { SetupError } from './setup-error.ts';
+
+export type DatabaseKind = 'sqlite' | 'postgres' | 'mysql' | 'esdb';
+
+const KIND_OF_SCHEME: Record<string, DatabaseKind> = {
+  sqlite: 'sqlite',
+  postgres: 'postgres',
+  postgresql: 'postgres',
+  mysql: 'mysql',
+  mariadb: 'mysql',
+  esdb: 'esdb',
+  'esdb+discover': 'esdb',
+};
+
+const FORMS: Record<DatabaseKind, string> = {
+  sqlite: 'sqlite:PATH',
+  postgres: 'postgres://USER:PASSWORD@HOST/DATABASE',
+  mysql: 'mysql://USER:PASSWORD@HOST/DATABASE',
+  esdb: 'esdb://HOST:PORT',
+};
+
+export function kindOf(url: string): DatabaseKind | undefined {
+  const scheme = url.slice(0, Math.max(url.indexOf(':'), 0));
+  return Object.hasOwn(KIND_OF_SCHEME, scheme) ? KIND_OF_SCHEME[scheme] : undefined;
+}
+
+/** The URL as it may be shown: with no user, password or query, since a query can hold a password too. */
+export const shownUrl = (url: string): string =>
+  kindOf(url) === 'sqlite' ? url : url.replace(/\/\/.*@/s, '//').replace(/\?.*/s, '');
+
+/** As they are written and as the server gets them. */
+export const passwordsIn = (urls: readonly string[]): string[] =>
+  urls
+    .flatMap((url) => [/^[^/]*\/\/[^:/]*:(.+)@/s.exec(url)?.[1], /[?&]password=([^&]+)/.exec(url)?.[1]])
+    .flatMap((password) => (password ? [password, percentDecode(password)] : []));
+
+// The value is never shown: a URL that does not parse cannot have its password cut out.
+function checked(setting: string, written: string, kinds: readonly DatabaseKind[]): string {
+  const url = written.replace(/^[a-z+]+:/i, (scheme) => scheme.toLowerCase());
+  const kind = kindOf(url);
+  if (!kind || !kinds.includes(kind)) {
+    throw new SetupError(`${setting} must be one of ${kinds.map((allowed) => FORMS[allowed]).join(', ')}.`);
+  }
+  // An EventStoreDB URL may list several hosts, and its client checks it.
+  if (kind === 'sqlite' || kind === 'esdb') return url;
+  const parsed = URL.canParse(url) && url.includes('://') ? new URL(url) : undefined;
+  if (!parsed || parsed.hash || parsed.pathname.includes('@') || parsed.search.includes('@')) {
+    throw new SetupError(`${setting} must read ${FORMS[kind]}, with any of / ? # in the password percent-encoded.`);
+  }
+  if (kind === 'mysql' && parsed.pathname.length < 2)
+    throw new SetupError(`${setting} must name a database: ${FORMS.mysql}.`);
+  return url;
+}
+
+function mysqlUrlOf(text: (name: string) => string | undefined, port = 3306): string | undefined {
+  const database = text('MYSQL_DATABASE');
+  if (!database) return undefined;
+  const user = text('MYSQL_USER') ?? 'root';
+  // GoAI reads MYSQL_ROOT_PASSWORD whoever the user is. MySQL's own image gives other users MYSQL_PASSWORD.
+  const [root, own] = [text('MYSQL_ROOT_PASSWORD'), text('MYSQL_PASSWORD')];
+  const password = (user === 'root' ? (root ?? own) : (own ?? root)) ?? '';
+  const [who, secret, name] = [user, password, database].map(encodeURIComponent);
+  return checked('MYSQL_HOST', `mysql://${who}:${secret}@${text('MYSQL_HOST') ?? 'localhost'}:${port}/${name}`, [
+    'mysql',
+  ]);
+}
+
+function readModelBeside(eventStoreUrl: string): string {
+  if (kindOf(eventStoreUrl) === 'esdb') return 'sqlite:.refold/read.db';
+  if (kindOf(eventStoreUrl) === 'postgres' || eventStoreUrl === 'sqlite::memory:') return eventStoreUrl;
+  // Two stores in one folder must not share their tables.
+  return /[:/\\]events\.db$/.test(eventStoreUrl)
+    ? eventStoreUrl.replace(/events\.db$/, 'read.db')
+    : `${eventStoreUrl}.read`;
+}
+
+export function databaseUrlsOf(
+  text: (name: string) => string | undefined,
+  mysqlPort: number | undefined,
+): { eventStoreUrl: string; readModelUrl: string } {
+  const store = text('EVENT_STORE_URL') ?? 'sqlite:.refold/events.db';
+  const eventStoreUrl = checked('EVENT_STORE_URL', store, ['sqlite', 'postgres', 'esdb']);
+  const tables = text('READ_MODEL_URL');
+  const readModelUrl = tables
+    ? checked('READ_MODEL_URL', tables, ['sqlite', 'postgres', 'mysql'])
+    : (mysqlUrlOf(text, mysqlPort) ?? readModelBeside(eventStoreUrl));
+  return { eventStoreUrl, readModelUrl };
+}
