@@ -1,7 +1,9 @@
 // Runs one workload on refold and sends the figures to main.mjs.
+import { once } from 'node:events';
 import { peakRssMb } from './peers/work.mjs';
 import { WORKLOADS } from './workloads/index.mjs';
 
-const job = JSON.parse(process.argv[2]);
+// By message, because a database URL among the arguments would show its password to every user of the machine.
+const [job] = await once(process, 'message');
 const figures = await WORKLOADS[job.workload].measure(job);
-process.send({ ...figures, rss_mb: peakRssMb() }, () => process.exit(0));
+process.send({ rss_mb: peakRssMb(), ...figures }, () => process.exit(0));

@@ -1,11 +1,11 @@
 // Runs each workload on refold and on its peers, back to back, and holds the figures against the targets.
 import { execFileSync, fork } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { cpus, tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { readFileSync } from 'node:fs';
+import { cpus } from 'node:os';
 import { fileURLToPath } from 'node:url';
 import { Command, Option } from 'commander';
+import { withScratch } from './scratch.mjs';
 import { WORKLOADS } from './workloads/index.mjs';
 
 const beside = (path) => fileURLToPath(new URL(path, import.meta.url));
@@ -13,27 +13,26 @@ const manifest = JSON.parse(readFileSync(beside('../package.json'), 'utf8'));
 
 const options = new Command('npm run bench --')
   .addOption(new Option('--workload <names...>', 'run only these').choices(Object.keys(WORKLOADS)))
+  .option('--postgres <url>', 'a server on which scratch databases may be made, for the event store')
+  .option('--mysql <url>', 'the same, for the tables')
   .option('--no-peers', 'measure refold alone; the peers take minutes to install the first time')
   .option('--json', "print one line for each result, in the peers' format")
   .parse()
   .opts();
 
-/** Every measurement has a fresh process and an empty store. */
-async function measure(workload) {
-  const folder = mkdtempSync(join(tmpdir(), 'refold-bench-'));
-  try {
-    const child = fork(beside('child.mjs'), [JSON.stringify({ workload, folder })], { stdio: ['ignore', 2, 2, 'ipc'] });
+/** Every measurement has a fresh process and empty databases. */
+const measure = (workload, store) =>
+  withScratch(options, store, WORKLOADS[workload].tables, async (scratch) => {
+    const child = fork(beside('child.mjs'), { stdio: ['ignore', 2, 2, 'ipc'] });
     let figures;
     child.on('message', (message) => {
       figures = message;
     });
+    child.send({ workload, store, ...scratch });
     const [code, signal] = await once(child, 'close');
     if (!figures) throw new Error(`The workload ${workload} ended with ${signal ?? code}.`);
-    return { peer: 'refold', version: manifest.version, store: 'sqlite', workload, ...figures };
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
-}
+    return { peer: 'refold', version: manifest.version, store, workload, ...figures };
+  });
 
 function measurePeers(args) {
   const output = execFileSync(beside('peers/run'), args, { encoding: 'utf8', stdio: ['ignore', 'pipe', 2] });
@@ -43,19 +42,35 @@ function measurePeers(args) {
     .map((line) => JSON.parse(line));
 }
 
-if (!options.json) console.log(`Node ${process.version} on ${cpus().length} x ${cpus()[0].model}`);
-for (const name of options.workload ?? Object.keys(WORKLOADS)) {
-  const { peers, columns, targets } = WORKLOADS[name];
-  const own = await measure(name);
-  const lines = [own, ...(options.peers && peers ? measurePeers(peers) : [])];
-  const verdicts = targets(own).map(({ what, value, atMost }) => ({ what, value, atMost, met: value <= atMost }));
+function report({ columns, targets }, own, peers) {
+  const verdicts = own.flatMap((line) =>
+    targets(line).map(({ what, value, atMost = Number.POSITIVE_INFINITY, atLeast = 0 }) => ({
+      met: value <= atMost && value >= atLeast,
+      text: `${what}, on ${line.store}: ${Number(value.toFixed(2))} (${atLeast ? `at least ${atLeast}` : `at most ${atMost}`})`,
+    })),
+  );
   if (verdicts.some(({ met }) => !met)) process.exitCode = 1;
+  const lines = [...own, ...peers];
   if (options.json) {
     for (const line of lines) console.log(JSON.stringify(line));
+    return;
+  }
+  console.table(
+    Object.fromEntries(lines.map((line) => [`${line.peer} ${line.workload} (${line.store})`, line])),
+    columns,
+  );
+  for (const { met, text } of verdicts) console.log(`${met ? 'met   ' : 'MISSED'} ${text}`);
+}
+
+if (!options.json) console.log(`Node ${process.version} on ${cpus().length} x ${cpus()[0].model}`);
+for (const name of options.workload ?? Object.keys(WORKLOADS)) {
+  const workload = WORKLOADS[name];
+  if (workload.tables && !options[workload.tables]) {
+    console.error(`${name} is skipped: it needs --${workload.tables} URL.`);
     continue;
   }
-  console.table(Object.fromEntries(lines.map((line) => [`${line.peer} ${line.workload}`, line])), columns);
-  for (const { what, value, atMost, met } of verdicts) {
-    console.log(`${met ? 'met   ' : 'MISSED'} ${what}: ${Number(value.toFixed(2))} (at most ${atMost})`);
-  }
+  const own = [];
+  for (const store of workload.stores?.(options.postgres !== undefined) ?? ['sqlite'])
+    own.push(await measure(name, store));
+  report(workload, own, options.peers && workload.peers ? measurePeers(workload.peers) : []);
 }

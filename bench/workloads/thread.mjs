@@ -11,10 +11,9 @@ const LONG_THREAD_TURNS = 10_000;
 /** A turn's time is the median of the turns this close to it. */
 const NEIGHBOURS = 50;
 
-async function openChat(folder, options) {
+async function openChat({ folder, env }, options) {
   const file = join(folder, 'events.db');
   const model = scriptedModel(() => message());
-  const env = { EVENT_STORE_URL: `sqlite:${file}`, READ_MODEL_URL: '' };
   const runtime = await start(app({ agents: [agent({ name: 'chat', model, ...options })] }), { env });
   const store = new Sqlite(file, { readonly: true });
   const pragma = (name) => store.pragma(name, { simple: true });
@@ -28,8 +27,8 @@ async function openChat(folder, options) {
 export const thread = {
   peers: ['--workload', 'thread', '--workload', 'thread-delta', 'langgraph-sqlite'],
   columns: ['turn20_ms', 'turn200_ms', 'bytes20', 'bytes200', 'rss_mb'],
-  async measure({ folder }) {
-    const { runtime, model, say, storedBytes } = await openChat(folder, {});
+  async measure(job) {
+    const { runtime, model, say, storedBytes } = await openChat(job, {});
     const turn = async (threadId, text) => {
       await say(threadId, text);
       return runtime.messages(threadId);
@@ -47,8 +46,8 @@ export const thread = {
 
 export const threadWindow = {
   columns: ['turn100_ms', 'turn10000_ms', 'bytes10000', 'rss_mb'],
-  async measure({ folder }) {
-    const { runtime, model, say, storedBytes } = await openChat(folder, { memory: { messages: WINDOW_MESSAGES } });
+  async measure(job) {
+    const { runtime, model, say, storedBytes } = await openChat(job, { memory: { messages: WINDOW_MESSAGES } });
     // Without a long warm-up turn 100 is slowed by the compiler, which would flatter the ratio.
     for (const threadId of range(10).map(() => randomUUID()))
       for (const _ of range(100)) await say(threadId, message());

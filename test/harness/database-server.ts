@@ -1,4 +1,5 @@
 import { execFile, execFileSync, spawn } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
@@ -23,6 +24,17 @@ export async function query(url, text, values = undefined) {
   }
   const connection = await mysql.createConnection({ uri: url, timezone: 'Z' });
   return (await connection.query(text, values).finally(() => connection.end()))[0];
+}
+
+/** An empty database on that server. The caller drops it. */
+export async function createDatabase(serverUrl) {
+  const name = `refold_test_${randomBytes(6).toString('hex')}`;
+  await query(serverUrl, `create database ${name}`);
+  const url = Object.assign(new URL(serverUrl), { pathname: `/${name}` }).href;
+  return {
+    url,
+    drop: () => query(serverUrl, `drop database ${name}${url.startsWith('postgres') ? ' with (force)' : ''}`),
+  };
 }
 
 /** Debian keeps its servers off an ordinary user's PATH. */

@@ -1,24 +1,12 @@
-import { randomBytes } from 'node:crypto';
 import { inject, onTestFinished } from 'vitest';
-import { query, startDatabaseServer } from './database-server.ts';
+import { createDatabase, startDatabaseServer } from './database-server.ts';
 
-export { isInstalled, query } from './database-server.ts';
+export { createDatabase, isInstalled, query } from './database-server.ts';
 
 // A kind is 'postgres', 'mysql' or 'mariadb'.
 
 /** For `describe.skipIf(lacks(kind))`. */
 export const lacks = (...kinds) => kinds.some((kind) => !inject('serverUrls')[kind]);
-
-/** An empty database on that server. The caller drops it. */
-export async function createDatabase(serverUrl) {
-  const name = `refold_test_${randomBytes(6).toString('hex')}`;
-  await query(serverUrl, `create database ${name}`);
-  const url = Object.assign(new URL(serverUrl), { pathname: `/${name}` }).href;
-  return {
-    url,
-    drop: () => query(serverUrl, `drop database ${name}${url.startsWith('postgres') ? ' with (force)' : ''}`),
-  };
-}
 
 export const sharedServer = (kind) => inject('serverUrls')[kind];
 
