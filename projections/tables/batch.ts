@@ -54,7 +54,7 @@ export function batcher(log: EventLog, dialect: Dialect): (page: readonly Stored
     try {
       for (const [stream, ofStream] of byStream(events)) {
         if (characters > MAX_BATCH_CHARACTERS) return undefined;
-        await foldOf(stream)?.(ofStream, put);
+        await foldOf(stream)?.(ofStream, put, () => {});
       }
       return writes;
     } catch (error) {

@@ -18,6 +18,7 @@ export type TypeMapping = {
 
 /** All that differs between databases. */
 export type Dialect = {
+  name: 'sqlite' | 'postgres' | 'mysql';
   types: Record<ColumnType, TypeMapping>;
   /** In one statement. */
   maxParameters: number;

@@ -14,7 +14,7 @@ const storableJson = (value: unknown): string =>
 
 function storable({ type }: Column, value: unknown): unknown {
   if (type === 'json') return storableJson(value);
-  return type === 'integer' || type === 'boolean' ? value : storableText(value as string);
+  return type === 'integer' || type === 'money' || type === 'boolean' ? value : storableText(value as string);
 }
 
 export function encodeValue(dialect: Dialect, column: Column, value: unknown): unknown {

@@ -8,7 +8,20 @@ import type {
   WaitReason,
 } from '../../aggregates/run/events.ts';
 import type { Attempt, RunStatus, StepStatus } from '../../aggregates/run/state.ts';
-import { boolean, code, id, integer, json, name, optional, type RowOf, type Table, text, time } from './columns.ts';
+import {
+  boolean,
+  code,
+  id,
+  integer,
+  json,
+  money,
+  name,
+  optional,
+  type RowOf,
+  type Table,
+  text,
+  time,
+} from './columns.ts';
 
 // These names are a public interface, shared with the REST responses. In every table the unbounded columns come last,
 // so that a database reads the others without walking past them.
@@ -52,6 +65,7 @@ export const threads = {
     message_count: integer('Its messages, on all branches.'),
     created_at: time('When it was opened.'),
     updated_at: time('When a turn last began or ended.'),
+    erased_at: optional(time('When its text was erased.')),
   },
   key: ['thread_id'],
   indexes: listIndexes(THREAD_ORDER, [], ['agent_code']),
@@ -98,10 +112,12 @@ export const runs = {
     provider: optional(name('The provider that the caller chose, if any. The one that answered is in run_steps.')),
     model: optional(name('The model that the caller chose, if any.')),
     ...tokens,
+    cost_usd: optional(money('What its model calls cost. Null if unknown.')),
     created_at: time('When it was accepted.'),
     started_at: optional(time('When a worker first took it.')),
     finished_at: optional(time('When it ended.')),
     updated_at: time('When it last changed.'),
+    erased_at: optional(time('When its text was erased.')),
     error_message: optional(text('The error in words.')),
     input: json('What it was asked. Of a conversation, only the new messages.'),
     output: json('Its answer, once it has ended.'),
@@ -132,6 +148,7 @@ export const runSteps = {
     model: optional(name('The model that was called.')),
     finish_reason: optional(name('Why the model stopped writing.')),
     ...tokens,
+    cost_usd: optional(money('What the model call cost. Null if unknown.')),
     latency_ms: optional(integer('From start to finish. Null if it never ran or was interrupted.')),
     tool_call_id: optional(name("The model's id for the call.")),
     idempotency_key: optional(id('The key that the tool was given, the same on each attempt.')),

@@ -2,6 +2,7 @@ import { sql } from 'kysely';
 import type { Dialect } from '../../../projections/tables/database.ts';
 
 export const sqliteDialect: Dialect = {
+  name: 'sqlite',
   types: {
     id: { sqlType: 'text' },
     code: { sqlType: 'text' },
@@ -11,6 +12,7 @@ export const sqliteDialect: Dialect = {
     // ISO 8601 in UTC sorts as time does, and SQLite's date functions read it.
     time: { sqlType: 'text' },
     integer: { sqlType: 'integer' },
+    money: { sqlType: 'real' },
     boolean: { sqlType: 'integer', toDriver: Number, fromDriver: Boolean },
   },
   maxParameters: 32_766,
