@@ -49,6 +49,7 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
       ...storage,
       live,
       authenticate: createAuthenticator({ ...settings.jwt, anonymous }),
+      rbacEnabled: settings.rbac.enabled,
       corsOrigins: settings.corsOrigins,
       loopbackOnly: anonymous !== undefined,
       keepAliveMs: settings.keepAliveMs,

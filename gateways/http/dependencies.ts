@@ -11,6 +11,8 @@ export type Dependencies = {
   live: LiveBus;
   logger: Logger;
   authenticate: Authenticate;
+  /** False turns off the check of each route's permission. Ownership still applies. */
+  rbacEnabled: boolean;
   /** The origins whose pages may call. */
   corsOrigins: string[];
   /** For a server that asks for no token: refuse a request that names another host, or comes from a foreign page. */
