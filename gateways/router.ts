@@ -25,8 +25,9 @@ export function createRouter(dependencies: Dependencies): express.Router {
 }
 
 /** The stand-alone server, in which no path belongs to anyone else. */
-export function createServerApp(router: express.Router): express.Express {
+export function createServerApp(router: express.Router, trustedProxies = 0): express.Express {
   const app = express();
+  app.set('trust proxy', trustedProxies);
   // Nothing is cached, so hashing every response would be wasted.
   app.disable('etag');
   app.use(helmet(), router, (req, res) => {

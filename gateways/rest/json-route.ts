@@ -1,4 +1,4 @@
-import type { Request } from 'express';
+import type { Request, Response } from 'express';
 import type { z } from 'zod';
 import type { Principal } from '../../aggregates/principal.ts';
 import { invalid, ok, problemsOf, type Result } from '../../aggregates/refusal.ts';
@@ -8,51 +8,68 @@ import { refuse, respond, traceOf } from '../http/envelope.ts';
 import { queryOf } from '../http/query.ts';
 import type { Route } from '../http/route.ts';
 
+/** `status` is the route's own unless it is given. */
 export type Reply = { data: unknown; status?: number; beside?: object };
 
-type Parts<Params, Query, Body> = { params: Params; query: Query; body: Body };
+type Parts<Params, Query, Body, Headers> = { params: Params; query: Query; body: Body; headers: Headers };
 
-type Declaration<Params, Query, Body> = Pick<Route, 'method' | 'path' | 'summary'> &
-  Partial<Parts<z.ZodType<Params>, z.ZodType<Query>, z.ZodType<Body>>> & {
+type Schemas<Params, Query, Body, Headers> = Partial<
+  Parts<z.ZodType<Params>, z.ZodType<Query>, z.ZodType<Body>, z.ZodType<Headers>>
+>;
+
+type Declaration<Params, Query, Body, Headers, Sender> = Omit<Route, 'public' | 'form' | 'handler'> &
+  Schemas<Params, Query, Body, Headers> & {
     handle(
-      request: Parts<Params, Query, Body> & { caller: Principal; traceId: string },
+      request: Parts<Params, Query, Body, Headers> & Sender & { traceId: string },
       dependencies: Dependencies,
     ): Promise<Result<Reply>>;
   };
 
-function checked<Value>(schema: z.ZodType<Value> | undefined, sent: unknown): Result<Value> {
+export function checked<Value>(schema: z.ZodType<Value> | undefined, sent: unknown): Result<Value> {
   // A part with no schema has the type undefined.
   if (!schema) return ok(undefined as Value);
   const { data, error } = schema.safeParse(sent);
   return error ? invalid(...problemsOf(error)) : ok(data);
 }
 
-function partsOf<Params, Query, Body>(
-  route: Declaration<Params, Query, Body>,
+function partsOf<Params, Query, Body, Headers>(
+  route: Schemas<Params, Query, Body, Headers>,
   req: Request,
-): Result<Parts<Params, Query, Body>> {
+): Result<Parts<Params, Query, Body, Headers>> {
   const params = checked(route.params, req.params);
   if (!params.ok) return params;
   const sentQuery = queryOf(req);
   const query = sentQuery.ok ? checked(route.query, sentQuery.value) : sentQuery;
   if (!query.ok) return query;
+  const headers = checked(route.headers, req.headers);
+  if (!headers.ok) return headers;
   const body = checked(route.body, req.body);
-  return body.ok ? ok({ params: params.value, query: query.value, body: body.value }) : body;
+  return body.ok ? ok({ params: params.value, query: query.value, body: body.value, headers: headers.value }) : body;
 }
 
-/** A route for a known caller, whose request is checked by its schemas and whose answer goes in the envelope. */
-export function jsonRoute<Params = undefined, Query = undefined, Body = undefined>(
-  declaration: Declaration<Params, Query, Body>,
+function enveloped<Params, Query, Body, Headers, Sender>(
+  declaration: Declaration<Params, Query, Body, Headers, Sender>,
+  senderOf: (res: Response) => Sender,
 ): Route {
   const { handle, ...route } = declaration;
   return {
     ...route,
     handler: (dependencies) => async (req, res) => {
-      const parts = partsOf(declaration, req);
+      const parts = partsOf<Params, Query, Body, Headers>(declaration, req);
       if (!parts.ok) return refuse(res, parts.refusal);
-      const reply = await handle({ ...parts.value, caller: callerOf(res), traceId: traceOf(res) }, dependencies);
+      const reply = await handle({ ...parts.value, ...senderOf(res), traceId: traceOf(res) }, dependencies);
       if (!reply.ok) return refuse(res, reply.refusal);
-      respond(res, reply.value.data, reply.value.status, reply.value.beside);
+      respond(res, reply.value.data, reply.value.status ?? route.status, reply.value.beside);
     },
   };
 }
+
+/** A route for a known caller, whose request is checked by its schemas and whose answer goes in the envelope. */
+export const jsonRoute = <Params = undefined, Query = undefined, Body = undefined, Headers = undefined>(
+  declaration: Declaration<Params, Query, Body, Headers, { caller: Principal }>,
+): Route => enveloped(declaration, (res) => ({ caller: callerOf(res) }));
+
+/** As `jsonRoute`, for anyone. `address` is the client's IP, as far as the express app's "trust proxy" believes. */
+export const publicJsonRoute = <Params = undefined, Query = undefined, Body = undefined, Headers = undefined>(
+  declaration: Declaration<Params, Query, Body, Headers, { address: string }> & { permission?: never },
+): Route => ({ ...enveloped(declaration, ({ req }) => ({ address: req.ip ?? '' })), public: true });
