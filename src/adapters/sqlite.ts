@@ -5,6 +5,7 @@ import Sqlite, { type Database } from 'better-sqlite3';
 const MEMORY = ':memory:';
 const BUSY_TIMEOUT_MS = 10_000;
 const WAL_RETRY_MS = 5;
+const EMPTYING_RETRY_MS = 250;
 /** A write-ahead log that one large write has stretched is cut back to this. */
 const WAL_KEPT_BYTES = 8 * 1024 * 1024;
 
@@ -28,11 +29,40 @@ export function openSqlite(url: string, options: SqliteOptions): Database {
     // On macOS a plain fsync stops at the drive's cache.
     database.pragma('fullfsync = ON');
     database.pragma(`journal_size_limit = ${WAL_KEPT_BYTES}`);
+    // Otherwise what is deleted stays readable in the file's free space.
+    database.pragma('secure_delete = ON');
     switchToWal(database);
     return database;
   } catch (cause) {
     database?.close();
     throw new Error(`Cannot open ${path}: ${(cause as Error).message}.`, { cause });
+  }
+}
+
+/**
+ * Gives a function to call after deleting text, which stays in the write-ahead log until that is emptied. It waits for
+ * nobody: while another connection is in the way, it tries again in the background.
+ */
+export function walEmptier(database: Database): () => void {
+  let retry: NodeJS.Timeout | undefined;
+  return function empty(): void {
+    clearTimeout(retry);
+    if (database.open && !tryToEmptyWal(database)) retry = setTimeout(empty, EMPTYING_RETRY_MS).unref();
+  };
+}
+
+function tryToEmptyWal(database: Database): boolean {
+  try {
+    const timeoutMs = database.pragma('busy_timeout', { simple: true });
+    database.pragma('busy_timeout = 0');
+    try {
+      return database.pragma('wal_checkpoint(TRUNCATE)', { simple: true }) === 0;
+    } finally {
+      database.pragma(`busy_timeout = ${timeoutMs}`);
+    }
+  } catch {
+    // A transaction is open, or the disk is failing, which the next write will report.
+    return false;
   }
 }
 

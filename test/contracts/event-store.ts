@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { StoreUnavailable } from '../../commands/ports.ts';
 import { openEventStore } from '../../src/adapters/event-store/index.ts';
-import { MAX_PAGE_SIZE } from '../../src/adapters/event-store/store.ts';
+import { MAX_PAGE_SIZE } from '../../src/adapters/event-store/read.ts';
 import { allPages, receive, wholeLog } from './log-reading.ts';
 import { AT, eventOfSize, idsOf, MIB, newEvent, upTo } from './sample-events.ts';
 import { closedAfterTest } from './temporary-folder.ts';

@@ -2,14 +2,15 @@ import type { NewEvent } from '../../../aggregates/stored-event.ts';
 import type { AppendResult } from '../../../commands/ports.ts';
 import { spill } from './chunks.ts';
 import { encode, encodeName } from './encoding.ts';
+import { sweepAfterLosing } from './erase.ts';
 import { appendBytes, CHUNK_STREAM_PREFIX, MAX_APPEND_BYTES, type NewRecord, type RecordStore } from './records.ts';
 
-type Append = { stream: string; expectedVersion: number; records: readonly NewRecord[] };
+type Place = { stream: string; expectedVersion: number; startsAt?: number };
+type Append = Place & { records: readonly NewRecord[] };
 
 export async function appendEvents(
   store: RecordStore,
-  stream: string,
-  expectedVersion: number,
+  { stream, expectedVersion, startsAt }: Place,
   events: readonly NewEvent[],
 ): Promise<AppendResult> {
   if (stream.startsWith(CHUNK_STREAM_PREFIX)) {
@@ -18,7 +19,7 @@ export async function appendEvents(
   if (!Number.isSafeInteger(expectedVersion) || expectedVersion < 0) {
     throw new TypeError(`Cannot append to ${stream}: the expected version ${expectedVersion} is not a whole number.`);
   }
-  const append: Append = { stream: encodeName(stream), expectedVersion, records: events.map(encode) };
+  const append: Append = { stream: encodeName(stream), expectedVersion, startsAt, records: events.map(encode) };
   if (!(await write(store, append)) && !(await wasWrittenBefore(store, append))) return { ok: false, conflict: true };
   return { ok: true, size: append.records.reduce((size, record) => size + record.size, 0) };
 }
@@ -26,9 +27,12 @@ export async function appendEvents(
 async function write(store: RecordStore, append: Append): Promise<boolean> {
   if (appendBytes(append) <= MAX_APPEND_BYTES) return (await store.append(append)) !== 'conflict';
   // A repeat, or a writer that is already behind, must not leave chunks.
-  if ((await store.read(append.stream, append.expectedVersion, 1)).length > 0) return false;
-  const records = await spill(store, append.stream, append.records);
-  return (await store.append({ ...append, records })) !== 'conflict';
+  if ((await store.read(append.stream, append.expectedVersion, 1)).length === 0) {
+    const records = await spill(store, append);
+    if ((await store.append({ ...append, records })) !== 'conflict') return true;
+  }
+  await sweepAfterLosing(store, append.stream);
+  return false;
 }
 
 async function wasWrittenBefore(store: RecordStore, { stream, expectedVersion, records }: Append): Promise<boolean> {

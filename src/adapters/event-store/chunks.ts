@@ -14,17 +14,23 @@ const CHUNK_LENGTH = 256 * 1024;
 const REFERENCE = '@';
 const REFERENCE_BYTES_PER_CHUNK = `,${Number.MAX_SAFE_INTEGER}`.length;
 
+type Append = { stream: string; expectedVersion: number; records: readonly NewRecord[] };
+
 type Spill = { record: NewRecord; field: 'facts' | 'content'; pieces: string[]; savedBytes: number };
 
 /**
  * Moves the largest texts to the stream's chunk stream until the rest fits in one append. The chunks are on disk before
  * anything refers to them. If the append then fails they stay, unread, until their stream is erased.
  */
-export async function spill(store: RecordStore, stream: string, records: readonly NewRecord[]): Promise<NewRecord[]> {
-  const copies = records.map((record) => ({ ...record }));
+export async function spill(store: RecordStore, append: Append): Promise<NewRecord[]> {
+  const copies = append.records.map((record) => ({ ...record }));
+  // In the order of their events, because both are erased from the front.
+  const spills = chooseSpills(append.stream, copies).sort(
+    (a, b) => copies.indexOf(a.record) - copies.indexOf(b.record),
+  );
   await Promise.all(
-    chooseSpills(stream, copies).map(async ({ record, field, pieces }) => {
-      const versions = await Promise.all(pieces.map((piece) => writeChunk(store, stream, record, piece)));
+    spills.map(async ({ record, field, pieces }) => {
+      const versions = await Promise.all(pieces.map((piece) => writeChunk(store, append, record, piece)));
       record[field] = REFERENCE + versions.join(',');
     }),
   );
@@ -33,6 +39,27 @@ export async function spill(store: RecordStore, stream: string, records: readonl
 
 export const hasChunks = ({ facts, content }: NewRecord): boolean =>
   facts.startsWith(REFERENCE) || (content?.startsWith(REFERENCE) ?? false);
+
+/** The versions in the chunk stream that the record refers to. */
+export const chunksOf = ({ facts, content }: NewRecord): number[] => [facts, content ?? ''].flatMap(versionsIn);
+
+/** The version that the append which wrote the chunk expected of its stream. */
+export const expectedBy = (chunk: NewRecord): number => JSON.parse(chunk.facts).expectedVersion ?? 0;
+
+const versionsIn = (text: string): number[] =>
+  text.startsWith(REFERENCE) ? text.slice(REFERENCE.length).split(',').map(Number) : [];
+
+export class MissingChunk extends Error {
+  /** The position of the event that lacks it. */
+  readonly event: string;
+
+  constructor(owner: StoredRecord, version: number) {
+    super(
+      `Cannot read event ${owner.version} of ${owner.stream}: chunk ${version} is missing. Restore it from a backup.`,
+    );
+    this.event = owner.position;
+  }
+}
 
 /** Gives the record as it was before `spill`. */
 export async function gather(store: RecordStore, record: StoredRecord): Promise<StoredRecord> {
@@ -75,14 +102,19 @@ function split(text: string): string[] {
   return pieces;
 }
 
-function writeChunk(store: RecordStore, stream: string, owner: NewRecord, piece: string): Promise<unknown> {
+function writeChunk(
+  store: RecordStore,
+  { stream, expectedVersion }: Append,
+  owner: NewRecord,
+  piece: string,
+): Promise<unknown> {
   const chunk: NewRecord = {
     ...owner,
     id: randomUUID(),
     type: 'Chunk',
     causationId: owner.id,
     size: piece.length,
-    facts: '{}',
+    facts: JSON.stringify({ expectedVersion }),
     content: piece,
   };
   // Rival writers may interleave their chunks, because each refers to its own by version.
@@ -92,12 +124,10 @@ function writeChunk(store: RecordStore, stream: string, owner: NewRecord, piece:
 async function readText(store: RecordStore, owner: StoredRecord, text: string): Promise<string> {
   if (!text.startsWith(REFERENCE)) return text;
   const pieces: string[] = [];
-  for (const version of text.slice(REFERENCE.length).split(',').map(Number)) {
+  for (const version of versionsIn(text)) {
     const [chunk] = await store.read(CHUNK_STREAM_PREFIX + owner.stream, version - 1, 1);
     if (chunk?.version !== version || chunk.causationId !== owner.id || chunk.content === null) {
-      throw new Error(
-        `Cannot read event ${owner.version} of ${owner.stream}: chunk ${version} is missing. Restore it from a backup.`,
-      );
+      throw new MissingChunk(owner, version);
     }
     pieces.push(chunk.content);
   }

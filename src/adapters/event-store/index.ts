@@ -1,10 +1,20 @@
+import { kindOf } from '../../database-urls.ts';
+import type { RecordStore } from './records.ts';
 import { openStoreFile } from './sqlite/file.ts';
 import { sqliteRecords } from './sqlite/records.ts';
 import { type Store, storeOn } from './store.ts';
 
 export type { Store };
 
-/** Opens `sqlite:PATH` or `sqlite::memory:`, and creates the store if there is none. */
-export async function openEventStore(url: string): Promise<Store> {
-  return storeOn(sqliteRecords(openStoreFile(url, { durable: true })));
+/** Opens the store that the URL names, and creates it if there is none. */
+export const openEventStore = async (url: string): Promise<Store> => storeOn(await openRecords(url));
+
+/** A server's driver is loaded only when its URL is set. */
+async function openRecords(url: string): Promise<RecordStore> {
+  switch (kindOf(url)) {
+    case 'esdb':
+      return (await import('./esdb/index.ts')).openEsdbRecords(url);
+    default:
+      return sqliteRecords(openStoreFile(url, { durable: true }));
+  }
 }

@@ -24,7 +24,16 @@ export type NewRecord = {
 
 export type StoredRecord = NewRecord & { stream: string; version: number; position: Position };
 
-export type RecordAppend = { stream: string; expectedVersion: number | 'any'; records: readonly NewRecord[] };
+export type RecordAppend = {
+  stream: string;
+  expectedVersion: number | 'any';
+  /**
+   * The version of the first record, when a log is restored. `expectedVersion` is then `startsAt - 1`, and the stream
+   * may stand there or anywhere lower, or be empty. The versions in between are skipped.
+   */
+  startsAt?: number;
+  records: readonly NewRecord[];
+};
 
 /** The stream's version after the append. */
 export type AppendOutcome = number | 'conflict';
@@ -38,10 +47,21 @@ export interface RecordStore {
   readAll(after: Position | null, limit: number, maxSize: number): Promise<StoredRecord[]>;
   /** Leaves out chunk streams. */
   head(): Promise<Position | null>;
+  /**
+   * Deletes the records of this one stream before `version`, so that no read gives them again. The caller has seen a
+   * record at or after `version`, and asks separately for the chunk stream. It may be asked again, and for less.
+   */
+  eraseBefore(stream: string, version: number): Promise<void>;
   /** Calls back after a commit by any process, and perhaps without one. Gives a function that stops watching. */
   watch(listener: () => void): () => void;
   /** Called once, when nothing else is under way. */
   close(): Promise<void>;
+}
+
+/** The version that the append's records follow, in a stream that stands at `version`. */
+export function versionToFollow({ expectedVersion, startsAt }: RecordAppend, version: number): AppendOutcome {
+  if (startsAt !== undefined) return version < startsAt ? startsAt - 1 : 'conflict';
+  return expectedVersion === 'any' || expectedVersion === version ? version : 'conflict';
 }
 
 export function appendBytes({ stream, records }: Pick<RecordAppend, 'stream' | 'records'>): number {

@@ -1,18 +1,24 @@
 import { setMaxListeners } from 'node:events';
-import type { Position, StoredEvent } from '../../../aggregates/stored-event.ts';
-import { type EventStore, StoreUnavailable } from '../../../commands/ports.ts';
+import type { NewEvent, Position, StoredEvent } from '../../../aggregates/stored-event.ts';
+import { type AppendResult, type EventStore, StoreUnavailable } from '../../../commands/ports.ts';
 import type { EventLog } from '../../../projections/ports.ts';
 import { appendEvents } from './append.ts';
-import { gather, hasChunks } from './chunks.ts';
-import { decode, encodeName } from './encoding.ts';
-import { CHUNK_STREAM_PREFIX, type RecordStore, type StoredRecord } from './records.ts';
+import { eraseEvents } from './erase.ts';
+import { readLog, readStream } from './read.ts';
+import type { RecordStore } from './records.ts';
 import { follow, type PageSource } from './subscription.ts';
 
-/** `close` ends the subscriptions, lets the calls under way finish, and refuses later ones. */
-export type Store = EventStore & EventLog & { close(): Promise<void> };
+export type Store = EventStore &
+  EventLog & {
+    /**
+     * As `append`, for a log with erased events: the first event gets `firstVersion`. It is a conflict only if the stream
+     * has already reached that version, with other events.
+     */
+    restore(stream: string, firstVersion: number, events: readonly NewEvent[]): Promise<AppendResult>;
+    /** Ends the subscriptions, lets the calls under way finish, and refuses later ones. */
+    close(): Promise<void>;
+  };
 
-/** Bounds the sum of the events' sizes in a page of the whole log. A larger event is a page by itself. */
-export const MAX_PAGE_SIZE = 4 * 1024 * 1024;
 const SUBSCRIPTION_PAGE_EVENTS = 1000;
 
 /** Makes an event store of any database's records. */
@@ -35,7 +41,7 @@ export function storeOn(records: RecordStore): Store {
   }
 
   const readAll = (after: Position | null, limit: number): Promise<StoredEvent[]> =>
-    whileOpen(async () => toEvents(records, await records.readAll(after, limit, MAX_PAGE_SIZE)));
+    whileOpen(() => readLog(records, after, limit));
 
   const pages: PageSource = {
     readPage: (after) => readAll(after, SUBSCRIPTION_PAGE_EVENTS),
@@ -44,12 +50,11 @@ export function storeOn(records: RecordStore): Store {
 
   return {
     append: (stream, expectedVersion, events) =>
-      whileOpen(() => appendEvents(records, stream, expectedVersion, events)),
-    read: (stream, afterVersion, limit) =>
-      whileOpen(async () => {
-        if (stream.startsWith(CHUNK_STREAM_PREFIX)) return [];
-        return toEvents(records, await records.read(encodeName(stream), afterVersion, limit));
-      }),
+      whileOpen(() => appendEvents(records, { stream, expectedVersion }, events)),
+    restore: (stream, startsAt, events) =>
+      whileOpen(() => appendEvents(records, { stream, expectedVersion: startsAt - 1, startsAt }, events)),
+    eraseBefore: (stream, version) => whileOpen(() => eraseEvents(records, stream, version)),
+    read: (stream, afterVersion, limit) => whileOpen(() => readStream(records, stream, afterVersion, limit)),
     readAll,
     head: () => whileOpen(() => records.head()),
     subscribe: (after, signal) => follow(pages, after, [signal, closing.signal]),
@@ -59,10 +64,4 @@ export function storeOn(records: RecordStore): Store {
       return closed;
     },
   };
-}
-
-async function toEvents(records: RecordStore, page: readonly StoredRecord[]): Promise<StoredEvent[]> {
-  const events: StoredEvent[] = [];
-  for (const record of page) events.push(decode(hasChunks(record) ? await gather(records, record) : record));
-  return events;
 }

@@ -1,5 +1,5 @@
 import type { Database } from 'better-sqlite3';
-import type { AppendOutcome, RecordAppend } from '../records.ts';
+import { type AppendOutcome, type RecordAppend, versionToFollow } from '../records.ts';
 
 /** Gives a function that commits a group of appends in one transaction. */
 export function prepareWriter(database: Database): (appends: readonly RecordAppend[]) => AppendOutcome[] {
@@ -13,11 +13,11 @@ export function prepareWriter(database: Database): (appends: readonly RecordAppe
      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
   );
 
-  function apply({ stream, expectedVersion, records }: RecordAppend): AppendOutcome {
+  function apply(append: RecordAppend): AppendOutcome {
+    const { stream, records } = append;
     const found = findStream.get(stream);
-    let version = found?.version ?? 0;
-    if (expectedVersion !== 'any' && expectedVersion !== version) return 'conflict';
-    if (records.length === 0) return version;
+    let version = versionToFollow(append, found?.version ?? 0);
+    if (version === 'conflict' || records.length === 0) return version;
     const streamId = found?.id ?? insertStream.run(stream).lastInsertRowid;
     for (const { size, id, type, atMs, schemaVersion, correlationId, causationId, facts, content } of records) {
       version += 1;
