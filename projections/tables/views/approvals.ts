@@ -1,0 +1,52 @@
+import { isLastAttempt, OWNER, sameStep, view } from './view.ts';
+
+export const approvals = view({
+  name: 'approvals',
+  comment: 'One row per request to approve a tool call, open or ended.',
+  columns: {
+    interrupt_id: 'The interrupt that asks.',
+    run_id: 'The run.',
+    step_key: 'The call.',
+    agent_code: "The run's agent.",
+    ...OWNER,
+    tool: "The tool's name.",
+    tool_call_id: "The model's id for the call.",
+    status: 'open, resolved, cancelled, expired or abandoned (the run was stopped first).',
+    decision: 'approved or denied. Null unless it is resolved.',
+    approver_scope: 'The scope that lets someone other than the owner answer.',
+    answered_by: 'The user who answered.',
+    call_status: 'What became of the call, as in run_steps.',
+    wait_ms: 'From the question to its end. Null while it is open.',
+    created_at: 'When it was asked.',
+    expires_at: 'When it runs out.',
+    finished_at: 'When it ended.',
+    message: 'The question.',
+    input: "The call's arguments, as they were shown.",
+    payload: 'The answer, with any edited arguments.',
+  },
+  query: ({ msBetween }, list) => `
+    select ${list({
+      interrupt_id: 'i.interrupt_id',
+      run_id: 'i.run_id',
+      step_key: 'i.step_key',
+      agent_code: 'i.agent_code',
+      user_id: 'i.user_id',
+      tenant: 'i.tenant',
+      tool: 'i.tool',
+      tool_call_id: 'i.tool_call_id',
+      status: 'i.status',
+      decision: 'i.decision',
+      approver_scope: 'i.approver_scope',
+      answered_by: 'i.answered_by',
+      call_status: `(select s.status from run_steps s where ${sameStep('s', 'i')} and ${isLastAttempt('s')})`,
+      wait_ms: msBetween('i.created_at', 'i.finished_at'),
+      created_at: 'i.created_at',
+      expires_at: 'i.expires_at',
+      finished_at: 'i.finished_at',
+      message: 'i.message',
+      input: 'i.input',
+      payload: 'i.payload',
+    })}
+    from interrupts i
+    where i.reason = 'tool_call'`,
+});

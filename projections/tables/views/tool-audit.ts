@@ -1,0 +1,61 @@
+import { isLastAttempt, OWNER, sameStep, view } from './view.ts';
+
+const overAttempts = (value: string): string => `(select ${value} from run_steps a where ${sameStep('a', 's')})`;
+const overWaits = (value: string, condition: string): string =>
+  `(select ${value} from interrupts i where ${sameStep('i', 's')} and ${condition})`;
+
+const ATTEMPTS = overAttempts('count(a.started_at)');
+// A front end's tool never starts here: it is handed over.
+const WAS_HANDED_OVER = `exists ${overWaits('1', "i.reason = 'frontend_tool'")}`;
+
+export const toolAudit = view({
+  name: 'tool_audit',
+  comment: 'One row per tool call, allowed or refused, however many attempts it took.',
+  columns: {
+    run_id: 'The run.',
+    step_key: 'The call.',
+    trace_id: "The run's trace.",
+    agent_code: "The run's agent.",
+    user_id: 'The caller, on whose behalf the agent acted.',
+    tenant: OWNER.tenant,
+    tool: "The tool's name.",
+    tool_call_id: "The model's id for the call.",
+    idempotency_key: 'The key that the tool was given.',
+    allowed: 'True once it has run or gone to the front end, false if it was refused, and otherwise null.',
+    status: 'Its outcome, or where it stands, as in run_steps.',
+    denied_reason: 'The error_code of a refused call.',
+    error_code: 'Why it did not succeed.',
+    approved_by: 'The user who approved it.',
+    attempts: 'How often a worker started it.',
+    duration_ms: 'The time that its attempts took, without waits. Null if none was timed.',
+    created_at: 'When the model made the call.',
+    finished_at: 'When it ended.',
+    error_message: 'The refusal or error in words. Of missing_scopes, it names the scopes.',
+    input: 'Its arguments, after any edit by an approver.',
+  },
+  query: ({ integer }, list) => `
+    select ${list({
+      run_id: 's.run_id',
+      step_key: 's.step_key',
+      trace_id: 's.trace_id',
+      agent_code: 's.agent_code',
+      user_id: 's.user_id',
+      tenant: 's.tenant',
+      tool: 's.name',
+      tool_call_id: 's.tool_call_id',
+      idempotency_key: 's.idempotency_key',
+      allowed: `case when s.status = 'refused' then false when ${ATTEMPTS} > 0 or ${WAS_HANDED_OVER} then true end`,
+      status: 's.status',
+      denied_reason: "case when s.status = 'refused' then s.error_code end",
+      error_code: 's.error_code',
+      approved_by: overWaits('max(i.answered_by)', "i.decision = 'approved'"),
+      attempts: ATTEMPTS,
+      duration_ms: overAttempts(integer('sum(a.latency_ms)')),
+      created_at: 's.created_at',
+      finished_at: 's.finished_at',
+      error_message: 's.error_message',
+      input: 's.input',
+    })}
+    from run_steps s
+    where s.step_type = 'tool' and ${isLastAttempt('s')}`,
+});
