@@ -9,6 +9,7 @@ const SCHEMA_OF: Record<ColumnType, z.ZodType> = {
   json: z.unknown(),
   time: z.iso.datetime(),
   integer: z.int(),
+  money: z.number(),
   boolean: z.boolean(),
 };
 
