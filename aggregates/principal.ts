@@ -15,6 +15,9 @@ export type Owner = { id: string; tenant?: string };
 /** No token may name a user with this prefix, so nobody can pass for the runtime. */
 export const RESERVED_ID_PREFIX = 'refold:';
 
+/** Of roles, and of scopes, in one token or one stored user. */
+export const MAX_GRANTS = 256;
+
 export const APP_PRINCIPAL: Principal = {
   id: `${RESERVED_ID_PREFIX}app`,
   roles: ['admin'],
