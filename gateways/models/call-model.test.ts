@@ -400,13 +400,14 @@ describe("a user's own model", () => {
     },
   );
 
-  test('gets each message converted once, and parallel results in one message', async () => {
+  test('gets a prompt of its own each time, with parallel results in one message', async () => {
     const doStream = vi.fn(saying().doStream);
     const messages = [user('hi'), assistant(text('a')), result('1', 'x'), result('2', 'y')];
     await call(own(doStream), { messages });
     await call(own(doStream), { messages });
     const [first, second] = doStream.mock.calls.map(([{ prompt }]) => prompt);
-    expect(second[1]).toBe(first[1]);
+    expect(second).toEqual(first);
+    expect(second[1].content[0]).not.toBe(first[1].content[0]);
     expect(second.map(({ content }) => content.length)).toEqual([1, 1, 2]);
   });
 });
