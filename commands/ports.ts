@@ -48,9 +48,14 @@ export interface Ids {
 
 export type ModelChoice = { provider?: string; model?: string };
 
+/** `builtIn` marks an agent of refold's own, which no caller can name. */
+export type CatalogEntry = { definition: Definition; checksum: string; builtIn?: true };
+
 /** Today's agents. */
 export interface Catalog {
-  find(agentCode: string): { definition: Definition; checksum: string } | undefined;
+  find(agentCode: string): CatalogEntry | undefined;
+  /** The app's own agents. A process with no app has no such list. */
+  published?(): CatalogEntry[];
   /** What today's schema finds wrong with a tool's input. Empty also when this process lacks the tool. */
   checkToolInput(agentCode: string, toolName: string, input: Json): Promise<FieldProblem[]>;
   /** Whether a run could use the model that its caller asks for. */

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import type { BusyPolicy } from '../aggregates/definition/definition.ts';
-import { digest } from '../aggregates/digest.ts';
+import { checksum, digest } from '../aggregates/digest.ts';
 import { ChosenId } from '../aggregates/identifiers.ts';
 import { type ClientInput, InputMessage, isConversation, openingMessages, plainText } from '../aggregates/input.ts';
 import { type Json, nestsDeeperThan } from '../aggregates/json.ts';
-import { isOwner, missingScopes, type Principal } from '../aggregates/principal.ts';
+import { isOwner, maySee, missingScopes, ownerOf, type Principal } from '../aggregates/principal.ts';
 import { invalid, ok, problemsOf, type Result, refused } from '../aggregates/refusal.ts';
 import type { Origin, TriggerType } from '../aggregates/run/events.ts';
 import { idTaken } from '../aggregates/run/lifecycle.ts';
@@ -16,7 +16,7 @@ import { gistOf, merge, type Placement } from '../aggregates/thread/merge.ts';
 import { entryAt, initial as noThread, type Thread } from '../aggregates/thread/state.ts';
 import type { Context } from './context.ts';
 import { resolveRun } from './find.ts';
-import type { Catalog, ModelChoice } from './ports.ts';
+import type { CatalogEntry as Agent, ModelChoice } from './ports.ts';
 import { takeTurn, turnRequestOf } from './turns.ts';
 
 export type StartRequest = ModelChoice & {
@@ -38,11 +38,20 @@ export type StartRequest = ModelChoice & {
 /** `created` is false for a repeat. */
 export type Started = { run: Run; created: boolean };
 
-type Agent = NonNullable<ReturnType<Catalog['find']>>;
+/** What recognises a request that comes again under its idempotency key. */
+type Keyed = { runId: string; requestDigest: string };
 
 export const TRACE_ID_LENGTH = 24;
 
 export const emptyQuestion = invalid({ field: 'messages', reason: 'the last user message is empty' });
+
+/** The ids that idempotency keys stand for. No client may choose one, or it could take another's key first. */
+const KEYED_ID = /^idem-[0-9a-f]{48}$/;
+
+const keyReused = refused(
+  'IDEMPOTENCY_KEY_REUSED',
+  'This Idempotency-Key was used for another request. Send the first request again, or choose a new key.',
+);
 
 const Checked = z.object({
   runId: ChosenId.optional(),
@@ -50,14 +59,25 @@ const Checked = z.object({
   parentRunId: ChosenId.optional(),
 });
 
+const agentNotFound = (agentCode: string): Result<never> =>
+  refused('AGENT_NOT_FOUND', `There is no agent ${JSON.stringify(agentCode.slice(0, 64))}. Check its name.`);
+
 export function findAgent({ catalog }: Context, who: Principal, agentCode: string): Result<Agent> {
   const agent = catalog.find(agentCode);
-  if (!agent)
-    return refused('AGENT_NOT_FOUND', `There is no agent ${JSON.stringify(agentCode.slice(0, 64))}. Check its name.`);
+  if (!agent || agent.builtIn) return agentNotFound(agentCode);
   const missing = missingScopes(who, agent.definition.scopes);
   return missing.length === 0
     ? ok(agent)
     : refused('AUTH_FORBIDDEN', `Agent ${agentCode} needs scopes that you lack: ${missing.join(', ')}.`);
+}
+
+/** Refuses an id of the form that keys stand for, unless it names a run that the client may come back to. */
+export async function checkChosenRunId(context: Context, who: Principal, runId = ''): Promise<Result<void>> {
+  if (!KEYED_ID.test(runId)) return ok(undefined);
+  const run = await resolveRun(context, runId);
+  return run && maySee(who, run.principal)
+    ? ok(undefined)
+    : refused('INVALID_ID', 'Run ids of this form are reserved for Idempotency-Key. Choose another.');
 }
 
 function checkRequest({ limits }: Context, request: StartRequest): Result<InputMessage[] | undefined> {
@@ -146,28 +166,31 @@ async function branchPoint(context: Context, thread: Thread, parentRunId: string
   return ok(turn.status === 'ended' && turn.head !== thread.head ? turn.head : null);
 }
 
-/** Checks everything first, so that a refused request stores nothing. Resolves once the run is durable. */
-export async function startRun(context: Context, request: StartRequest): Promise<Result<Started>> {
+const repeatOf = (earlier: Run, who: Principal, requestDigest: string): Result<Started> =>
+  isOwner(who, earlier.principal) && earlier.origin.requestDigest === requestDigest
+    ? ok({ run: earlier, created: false })
+    : idTaken(earlier.id);
+
+async function create(context: Context, agent: Agent, request: StartRequest, keyed?: Keyed): Promise<Result<Started>> {
   const { runs, threads, ids } = context;
   const { principal, agentCode, threadId, parentRunId, provider, model } = request;
-  const agent = findAgent(context, principal, agentCode);
-  if (!agent.ok) return agent;
   const history = checkRequest(context, request);
   if (!history.ok) return history;
   const client = withSystemMessages(request.client ?? {}, history.value);
-  const requestDigest = digestOf(request, client, history.value);
+  const { runId, requestDigest } = keyed ?? {
+    runId: request.runId,
+    requestDigest: digestOf(request, client, history.value),
+  };
 
   const thread = threadId === undefined ? noThread : await threads.load(threadId);
   if (thread.status !== 'new' && !isOwner(principal, thread.owner)) return threadTaken(thread.id);
-  const earlier = request.runId === undefined ? undefined : await runs.load(request.runId);
+  const earlier = runId === undefined ? undefined : await runs.load(runId);
   if (earlier && earlier.status !== 'new') {
-    const same = isOwner(principal, earlier.principal) && earlier.origin.requestDigest === requestDigest;
-    return same && isRepeat(earlier, thread, request, history.value)
-      ? ok({ run: earlier, created: false })
-      : idTaken(earlier.id);
+    const repeat = repeatOf(earlier, principal, requestDigest);
+    return keyed || !repeat.ok || isRepeat(earlier, thread, request, history.value) ? repeat : idTaken(earlier.id);
   }
 
-  const clash = clashingTool(agent.value, client);
+  const clash = clashingTool(agent, client);
   if (clash) return clash;
   const usable = context.catalog.checkModel(agentCode, { provider, model });
   if (!usable.ok) return usable;
@@ -181,11 +204,11 @@ export async function startRun(context: Context, request: StartRequest): Promise
     if (!regenerates) placement = { ...placement, branchFrom: branchFrom.value ?? placement.branchFrom };
   }
 
-  const { definition, checksum } = agent.value;
+  const { definition, checksum: definitionChecksum } = agent;
   const origin: Origin = {
-    runId: request.runId ?? ids.uuid(),
+    runId: runId ?? ids.uuid(),
     agentCode,
-    definitionChecksum: checksum,
+    definitionChecksum,
     triggerType: request.triggerType ?? 'api',
     traceId: request.traceId ?? ids.hex(TRACE_ID_LENGTH),
     keySeed: ids.hex(32),
@@ -203,10 +226,47 @@ export async function startRun(context: Context, request: StartRequest): Promise
     if (!foreseen.ok) return foreseen;
   }
 
-  await context.definitions.store(checksum, definition, origin.traceId);
+  await context.definitions.store(definitionChecksum, definition, origin.traceId);
   const sent = await runs.send(origin.runId, { type: 'CreateRun', origin, principal, input, client });
   if (!sent.ok) return sent;
   const { state, events } = sent.value;
   const run = state.turn === 'wanted' ? await takeTurn(context, state) : ok(state);
   return run.ok ? ok({ run: run.value, created: events.length > 0 }) : run;
+}
+
+/** Checks everything first, so that a refused request stores nothing. Resolves once the run is durable. */
+export async function startRun(context: Context, request: StartRequest): Promise<Result<Started>> {
+  const agent = findAgent(context, request.principal, request.agentCode);
+  if (!agent.ok) return agent;
+  const chosen = await checkChosenRunId(context, request.principal, request.runId);
+  return chosen.ok ? create(context, agent.value, request) : chosen;
+}
+
+/** As `startRun`, for an agent of refold's own. */
+export async function startBuiltInRun(context: Context, request: StartRequest): Promise<Result<Started>> {
+  const agent = context.catalog.find(request.agentCode);
+  return agent ? create(context, agent, request) : agentNotFound(request.agentCode);
+}
+
+/**
+ * As `startRun`, at most once for each key of each user. The key stands for a run id, so the first append to that
+ * stream settles every race, between processes too.
+ */
+export async function startRunOnce(
+  context: Context,
+  key: string,
+  request: Omit<StartRequest, 'runId'>,
+): Promise<Result<Started>> {
+  const { principal, traceId: _differsEachTime, triggerType = 'api', ...asked } = request;
+  const runId = `idem-${checksum(['create', ownerOf(principal), key]).slice(0, 48)}`;
+  const requestDigest = digest({ ...asked, triggerType });
+  const start = async (): Promise<Result<Started>> => {
+    // Before any check, so that the first run is still found after its agent has changed or gone.
+    const earlier = await context.runs.load(runId);
+    if (earlier.status !== 'new') return repeatOf(earlier, principal, requestDigest);
+    const agent = findAgent(context, principal, request.agentCode);
+    return agent.ok ? create(context, agent.value, request, { runId, requestDigest }) : agent;
+  };
+  const started = await start();
+  return !started.ok && started.refusal.code === 'RUN_ALREADY_EXISTS' ? keyReused : started;
 }

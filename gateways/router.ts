@@ -6,6 +6,7 @@ import { edge } from './http/edge.ts';
 import { refuse } from './http/envelope.ts';
 import { answerFailure } from './http/failures.ts';
 import { readJsonBody } from './http/json-body.ts';
+import { requirePermission } from './http/permission.ts';
 import { ROUTES } from './rest/routes.ts';
 
 /** Every middleware hangs on a route, so a host app's other paths pass through untouched. */
@@ -15,7 +16,11 @@ export function createRouter(dependencies: Dependencies): express.Router {
   const identify = identifyCaller(dependencies.authenticate);
   const readBody = readJsonBody(dependencies.context.limits);
   for (const route of ROUTES) {
-    const checks = [...(route.public ? [] : [identify]), ...(route.body ? [readBody] : [])];
+    const checks = [
+      ...(route.public ? [] : [identify]),
+      ...(route.permission ? [requirePermission(dependencies, route.permission)] : []),
+      ...(route.body ? [readBody] : []),
+    ];
     router[route.method](route.path, ...atEdge, ...checks, route.handler(dependencies));
   }
   router.options([...new Set(ROUTES.map(({ path }) => path))], ...atEdge);

@@ -1,6 +1,7 @@
 import type { AgentLoopConfig, Definition } from '../aggregates/definition/definition.ts';
 import { digest } from '../aggregates/digest.ts';
 import { openingMessages } from '../aggregates/input.ts';
+import { isJsonObject } from '../aggregates/json.ts';
 import type { Message, ToolMessage } from '../aggregates/message.ts';
 import type { ModelRequest } from '../aggregates/model-request.ts';
 import { replyId } from '../aggregates/run/derived-ids.ts';
@@ -8,6 +9,9 @@ import { configOf, loopAround } from '../aggregates/run/next/loop-config.ts';
 import { type Run, type Step, stepAt } from '../aggregates/run/state.ts';
 import { messageOf } from '../aggregates/run/transcript.ts';
 import { lineBackFrom, type Thread } from '../aggregates/thread/state.ts';
+
+/** The built-in agent whose instructions are its caller's, in the input's `system`. No app's agent has a colon in its name. */
+export const CHAT_AGENT = 'refold:chat';
 
 /** Messages and ended steps never change, so what is worked out from one is kept for as long as it lives. */
 function memoized<Key extends object, Value>(cache: WeakMap<Key, Value>, key: Key, compute: () => Value): Value {
@@ -70,6 +74,7 @@ function windowOf(run: Run, thread: Thread | undefined, room: number): Message[]
 
 // What a client sends is written as JSON, so that it cannot pose as a further section of the instructions.
 function systemOf(run: Run, loop: Step, { instructions, outputSchema }: AgentLoopConfig): string {
+  if (run.origin.agentCode === CHAT_AGENT) return isJsonObject(run.input) ? String(run.input.system ?? '') : '';
   const { context } = run.client;
   const sections = [
     instructions ?? loop.loop?.instructions,

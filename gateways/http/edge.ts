@@ -2,10 +2,11 @@ import cors from 'cors';
 import type { RequestHandler } from 'express';
 import helmet from 'helmet';
 import type { Dependencies } from './dependencies.ts';
-import { TRACE_HEADER, traceOf } from './envelope.ts';
+import { RUN_HEADER, TRACE_HEADER, traceOf } from './envelope.ts';
 import { refuseForeigners } from './loopback.ts';
 
 const PREFLIGHT_CACHE_SECONDS = 600;
+const EXPOSED_HEADERS = [TRACE_HEADER, RUN_HEADER, 'WWW-Authenticate', 'Retry-After'];
 
 const traceAndForbidCaching: RequestHandler = (_req, res, next) => {
   traceOf(res);
@@ -19,5 +20,5 @@ export const edge = ({ corsOrigins, loopbackOnly }: Dependencies): RequestHandle
   // A browser applies HSTS to the whole domain, which is not a mounted router's to decide.
   helmet({ strictTransportSecurity: false }),
   ...(loopbackOnly ? [refuseForeigners(corsOrigins)] : []),
-  cors({ origin: corsOrigins, exposedHeaders: [TRACE_HEADER, 'WWW-Authenticate'], maxAge: PREFLIGHT_CACHE_SECONDS }),
+  cors({ origin: corsOrigins, exposedHeaders: EXPOSED_HEADERS, maxAge: PREFLIGHT_CACHE_SECONDS }),
 ];

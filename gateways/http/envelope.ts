@@ -4,10 +4,11 @@ import type { Refusal, RefusalCode } from '../../aggregates/refusal.ts';
 import { TRACE_ID_LENGTH } from '../../commands/start-run.ts';
 
 export const TRACE_HEADER = 'X-Trace-ID';
+export const RUN_HEADER = 'X-Run-ID';
 
 const SANE_TRACE_ID = /^[\w.:-]{1,128}$/;
 
-const STATUS_OF: Record<RefusalCode, number> = {
+export const STATUS_OF: Record<RefusalCode, number> = {
   VALIDATION_FAILED: 400,
   INVALID_ID: 400,
   PARENT_RUN_THREAD_MISMATCH: 400,
@@ -55,14 +56,30 @@ export function traceOf(res: Response): string {
   return traceId;
 }
 
+export const successOf = (res: Response, data: unknown, beside: object = {}): object => ({
+  code: 'OK',
+  message: 'success',
+  data,
+  ...beside,
+  trace_id: traceOf(res),
+});
+
+export const failureOf = (res: Response, { code, message, fields }: Refusal): object => ({
+  code,
+  message,
+  data: fields ?? null,
+  trace_id: traceOf(res),
+});
+
 /** `beside` holds the keys that stand next to `data`, such as a list's cursor. */
 export function respond(res: Response, data: unknown, status = 200, beside: object = {}): void {
-  res.status(status).json({ code: 'OK', message: 'success', data, ...beside, trace_id: traceOf(res) });
+  res.status(status).json(successOf(res, data, beside));
 }
 
-export function refuse(res: Response, { code, message, fields, retryAfterSeconds }: Refusal): void {
+export function refuse(res: Response, refusal: Refusal): void {
+  const { code, retryAfterSeconds } = refusal;
   if (retryAfterSeconds !== undefined) res.set('Retry-After', String(retryAfterSeconds));
   const challenge = CHALLENGE_OF[code];
   if (challenge) res.set('WWW-Authenticate', challenge);
-  res.status(STATUS_OF[code]).json({ code, message, data: fields ?? null, trace_id: traceOf(res) });
+  res.status(STATUS_OF[code]).json(failureOf(res, refusal));
 }

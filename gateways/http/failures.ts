@@ -10,6 +10,10 @@ const INTERNAL: Refusal = {
   message: 'The server failed. Its log has the cause, under this trace id.',
 };
 
+/** All that a client is told of something thrown. */
+export const refusalFor = (error: unknown): Refusal =>
+  error instanceof StoreUnavailable ? { code: 'SERVICE_UNAVAILABLE', message: error.message } : INTERNAL;
+
 /** Answers for whatever a route threw. Express takes a function for an error handler only if it has four parameters. */
 export const answerFailure =
   (logger: Logger): ErrorRequestHandler =>
@@ -19,5 +23,5 @@ export const answerFailure =
     logger.error({ err: error, traceId: traceOf(res), method: req.method, path: req.path }, 'A request failed.');
     // Cut, so that the client cannot take half a stream for a whole one.
     if (res.headersSent) return void res.destroy();
-    refuse(res, error instanceof StoreUnavailable ? { code: 'SERVICE_UNAVAILABLE', message: error.message } : INTERNAL);
+    refuse(res, refusalFor(error));
   };

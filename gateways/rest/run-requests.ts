@@ -9,6 +9,17 @@ const unsetOr = <Value>(schema: z.ZodType<Value>): z.ZodType<Value | undefined> 
 
 export const RunParams = z.object({ id: z.string() });
 
+export const ModelChoiceFields = { provider: unsetOr(z.string().max(64)), model: unsetOr(z.string().max(128)) };
+
+export const StartHeaders = z.object({
+  // Node reads a header as one character for each byte.
+  'idempotency-key': z
+    .string()
+    .max(128, 'must be at most 128 bytes')
+    .optional()
+    .describe('Makes the request safe to send again: the same request gives the first run, and any other is refused.'),
+});
+
 export const StartBody = z.object({
   agent_code: z.string().min(1),
   input: z.custom<Json>().optional(),
@@ -16,8 +27,7 @@ export const StartBody = z.object({
   thread_id: unsetOr(ChosenId),
   workflow_version: unsetOr(z.literal(0, 'must be 0 or absent: an agent written in code has one version')),
   trigger_type: unsetOr(z.enum(['api', 'manual', 'replay', 'schedule', 'webhook'])),
-  provider: unsetOr(z.string().max(64)),
-  model: unsetOr(z.string().max(128)),
+  ...ModelChoiceFields,
 });
 
 const withEitherSpelling = (entry: unknown): unknown =>

@@ -1,38 +1,50 @@
 import { z } from 'zod';
 import { ChosenId, Code, streamName } from '../../aggregates/identifiers.ts';
 import { maySee } from '../../aggregates/principal.ts';
-import { ok } from '../../aggregates/refusal.ts';
+import { invalid, ok } from '../../aggregates/refusal.ts';
 import { RUN_STATUSES } from '../../aggregates/run/state.ts';
 import { cancelRun } from '../../commands/cancel-run.ts';
 import { findRun } from '../../commands/find.ts';
 import { answerOf, resumeRun } from '../../commands/resume-run.ts';
-import { startRun } from '../../commands/start-run.ts';
+import { startRun, startRunOnce } from '../../commands/start-run.ts';
+import { CHAT_AGENT } from '../../projections/model-request.ts';
 import { stepRows } from '../../projections/tables/index.ts';
 import type { Route } from '../http/route.ts';
 import { eventRows } from './event-rows.ts';
 import { jsonRoute } from './json-route.ts';
 import { StreamPaging, streamPage, TablePaging, tablePage } from './paging.ts';
+import { Event, Receipt, Run, RunDetail, Step } from './responses.ts';
 import { runDetail, runReceipt } from './run-detail.ts';
-import { ResumeBody, RunParams, StartBody } from './run-requests.ts';
+import { ResumeBody, RunParams, StartBody, StartHeaders } from './run-requests.ts';
 
 export const RUN_ROUTES: Route[] = [
   jsonRoute({
     method: 'post',
     path: '/api/runs',
     summary: 'Start a run.',
+    permission: 'run:create',
+    response: Receipt,
+    status: 202,
+    outcomes: { 200: 'A repeat: this is the first run.', 202: 'The run is recorded, and will be carried out.' },
+    headers: StartHeaders,
     body: StartBody,
-    async handle({ caller, body, traceId }, { context }) {
-      const started = await startRun(context, {
+    async handle({ caller, body, headers, traceId }, { context }) {
+      const key = headers['idempotency-key'];
+      if (key && body.run_id !== undefined)
+        return invalid({ field: 'run_id', reason: 'cannot go with an Idempotency-Key: send one or the other' });
+      const request = {
         principal: caller,
         agentCode: body.agent_code,
         input: body.input ?? {},
-        runId: body.run_id,
         threadId: body.thread_id,
         triggerType: body.trigger_type,
         provider: body.provider,
         model: body.model,
         traceId,
-      });
+      };
+      const started = await (key
+        ? startRunOnce(context, key, request)
+        : startRun(context, { ...request, runId: body.run_id }));
       if (!started.ok) return started;
       return ok({ data: runReceipt(started.value.run), status: started.value.created ? 202 : 200 });
     },
@@ -41,9 +53,11 @@ export const RUN_ROUTES: Route[] = [
     method: 'get',
     path: '/api/runs',
     summary: 'List runs.',
+    permission: 'run:read',
+    response: z.array(Run),
     query: TablePaging.extend({
       thread_id: ChosenId.optional(),
-      agent_code: Code.optional(),
+      agent_code: Code.or(z.literal(CHAT_AGENT)).optional(),
       status: z.enum(RUN_STATUSES).optional(),
     }),
     handle: async ({ caller, query: { thread_id, agent_code, status, ...paging } }, { tables }) =>
@@ -53,6 +67,8 @@ export const RUN_ROUTES: Route[] = [
     method: 'get',
     path: '/api/runs/:id',
     summary: 'Read a run, with its open interrupts.',
+    permission: 'run:read',
+    response: RunDetail,
     params: RunParams,
     async handle({ caller, params }, { context }) {
       const run = await findRun(context, caller, params.id);
@@ -63,6 +79,8 @@ export const RUN_ROUTES: Route[] = [
     method: 'get',
     path: '/api/runs/:id/steps',
     summary: "List a run's steps.",
+    permission: 'run:read',
+    response: z.array(Step),
     params: RunParams,
     query: StreamPaging,
     async handle({ caller, params, query }, { context }) {
@@ -74,6 +92,8 @@ export const RUN_ROUTES: Route[] = [
     method: 'get',
     path: '/api/runs/:id/events',
     summary: "List a run's stored events.",
+    permission: 'run:read',
+    response: z.array(Event),
     params: RunParams,
     query: StreamPaging,
     async handle({ caller, params, query }, { context, log }) {
@@ -85,6 +105,8 @@ export const RUN_ROUTES: Route[] = [
     method: 'post',
     path: '/api/runs/:id/cancel',
     summary: 'Cancel a run.',
+    permission: 'run:create',
+    response: RunDetail,
     params: RunParams,
     async handle({ caller, params }, { context }) {
       const run = await cancelRun(context, caller, params.id);
@@ -95,6 +117,8 @@ export const RUN_ROUTES: Route[] = [
     method: 'post',
     path: '/api/runs/:id/resume',
     summary: "Answer a run's interrupts.",
+    permission: 'run:create',
+    response: z.union([RunDetail, Receipt]),
     params: RunParams,
     body: ResumeBody,
     async handle({ caller, params, body }, { context }) {

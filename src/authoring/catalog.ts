@@ -6,7 +6,7 @@ import type { LanguageModel } from '../../gateways/models/language-model.ts';
 import { type Providers, parseModelName, type ResolvedModel } from '../../gateways/models/providers.ts';
 import { SetupError } from '../setup-error.ts';
 import type { App } from './agent.ts';
-import { type CompiledAgent, compileApp } from './compile.ts';
+import { type CompiledAgent, compileApp, compileChatAgent } from './compile.ts';
 import { parseWith } from './schema.ts';
 
 const MAX_KEY_SHOWN = 64;
@@ -26,6 +26,8 @@ function strayKeys(input: Json, { properties, additionalProperties }: JsonObject
 /** The agents of the user's app, as today's code has them. */
 export class AppCatalog implements Catalog {
   readonly agents: ReadonlyMap<string, CompiledAgent>;
+  /** Every agent whose runs a worker takes: the app's, and the built-in one. */
+  readonly runnable: ReadonlyMap<string, CompiledAgent>;
 
   constructor(
     private readonly app: App,
@@ -33,6 +35,8 @@ export class AppCatalog implements Catalog {
     limits: Limits,
   ) {
     this.agents = compileApp(app, limits);
+    const chat = compileChatAgent(limits);
+    this.runnable = new Map([...this.agents, [chat.definition.agentCode, chat]]);
     for (const agentCode of this.agents.keys()) {
       const model = this.modelFor(agentCode, {});
       if (!model.ok) throw new SetupError(`Agent ${agentCode}: ${model.refusal.message}`);
@@ -40,7 +44,11 @@ export class AppCatalog implements Catalog {
   }
 
   find(agentCode: string): CompiledAgent | undefined {
-    return this.agents.get(agentCode);
+    return this.runnable.get(agentCode);
+  }
+
+  published(): CompiledAgent[] {
+    return [...this.agents.values()];
   }
 
   async checkToolInput(agentCode: string, toolName: string, input: Json): Promise<FieldProblem[]> {

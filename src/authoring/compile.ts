@@ -3,13 +3,15 @@ import { checksum } from '../../aggregates/digest.ts';
 import { WIRE_NAME } from '../../aggregates/identifiers.ts';
 import type { JsonObject } from '../../aggregates/json.ts';
 import type { Limits } from '../../aggregates/limits.ts';
+import type { CatalogEntry } from '../../commands/ports.ts';
+import { CHAT_AGENT } from '../../projections/model-request.ts';
 import type { Agent, App } from './agent.ts';
 import { AgentOptions, AppOptions, checkOptions, mistake, ServiceOptions, ToolOptions } from './check-options.ts';
 import { jsonSchemaOf, type Schema } from './schema.ts';
 import type { Service, Tool } from './tool.ts';
 
 /** An agent as the JSON that runs are pinned to, and the code that its names stand for. */
-export type CompiledAgent = { definition: Definition; checksum: string; code: Agent; tools: ReadonlyMap<string, Tool> };
+export type CompiledAgent = CatalogEntry & { code: Agent; tools: ReadonlyMap<string, Tool> };
 
 type CompiledTool = { definition: ToolDefinition; code: Tool };
 
@@ -74,9 +76,7 @@ function compileServices(services: readonly Service[], owner: string, limits: Li
   return [...byWireName.values()];
 }
 
-function compileAgent(code: Agent, index: number, limits: Limits): CompiledAgent {
-  const subject = subjectOf('Agent', code, `The app: agents.${index}`);
-  checkOptions(AgentOptions, code, subject);
+function compileAgent(code: Agent, subject: string, limits: Limits): CompiledAgent {
   const tools = compileServices(code.services ?? [], subject, limits);
   const config = {
     instructions: typeof code.instructions === 'function' ? null : (code.instructions ?? ''),
@@ -101,13 +101,21 @@ function compileAgent(code: Agent, index: number, limits: Limits): CompiledAgent
   return { definition, checksum: checksum(definition), code, tools: byName };
 }
 
+/** The agent behind POST /api/chat: one turn of the default model, and nothing else. */
+export const compileChatAgent = (limits: Limits): CompiledAgent => ({
+  ...compileAgent({ name: CHAT_AGENT, maxSteps: 1 }, 'The chat agent', limits),
+  builtIn: true,
+});
+
 /** Checks the whole app, and throws a SetupError for the first mistake. */
 export function compileApp(app: App, limits: Limits): Map<string, CompiledAgent> {
   checkOptions(AppOptions, app, 'The app');
   compileServices(app.services ?? [], 'The app', limits);
   const agents = new Map<string, CompiledAgent>();
   for (const [index, code] of app.agents.entries()) {
-    const compiled = compileAgent(code, index, limits);
+    const subject = subjectOf('Agent', code, `The app: agents.${index}`);
+    checkOptions(AgentOptions, code, subject);
+    const compiled = compileAgent(code, subject, limits);
     if (agents.has(code.name)) throw mistake('The app', `two agents are named ${code.name}`);
     agents.set(code.name, compiled);
   }

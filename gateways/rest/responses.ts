@@ -1,0 +1,41 @@
+import { z } from 'zod';
+import { RUN_STATUSES } from '../../aggregates/run/state.ts';
+import { loops } from '../../projections/loops.ts';
+import { interrupts, messages, runSteps, runs, threads } from '../../projections/tables/schema.ts';
+import { rowSchema } from './row-schema.ts';
+
+// An `id` makes a schema a named component of the OpenAPI document.
+
+export const Run = rowSchema(runs).meta({ id: 'Run' });
+export const Step = rowSchema(runSteps).meta({ id: 'Step' });
+export const Interrupt = rowSchema(interrupts).meta({ id: 'Interrupt' });
+export const Thread = rowSchema(threads).meta({ id: 'Thread' });
+export const Message = rowSchema(messages).meta({ id: 'Message' });
+export const Loop = rowSchema(loops).meta({ id: 'Loop' });
+
+export const AlwaysEmpty = z.array(z.unknown()).max(0).describe('Always empty in this version.');
+
+export const Receipt = z.object({ run_id: z.string(), status: z.enum(RUN_STATUSES) }).meta({ id: 'RunReceipt' });
+
+export const RunDetail = rowSchema(runs)
+  .extend({
+    interrupts: z
+      .array(rowSchema(interrupts).extend({ id: z.string().describe('The same as interrupt_id.') }))
+      .describe('Its open questions.'),
+  })
+  .meta({ id: 'RunDetail' });
+
+export const Event = z
+  .object({
+    id: z.string(),
+    version: z.int().describe("Its place in the run's stream."),
+    position: z.string().describe('Its place in the whole log.'),
+    type: z.string(),
+    schema_version: z.int(),
+    at: z.iso.datetime(),
+    correlation_id: z.string().describe("The run's trace id."),
+    causation_id: z.string().nullable(),
+    data: z.record(z.string(), z.unknown()).describe('The facts.'),
+    content: z.unknown().describe('What people, models and tools wrote.'),
+  })
+  .meta({ id: 'Event' });
