@@ -23,6 +23,7 @@ const SCHEMA = `
 
 const BEFORE_ALL = { dueAtMs: Number.NEGATIVE_INFINITY, stream: '' };
 
+/** Its transactions are synchronous: one that awaited would hold the file's lock against this process's own store. */
 export const sqliteCoordination = (database: Database): Promise<Coordination> =>
   orUnavailable(() => {
     database.exec(SCHEMA);

@@ -3,7 +3,14 @@ import type { AppendResult } from '../../../commands/ports.ts';
 import { spill } from './chunks.ts';
 import { encode, encodeName } from './encoding.ts';
 import { sweepAfterLosing } from './erase.ts';
-import { appendBytes, CHUNK_STREAM_PREFIX, MAX_APPEND_BYTES, type NewRecord, type RecordStore } from './records.ts';
+import {
+  appendBytes,
+  CHUNK_STREAM_PREFIX,
+  MAX_APPEND_BYTES,
+  MAX_STREAM_NAME_BYTES,
+  type NewRecord,
+  type RecordStore,
+} from './records.ts';
 
 type Place = { stream: string; expectedVersion: number; startsAt?: number };
 type Append = Place & { records: readonly NewRecord[] };
@@ -20,6 +27,11 @@ export async function appendEvents(
     throw new TypeError(`Cannot append to ${stream}: the expected version ${expectedVersion} is not a whole number.`);
   }
   const append: Append = { stream: encodeName(stream), expectedVersion, startsAt, records: events.map(encode) };
+  if (Buffer.byteLength(append.stream) > MAX_STREAM_NAME_BYTES) {
+    throw new RangeError(
+      `Cannot append to a stream whose name has over ${MAX_STREAM_NAME_BYTES} bytes. Use a shorter id.`,
+    );
+  }
   if (!(await write(store, append)) && !(await wasWrittenBefore(store, append))) return { ok: false, conflict: true };
   return { ok: true, size: append.records.reduce((size, record) => size + record.size, 0) };
 }

@@ -12,6 +12,8 @@ export const openEventStore = async (url: string): Promise<Store> => storeOn(awa
 /** A server's driver is loaded only when its URL is set. */
 async function openRecords(url: string): Promise<RecordStore> {
   switch (kindOf(url)) {
+    case 'postgres':
+      return (await import('./postgres/index.ts')).openPostgresRecords(url);
     case 'esdb':
       return (await import('./esdb/index.ts')).openEsdbRecords(url);
     default:

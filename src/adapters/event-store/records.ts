@@ -5,6 +5,9 @@ export const MAX_APPEND_BYTES = 1024 * 1024;
 /** Allows for a record's numbers and for whatever framing a database puts around it. */
 const RECORD_OVERHEAD_BYTES = 256;
 
+/** Every database can index a name of this length, with the chunk prefix before it. */
+export const MAX_STREAM_NAME_BYTES = 2000;
+
 /** Starts the name of the stream that holds another stream's large content. */
 export const CHUNK_STREAM_PREFIX = 'chunks-';
 

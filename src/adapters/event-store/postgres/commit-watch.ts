@@ -1,0 +1,71 @@
+import { randomUUID } from 'node:crypto';
+import pg from 'pg';
+import { postgresConfig } from '../../postgres.ts';
+import type { RecordStore } from '../records.ts';
+import { COMMIT_CHANNEL } from './schema.ts';
+
+const POLL_MS = 500;
+
+export type CommitWatch = {
+  /** Goes with this store's commits, so that their notifications wake nobody a second time. */
+  writer: string;
+  watch: RecordStore['watch'];
+  announce(): void;
+  close(): void;
+};
+
+/** Notifications only make it sooner. They are lost with a connection, and never come through some poolers. */
+export function watchCommits(url: string): CommitWatch {
+  const writer = randomUUID();
+  const listeners = new Set<() => void>();
+  let client: pg.Client | undefined;
+  let timer: NodeJS.Timeout | undefined;
+
+  function announce(): void {
+    for (const listener of listeners) listener();
+  }
+
+  function hangUp(which = client): void {
+    if (which === client) client = undefined;
+    void which?.end();
+  }
+
+  async function listen(): Promise<void> {
+    const own = new pg.Client(postgresConfig(url));
+    client = own;
+    own.connection.stream.on('connect', () => (own as pg.Client & { unref(): void }).unref());
+    own.on('error', () => hangUp(own)).on('notification', ({ payload }) => payload !== writer && announce());
+    try {
+      await own.connect();
+      await own.query(`LISTEN ${COMMIT_CHANNEL}`);
+      announce();
+    } catch {
+      // The listeners' reads meet the same failure, where it can be reported.
+      hangUp(own);
+    }
+  }
+
+  function poll(): void {
+    if (!client) listen().catch(() => {});
+    announce();
+  }
+
+  // The timer outlives a listener, because a subscriber stops watching between pages.
+  function watch(listener: () => void): () => void {
+    if (!timer) poll();
+    timer ??= setInterval(poll, POLL_MS);
+    timer.ref();
+    listeners.add(listener);
+    return () => {
+      listeners.delete(listener);
+      if (listeners.size === 0) timer?.unref();
+    };
+  }
+
+  function close(): void {
+    clearInterval(timer);
+    hangUp();
+  }
+
+  return { writer, watch, announce, close };
+}

@@ -1,0 +1,35 @@
+import type { Position } from '../../../../aggregates/stored-event.ts';
+import { CHUNK_STREAM_PREFIX, type RecordStore, type StoredRecord } from '../records.ts';
+import type { Query } from './query.ts';
+
+/** A long stream takes several statements, so that each ends within its time. */
+const STREAM_PAGE_RECORDS = 1000;
+
+// Padded, because positions are compared as strings.
+const POSITION = `lpad(e.position::text, 16, '0') AS position`;
+const RECORD = `${POSITION}, stream, version, size, id, type, at_ms AS "atMs", schema_version AS "schemaVersion",
+  correlation_id AS "correlationId", causation_id AS "causationId", facts, content`;
+const LOG = `refold_events e WHERE stream NOT LIKE '${CHUNK_STREAM_PREFIX}%'`;
+
+const OF_STREAM = `SELECT ${RECORD} FROM refold_events e WHERE stream = $1 AND version > $2 ORDER BY version LIMIT $3`;
+// A large text is stored out of line, and is fetched only for the rows that pass the outer filter.
+const OF_LOG = `
+  SELECT ${RECORD} FROM (
+    SELECT *, sum(size) OVER (ORDER BY position ROWS UNBOUNDED PRECEDING) AS total
+    FROM (SELECT * FROM ${LOG} AND position > $1 ORDER BY position LIMIT $2) AS page
+  ) AS e WHERE total <= $3 OR total = size ORDER BY e.position`;
+const HEAD = `SELECT ${POSITION} FROM ${LOG} ORDER BY e.position DESC LIMIT 1`;
+
+export const postgresReader = (query: Query): Pick<RecordStore, 'read' | 'readAll' | 'head'> => ({
+  async read(stream, afterVersion, limit = Number.POSITIVE_INFINITY) {
+    const records: StoredRecord[] = [];
+    for (;;) {
+      const wanted = Math.min(limit - records.length, STREAM_PAGE_RECORDS);
+      const page = await query<StoredRecord>(OF_STREAM, [stream, records.at(-1)?.version ?? afterVersion, wanted]);
+      records.push(...page);
+      if (page.length < wanted || records.length >= limit) return records;
+    }
+  },
+  readAll: (after, limit, maxSize) => query<StoredRecord>(OF_LOG, [after ?? 0, limit, maxSize]),
+  head: async () => (await query<{ position: Position }>(HEAD))[0]?.position ?? null,
+});
