@@ -19,13 +19,15 @@ const alike = (row: string) => ({
   input_tokens: `${row}.input_tokens`,
   output_tokens: `${row}.output_tokens`,
   total_tokens: `${row}.input_tokens + ${row}.output_tokens`,
+  // A bare null would have no type.
+  delegation_id: `nullif(${row}.run_id, ${row}.run_id)`,
   error_code: `${row}.error_code`,
   created_at: `${row}.created_at`,
   started_at: `${row}.started_at`,
   finished_at: `${row}.finished_at`,
   error_message: `${row}.error_message`,
-  input_snapshot_json: `${row}.input`,
-  output_snapshot_json: `${row}.output`,
+  input_snapshot: `${row}.input`,
+  output_snapshot: `${row}.output`,
 });
 
 export const loops = view({
@@ -38,6 +40,7 @@ export const loops = view({
     trace_id: "The run's trace.",
     thread_id: 'The thread that the run is a turn of.',
     run_id: 'The run.',
+    delegation_id: 'Always null: this version has no delegations.',
     step_key: "The step's path. Null for a run.",
     agent_code: "The run's agent.",
     ...OWNER,
@@ -47,7 +50,7 @@ export const loops = view({
     model: 'As in runs or run_steps.',
     input_tokens: 'Tokens sent to the model.',
     output_tokens: 'Tokens that the model wrote.',
-    total_tokens: 'The two together.',
+    total_tokens: 'Both together. Null if either is unknown.',
     latency_ms: 'From start to finish.',
     error_code: 'Why it did not succeed.',
     created_at: 'When it was accepted or scheduled.',
@@ -55,8 +58,8 @@ export const loops = view({
     finished_at: 'When it ended.',
     updated_at: 'When it last changed.',
     error_message: 'The error in words.',
-    input_snapshot_json: 'Its input.',
-    output_snapshot_json: 'Its output.',
+    input_snapshot: 'Its input.',
+    output_snapshot: 'Its output.',
   },
   query: (phrases, list) => `
     select ${list({

@@ -1,0 +1,11 @@
+import { isMarker as isRunMarker } from '../../aggregates/run/erasure.ts';
+import type { DomainEvent } from '../../aggregates/stored-event.ts';
+import { isMarker as isThreadMarker } from '../../aggregates/thread/erasure.ts';
+import type { UserEvent } from '../../aggregates/user/events.ts';
+import type { PasswordEvent } from '../../aggregates/user/password.ts';
+
+const OF_USERS: readonly string[] = ['UserDeleted', 'HashesDropped'] satisfies (UserEvent | PasswordEvent)['type'][];
+
+/** Whether the events before this one in its stream are deleted once it is stored. */
+export const isMarker = (event: DomainEvent): boolean =>
+  isRunMarker(event) || isThreadMarker(event) || OF_USERS.includes(event.type);
