@@ -2,7 +2,7 @@ import type { Principal } from '../aggregates/principal.ts';
 import { ok, type Result } from '../aggregates/refusal.ts';
 import { hasEnded, type Run } from '../aggregates/run/state.ts';
 import type { Context } from './context.ts';
-import { awaitRun, findRun } from './find.ts';
+import { awaitRun, findRun, runNotFound } from './find.ts';
 
 const CLOSING_MS = 2000;
 
@@ -17,5 +17,6 @@ export async function cancelRun(context: Context, who: Principal, runId: string)
   const error = { code: 'cancelled', message: 'The run was cancelled.' } as const;
   const sent = await context.runs.send(id, { type: 'StopRun', status: 'cancelled', error, requestedBy: who.id });
   if (!sent.ok) return sent;
-  return ok(await awaitRun(context, id, hasEnded, { timeoutMs: context.limits.cancelGraceMs + CLOSING_MS }));
+  const run = await awaitRun(context, id, hasEnded, { timeoutMs: context.limits.cancelGraceMs + CLOSING_MS });
+  return run.erasedAt === undefined ? ok(run) : runNotFound(runId);
 }

@@ -3,18 +3,22 @@ import type { Limits } from '../aggregates/limits.ts';
 import type { Result } from '../aggregates/refusal.ts';
 import type { OuterCommand } from '../aggregates/run/commands.ts';
 import { decide as decideRun } from '../aggregates/run/decide.ts';
+import { isMarker as isRunMarker } from '../aggregates/run/erasure.ts';
 import type { RunEvent } from '../aggregates/run/events.ts';
 import { evolve as evolveRun } from '../aggregates/run/evolve.ts';
 import { initial as newRun, type Run } from '../aggregates/run/state.ts';
 import { decide as decideThread } from '../aggregates/thread/decide.ts';
+import { isMarker as isThreadMarker } from '../aggregates/thread/erasure.ts';
 import type { ThreadEvent } from '../aggregates/thread/events.ts';
-import type { EndTurn, RequestTurn } from '../aggregates/thread/machine.ts';
+import type { ThreadCommand } from '../aggregates/thread/machine.ts';
 import { evolve as evolveThread, initial as newThread, type Thread } from '../aggregates/thread/state.ts';
 import { Definitions } from './definitions.ts';
 import type { Ports } from './ports.ts';
 import { Repository } from './repository.ts';
 
-export type TracedThreadCommand = (Omit<RequestTurn, 'at'> | Omit<EndTurn, 'at'>) & { traceId: string };
+type Untimed<Command> = Command extends unknown ? Omit<Command, 'at'> : never;
+
+export type TracedThreadCommand = Untimed<ThreadCommand> & { traceId: string };
 
 /** What every use case works with. */
 export type Context = Ports & {
@@ -24,6 +28,8 @@ export type Context = Ports & {
   threads: Repository<Thread, TracedThreadCommand, ThreadEvent>;
   /** Requests for a turn that are under way, by run id: a caller and the worker both make them. */
   turnRequests: Map<string, Promise<Result<Run>>>;
+  /** Deletions that are under way, by run id: the run and its thread both ask for them. */
+  purges: Map<string, Promise<void>>;
 };
 
 /** For a stream that holds no run. */
@@ -43,6 +49,7 @@ export function createContext(ports: Ports, limits: Limits): Context {
       kind: 'run',
       initial: newRun,
       evolve: evolveRun,
+      isMarker: isRunMarker,
       decide(run, command, at) {
         const { definitionChecksum } =
           run.status === 'new' && command.type === 'CreateRun' ? command.origin : run.origin;
@@ -60,11 +67,12 @@ export function createContext(ports: Ports, limits: Limits): Context {
       kind: 'thread',
       initial: newThread,
       evolve: evolveThread,
+      isMarker: isThreadMarker,
       decide: (thread, command, at) => decideThread(thread, { ...command, at }),
       traceOf: (_thread, { traceId }) => traceId,
     },
     ports,
     cacheBytes,
   );
-  return { ...ports, limits, definitions, runs, threads, turnRequests: new Map() };
+  return { ...ports, limits, definitions, runs, threads, turnRequests: new Map(), purges: new Map() };
 }

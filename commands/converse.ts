@@ -12,7 +12,7 @@ import { threadTaken } from '../aggregates/thread/machine.ts';
 import { type Merge, merge } from '../aggregates/thread/merge.ts';
 import { entryAt, type Thread } from '../aggregates/thread/state.ts';
 import type { Context } from './context.ts';
-import { holderOf, resolveRun } from './find.ts';
+import { holderOf, isErased, resolveRun, runNamed } from './find.ts';
 import { resumeRun } from './resume-run.ts';
 import { emptyQuestion, endsWithQuestionOf, findAgent, startRun } from './start-run.ts';
 
@@ -220,15 +220,17 @@ async function interpret(context: Context, exchange: Exchange): Promise<Result<L
   if (answers[0] && !answered) {
     return refused('INTERRUPT_NOT_FOUND', `resume.0.interruptId: this thread has no interrupt ${answers[0].waitId}.`);
   }
-  const named = await resolveRun(context, exchange.runId);
-  if (named && !maySee(principal, named.principal)) return idTaken(exchange.runId);
+  const named = await runNamed(context, exchange.runId);
+  if (named && (!maySee(principal, named.principal) || (await isErased(context, named))))
+    return idTaken(exchange.runId);
 
   // Derived, so that two copies of a request that names no thread agree on one.
   const about = answered ?? named;
   const threadId =
     exchange.threadId ?? (about ? threadIdOf(about) : digest(['thread', ownerOf(principal), exchange.runId]));
   const thread = await context.threads.load(threadId);
-  if (thread.status !== 'new' && !(answered || isOwner(principal, thread.owner))) return threadTaken(threadId);
+  const isForeign = thread.status !== 'new' && !(answered || isOwner(principal, thread.owner));
+  if (isForeign || thread.remains) return threadTaken(threadId);
   const merged = merge(thread, exchange.messages);
   if (!merged.ok) return merged;
   const scene: Scene = { exchange, threadId, thread, merged: merged.value, named };

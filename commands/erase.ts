@@ -1,14 +1,61 @@
-import type { Principal } from '../aggregates/principal.ts';
+import { ChosenId } from '../aggregates/identifiers.ts';
+import type { Marker } from '../aggregates/marker.ts';
+import { maySee, type Principal } from '../aggregates/principal.ts';
 import { ok, type Result } from '../aggregates/refusal.ts';
 import type { Context } from './context.ts';
-import { findThread } from './find.ts';
+import { awaitRun, awaitThread, threadNotFound } from './find.ts';
+import { newTraceId } from './purge.ts';
 
-/** `erased` is false while the erasure is still under way. */
+// These write the tombstone, and wait a bounded time for a worker to do the rest.
+
+const CLOSING_MS = 2000;
+
+const isPurged = ({ marker }: { marker?: Marker }): boolean => marker?.purged === true;
+
+/** Long enough for a running tool's grace. */
+const patienceMs = ({ limits }: Context): number => limits.cancelGraceMs + CLOSING_MS;
+
+async function awaitErasure(context: Context, threadId: string, signal?: AbortSignal): Promise<boolean> {
+  const deadlineMs = context.clock.monotonicMs() + patienceMs(context);
+  const patience = () => ({ signal, timeoutMs: Math.max(deadlineMs - context.clock.monotonicMs(), 0) });
+  const thread = await awaitThread(context, threadId, isPurged, patience());
+  const runs = await Promise.all(thread.unfinishedRuns.map((id) => awaitRun(context, id, isPurged, patience())));
+  return [thread, ...runs].every(isPurged);
+}
+
+/** `erased` is false while the erasure is still under way. It goes on by itself, and asking again says how it stands. */
 export async function eraseThread(
   context: Context,
   who: Principal,
   threadId: string,
+  signal?: AbortSignal,
 ): Promise<Result<{ erased: boolean }>> {
-  const found = await findThread(context, who, threadId);
-  return found.ok ? ok({ erased: false }) : found;
+  const { threads } = context;
+  const thread = ChosenId.safeParse(threadId).success ? await threads.load(threadId) : undefined;
+  if (!thread || thread.status === 'new' || !maySee(who, (thread.remains ?? thread).owner)) {
+    return threadNotFound(threadId);
+  }
+  const sent = await threads.send(threadId, { type: 'EraseThread', requestedBy: who.id, traceId: newTraceId(context) });
+  return sent.ok ? ok({ erased: await awaitErasure(context, threadId, signal) }) : sent;
+}
+
+/** Erases the thread if it has been idle since before that time. Says whether this call began an erasure. */
+export async function expireThread(
+  context: Context,
+  id: string,
+  before: string,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const sent = await context.threads.send(id, { type: 'ExpireThread', before, traceId: newTraceId(context) });
+  if (!sent.ok || sent.value.events.length === 0) return false;
+  await awaitErasure(context, id, signal);
+  return true;
+}
+
+/** Erases the run if it has no thread and ended before that time. Says whether this call began an erasure. */
+export async function expireRun(context: Context, id: string, before: string, signal: AbortSignal): Promise<boolean> {
+  const sent = await context.runs.send(id, { type: 'ExpireRun', before });
+  if (!sent.ok || sent.value.events.length === 0) return false;
+  await awaitRun(context, id, isPurged, { signal, timeoutMs: patienceMs(context) });
+  return true;
 }

@@ -1,5 +1,5 @@
 import { ChosenId, streamName } from '../aggregates/identifiers.ts';
-import { maySee, type Principal } from '../aggregates/principal.ts';
+import { isOwner, maySee, type Principal } from '../aggregates/principal.ts';
 import { ok, type Refused, type Result, refused } from '../aggregates/refusal.ts';
 import type { Run } from '../aggregates/run/state.ts';
 import type { Thread } from '../aggregates/thread/state.ts';
@@ -10,12 +10,29 @@ const MAX_ID_SHOWN = 64;
 export const runNotFound = (id: string): Refused =>
   refused('RUN_NOT_FOUND', `There is no run ${JSON.stringify(id.slice(0, MAX_ID_SHOWN))}. Check the id.`);
 
-/** The run that the id names, directly or as the id under which a client resumed it. It checks no owner. */
-export async function resolveRun({ runs }: Context, id: string): Promise<Run | undefined> {
+export const threadNotFound = (id: string): Refused =>
+  refused('THREAD_NOT_FOUND', `There is no thread ${JSON.stringify(id.slice(0, MAX_ID_SHOWN))}. Check the id.`);
+
+/** The run that the id names, directly or as the id under which a client resumed it. It may be erased. */
+export async function runNamed({ runs }: Context, id: string): Promise<Run | undefined> {
   if (!ChosenId.safeParse(id).success) return undefined;
   const named = await runs.load(id);
   if (named.aliasOf !== undefined) return runs.load(named.aliasOf);
   return named.status === 'new' ? undefined : named;
+}
+
+/** A run is gone from its thread's tombstone on, which may be a while before the run hears of it. */
+export async function isErased({ threads }: Context, run: Run): Promise<boolean> {
+  const { threadId } = run.origin;
+  if (run.erasedAt !== undefined || threadId === undefined) return run.erasedAt !== undefined;
+  const { remains } = await threads.load(threadId);
+  return remains !== undefined && isOwner(run.principal, remains.owner);
+}
+
+/** The run that the id names, unless it is erased. It checks no owner. */
+export async function resolveRun(context: Context, id: string): Promise<Run | undefined> {
+  const run = await runNamed(context, id);
+  return run && !(await isErased(context, run)) ? run : undefined;
 }
 
 /** Someone else's run looks like one that does not exist. */
@@ -26,22 +43,38 @@ export async function findRun(context: Context, who: Principal, id: string): Pro
 
 export async function findThread({ threads }: Context, who: Principal, id: string): Promise<Result<Thread>> {
   const thread = ChosenId.safeParse(id).success ? await threads.load(id) : undefined;
-  return thread?.status === 'active' && maySee(who, thread.owner)
-    ? ok(thread)
-    : refused('THREAD_NOT_FOUND', `There is no thread ${JSON.stringify(id.slice(0, MAX_ID_SHOWN))}. Check the id.`);
+  return thread?.status === 'active' && maySee(who, thread.owner) ? ok(thread) : threadNotFound(id);
 }
 
 /** The run that has the thread's turn, if any has. */
 export const holderOf = async ({ runs }: Context, thread: Thread): Promise<Run | undefined> =>
   thread.holder === null ? undefined : runs.load(thread.holder);
 
+type Patience = { signal?: AbortSignal; timeoutMs?: number };
+
 /** Gives the run once it satisfies `isDone`, or as it stands when the signal aborts or the time is up. */
-export async function awaitRun(
-  { runs, signals, timers }: Context,
+export const awaitRun = (
+  context: Context,
   id: string,
   isDone: (run: Run) => boolean,
-  { signal, timeoutMs }: { signal?: AbortSignal; timeoutMs?: number } = {},
-): Promise<Run> {
+  patience?: Patience,
+): Promise<Run> => awaitState(context, streamName('run', id), () => context.runs.load(id), isDone, patience);
+
+/** As `awaitRun`. */
+export const awaitThread = (
+  context: Context,
+  id: string,
+  isDone: (thread: Thread) => boolean,
+  patience?: Patience,
+): Promise<Thread> => awaitState(context, streamName('thread', id), () => context.threads.load(id), isDone, patience);
+
+async function awaitState<State extends { version: number }>(
+  { signals, timers }: Context,
+  stream: string,
+  load: () => Promise<State>,
+  isDone: (state: State) => boolean,
+  { signal, timeoutMs }: Patience = {},
+): Promise<State> {
   let announced = 0;
   let givenUp = signal?.aborted ?? false;
   let wake = (): void => {};
@@ -49,7 +82,7 @@ export async function awaitRun(
     givenUp = true;
     wake();
   };
-  const unwatch = signals.watch(streamName('run', id), (version) => {
+  const unwatch = signals.watch(stream, (version) => {
     announced = Math.max(announced, version);
     wake();
   });
@@ -57,13 +90,13 @@ export async function awaitRun(
   signal?.addEventListener('abort', giveUp);
   try {
     for (;;) {
-      const run = await runs.load(id);
-      while (!isDone(run) && !givenUp && announced <= run.version) {
+      const state = await load();
+      while (!isDone(state) && !givenUp && announced <= state.version) {
         await new Promise<void>((resolve) => {
           wake = resolve;
         });
       }
-      if (isDone(run) || givenUp) return run;
+      if (isDone(state) || givenUp) return state;
     }
   } finally {
     unwatch();

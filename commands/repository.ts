@@ -12,6 +12,8 @@ export type Aggregate<State, Command, Event> = {
   traceOf(state: State, command: Command): string;
   /** Fetches what `decide` will need for a state that was read from the store. */
   prepare?(state: State): Promise<unknown>;
+  /** Of an aggregate that can be erased: whether the event replaces all that came before it. */
+  isMarker?(event: DomainEvent): boolean;
 };
 
 /** An observer must not throw. */
@@ -53,6 +55,8 @@ const EVENT_ID_LENGTH = 24;
 export class Repository<State, Command, Event extends DomainEvent> {
   private readonly cache: LRUCache<string, Folded<State>>;
   private readonly queues = new Map<string, Request<State, Command, Event>[]>();
+  /** Stops following a cached stream, by id. */
+  private readonly unwatchers = new Map<string, () => void>();
   private readonly observers = new Set<Observer<State>>();
 
   constructor(
@@ -63,7 +67,12 @@ export class Repository<State, Command, Event extends DomainEvent> {
     // A stream larger than the cache counts as half of it: refolding it for every command would be far worse.
     const sizeCalculation = ({ size }: Folded<State>): number =>
       Math.max(1, Math.min(size, Math.floor(cacheBytes / 2)));
-    this.cache = new LRUCache({ max: MAX_CACHED_STREAMS, maxSize: cacheBytes, sizeCalculation });
+    const dispose = (_folded: Folded<State>, id: string, reason: LRUCache.DisposeReason): void => {
+      if (reason === 'set') return;
+      this.unwatchers.get(id)?.();
+      this.unwatchers.delete(id);
+    };
+    this.cache = new LRUCache({ max: MAX_CACHED_STREAMS, maxSize: cacheBytes, sizeCalculation, dispose });
   }
 
   observe(observer: Observer<State>): () => void {
@@ -85,14 +94,42 @@ export class Repository<State, Command, Event extends DomainEvent> {
   }
 
   private remember(id: string, folded: Folded<State>): void {
-    if (folded.version > (this.cache.peek(id)?.version ?? 0)) this.cache.set(id, folded);
+    if (folded.version <= (this.cache.peek(id)?.version ?? 0)) return;
+    this.cache.set(id, folded);
+    if (this.aggregate.isMarker && !this.unwatchers.has(id)) this.unwatchers.set(id, this.keepCurrent(id));
+  }
+
+  /** Follows what other processes append, so that text which they erase does not stay in this one's memory. */
+  private keepCurrent(id: string): () => void {
+    let announced = 0;
+    let isReading = false;
+    const isBehind = (): boolean => (this.cache.peek(id)?.version ?? announced) < announced;
+    const catchUp = async (): Promise<void> => {
+      isReading = true;
+      try {
+        const wanted = announced;
+        await this.refresh(id);
+        isReading = false;
+        if (announced > wanted && isBehind()) await catchUp();
+      } catch {
+        // Whoever next needs the state will meet the same fault, and report it.
+        this.cache.delete(id);
+      }
+    };
+    return this.ports.signals.watch(streamName(this.aggregate.kind, id), (version) => {
+      announced = Math.max(announced, version);
+      if (!isReading && isBehind()) void catchUp();
+    });
   }
 
   private async refresh(id: string): Promise<Folded<State>> {
     const { aggregate } = this;
     const known = this.cache.get(id) ?? { state: aggregate.initial, version: 0, size: 0, lastEventId: null };
-    let folded = known;
-    for (const stored of await this.ports.store.read(streamName(aggregate.kind, id), known.version)) {
+    const unread = await this.ports.store.read(streamName(aggregate.kind, id), known.version);
+    // What is before a marker may be partly deleted, and must not be folded.
+    const markerIndex = unread.findLastIndex(({ event }) => aggregate.isMarker?.(event));
+    let folded = markerIndex === -1 ? known : { ...known, size: 0 };
+    for (const stored of unread.slice(Math.max(markerIndex, 0))) {
       const state = aggregate.evolve(folded.state, upcast(stored));
       folded = { state, version: stored.version, size: folded.size + stored.size, lastEventId: stored.id };
     }

@@ -63,6 +63,7 @@ export async function resumeRun(
     state: seesRun ? state : undefined,
   });
   if (!sent.ok) return sent;
+  if (sent.value.state.erasedAt !== undefined) return runNotFound(runId);
   const answered = sent.value.events.flatMap((event) => (event.type === 'WaitEnded' ? [event.waitId] : []));
   return ok({ run: sent.value.state, answered });
 }

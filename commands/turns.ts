@@ -8,6 +8,7 @@ import { due } from '../aggregates/thread/due.ts';
 import type { Thread } from '../aggregates/thread/state.ts';
 import type { Context, TracedThreadCommand } from './context.ts';
 import { holderOf } from './find.ts';
+import { eraseRunsOf, purgeThread } from './purge.ts';
 
 // A turn spans two streams. Each function here can be repeated, and a crash half way leaves the rest due.
 
@@ -21,7 +22,10 @@ const sender = ({ origin: { threadId = '', runId, agentCode, traceId }, principa
   owner: ownerOf(principal),
 });
 
-export const turnRequestOf = ({ limits }: Context, run: Asker): TracedThreadCommand => ({
+export const turnRequestOf = (
+  { limits }: Context,
+  run: Asker,
+): Extract<TracedThreadCommand, { type: 'RequestTurn' }> => ({
   type: 'RequestTurn',
   ...sender(run),
   onBusy: run.origin.onBusy ?? 'queue',
@@ -72,13 +76,15 @@ export async function closeTurn({ runs, threads }: Context, run: Run): Promise<v
   const changed = <Value>(now: Value, earlier: Value): Value | undefined =>
     held && !isDeepStrictEqual(now, earlier) ? now : undefined;
   // The only refusal is for another owner's thread, which the run never joined.
-  await threads.send(from.threadId, {
+  const ended = await threads.send(from.threadId, {
     type: 'EndTurn',
     ...from,
     messages: transcriptOf(run),
     state: changed(run.sharedState, before.sharedState),
     unknownCalls: changed(run.unknownCalls, before.unknownCalls),
   });
+  // Every run comes by here, also one that the thread never recorded and so cannot erase.
+  if (ended.ok && ended.value.state.remains) await runs.send(run.id, { type: 'EraseRun' });
   await runs.send(run.id, { type: 'EndRun' });
 }
 
@@ -91,10 +97,14 @@ export async function missedGrant(context: Context, thread: Thread): Promise<Run
   return holder?.turn === 'awaited' && !holder.outcome ? holder : undefined;
 }
 
-/** Does what a thread is owed: cancels the runs that a newer one replaces, or gives the next one its turn. */
+/** Does what a thread is owed: erases it, cancels the runs that a newer one replaces, or gives the next one its turn. */
 export async function serveThread(context: Context, thread: Thread): Promise<void> {
   const owed = due(thread);
-  if (owed?.type === 'cancel') {
+  if (owed?.type === 'erase') {
+    await eraseRunsOf(context, thread.id, owed.runIds);
+  } else if (owed?.type === 'purge') {
+    await purgeThread(context, thread.id, owed.before);
+  } else if (owed?.type === 'cancel') {
     const error = { code: 'cancelled', message: 'A newer message replaced the run.' } as const;
     await Promise.all(owed.runIds.map((id) => context.runs.send(id, { type: 'StopRun', status: 'cancelled', error })));
   } else if (owed) {

@@ -1,8 +1,9 @@
 import { streamName } from '../aggregates/identifiers.ts';
+import { erases } from '../aggregates/run/erasure.ts';
 import type { RunEvent } from '../aggregates/run/events.ts';
 import { evolve } from '../aggregates/run/evolve.ts';
 import { initial, isAtRest, type Run } from '../aggregates/run/state.ts';
-import { upcast } from '../aggregates/stored-event.ts';
+import { type StoredEvent, upcast } from '../aggregates/stored-event.ts';
 import type { EventLog, LiveBus, LiveChunk, StreamWatcher } from './ports.ts';
 
 /** `run` is the state once the item has happened. */
@@ -20,6 +21,8 @@ const CHUNK_OVERHEAD_BYTES = 64;
 
 const bytesOf = (chunk: LiveChunk): number =>
   CHUNK_OVERHEAD_BYTES + ('text' in chunk ? Buffer.byteLength(chunk.text) : 0);
+
+const tellOfErasure = (events: readonly StoredEvent[]): boolean => events.some(({ event }) => erases(event));
 
 /** Live chunks that a reader has not taken yet. */
 class Backlog {
@@ -49,7 +52,8 @@ class Backlog {
 /**
  * A run as it happens: its events after a version, with the live output of its steps in between. Every gateway
  * translates this one feed. It only reads, so a reader that leaves changes nothing. It ends early when the signal
- * aborts, or when its reader lets too much live output pile up, which `onOverflow` is told at once.
+ * aborts, when the run is erased, or when its reader lets too much live output pile up, which `onOverflow` is told at
+ * once.
  */
 export async function* runFeed(
   { log, watcher, live, liveBufferBytes }: FeedSources,
@@ -88,9 +92,10 @@ export async function* runFeed(
   try {
     let run = initial;
     let unread = await log.read(stream, 0);
+    if (tellOfErasure(unread)) return;
     for (const stored of unread.splice(0, afterVersion)) run = evolve(run, upcast(stored));
     yield { type: 'begin', run };
-    while (!signal.aborted && !overflowed) {
+    while (!signal.aborted && !overflowed && !tellOfErasure(unread)) {
       for (const stored of unread) {
         for (const chunk of backlog.take(run)) yield { type: 'live', chunk, run };
         const event = upcast<RunEvent>(stored);

@@ -10,6 +10,7 @@ import {
   openWaitsOf,
   type Run,
   type RunStatus,
+  shownStatus,
   stepAt,
   type Wait,
 } from '../aggregates/run/state.ts';
@@ -84,7 +85,7 @@ export function runView(run: Run): RunView {
   const outcome = hasEnded(run) ? run.outcome : undefined;
   return {
     id: run.id,
-    status: run.status as RunStatus,
+    status: shownStatus(run),
     output: outcome?.output ?? null,
     ...(outcome?.error && { error: outcome.error }),
     ...(run.origin.threadId !== undefined && { threadId: run.origin.threadId }),

@@ -6,7 +6,8 @@ import { refused } from '../aggregates/refusal.ts';
 import { isAtRest, type Run } from '../aggregates/run/state.ts';
 import { lineTo } from '../aggregates/thread/state.ts';
 import { cancelRun } from '../commands/cancel-run.ts';
-import { awaitRun, findRun, findThread, holderOf } from '../commands/find.ts';
+import { eraseThread } from '../commands/erase.ts';
+import { awaitRun, findRun, findThread, holderOf, runNotFound } from '../commands/find.ts';
 import { type ResumeEntry, resumeRun } from '../commands/resume-run.ts';
 import { startRun } from '../commands/start-run.ts';
 import { type MessageView, messageView, type RunView, runView } from '../projections/views.ts';
@@ -56,6 +57,8 @@ export type Runtime<Agents extends readonly SomeAgent[] = readonly SomeAgent[]> 
   cancel(runId: string, options?: CallOptions): Promise<RunResult>;
   /** The thread's current line, oldest first. A turn's replies join it when its run ends. */
   messages(threadId: string, options?: CallOptions): Promise<MessageView[]>;
+  /** Erases a thread and its runs for good. `erased` is false while that is still under way; it goes on by itself. */
+  erase(threadId: string, options?: CallOptions): Promise<{ erased: boolean }>;
   /** The HTTP routes, to mount in any express app. */
   router: Router;
   /** Lets running steps finish for a time, gives the unfinished runs back and closes the stores. */
@@ -70,7 +73,8 @@ export type StartOptions = {
 const StartOptions = z.strictObject({ env: z.record(z.string(), z.string().optional()).optional() });
 
 function runtimeOn<Agents extends readonly SomeAgent[]>({ context, router, closing, stop }: Engine): Runtime<Agents> {
-  const resultOf = (run: Run): RunResult => structuredClone(runView(run)) as RunResult;
+  const resultOf = (run: Run): RunResult =>
+    run.erasedAt === undefined ? (structuredClone(runView(run)) as RunResult) : unwrap(runNotFound(run.id));
   const atRest = async (run: Run): Promise<RunResult> =>
     resultOf(isAtRest(run) ? run : await awaitRun(context, run.id, isAtRest, { signal: closing }));
 
@@ -110,6 +114,9 @@ function runtimeOn<Agents extends readonly SomeAgent[]>({ context, router, closi
     return structuredClone(lineTo(thread, thread.head).map(({ message }) => messageView(message)));
   }
 
+  const erase = async (threadId: string, options?: CallOptions): Promise<{ erased: boolean }> =>
+    unwrap(await eraseThread(context, actorOf(options), textOf(threadId, 'threadId'), closing));
+
   const onRun = (command: typeof findRun) => async (runId: string, options?: CallOptions) =>
     resultOf(unwrap(await command(context, actorOf(options), textOf(runId, 'runId'))));
 
@@ -119,6 +126,7 @@ function runtimeOn<Agents extends readonly SomeAgent[]>({ context, router, closi
     resume: whileOpen(resume),
     cancel: whileOpen(onRun(cancelRun)),
     messages: whileOpen(messages),
+    erase: whileOpen(erase),
     router,
     stop: () => stop(),
   };

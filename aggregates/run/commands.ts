@@ -52,7 +52,11 @@ export type OuterCommand =
   /** The one command that ends waits: with answers from a principal, and for every wait whose time is up. */
   | { type: 'EndWaits'; by?: Principal; answers: Answer[]; state?: Json }
   | { type: 'StopRun'; status: 'cancelled' | 'failed'; error: Failure; requestedBy?: string }
-  | { type: 'EndRun' };
+  | { type: 'EndRun' }
+  | { type: 'EraseRun' }
+  /** Erases the run only if it has no thread, and ended before `before`. */
+  | { type: 'ExpireRun'; before: string }
+  | { type: 'RecordPurge' };
 
 /** What `next` sends, within the decision that an outer command began. */
 export type InnerCommand =
@@ -60,7 +64,8 @@ export type InnerCommand =
   | { type: 'SuspendRun'; status: WaitingStatus }
   | { type: 'WakeRun' }
   | { type: 'ConcludeRun'; outcome: Outcome; outputFrom?: string }
-  | { type: 'EndRun' };
+  | { type: 'EndRun' }
+  | { type: 'EraseRun' };
 
 /** Time comes in the command, and so does the definition that the run is pinned to. */
 export type Envelope = { at: string; definition: Definition };

@@ -8,9 +8,12 @@ export type RunDue = {
   work: boolean;
   /** When its first wait runs out. */
   expiresAt?: string;
+  /** The version of its marker, while the events before that are still to be deleted. */
+  purgeBefore?: number;
 };
 
 export function due(run: Run): RunDue | undefined {
+  if (run.marker && !run.marker.purged) return { work: false, purgeBefore: run.marker.version };
   if (run.status === 'new' || run.status === 'alias' || hasEnded(run)) return undefined;
   if (run.outcome) return { turn: 'close', work: false };
   if (run.turn === 'wanted') return { turn: 'take', work: false };

@@ -84,6 +84,8 @@ export type StepScheduled = {
   /** Of a tool call: the model's id for it, and who runs it. A tool that does not exist has no runner. */
   callId?: string;
   runner?: 'service' | 'frontend';
+  /** The scopes that the tool requires, if any. */
+  requiredScopes?: string[];
   content?: { input: Json; calledAs: string };
 };
 
@@ -119,6 +121,18 @@ export type WaitEnded = {
   /** The gist of the answer, which is a fact where the payload is content. */
   decision?: 'approved' | 'denied' | 'retry' | 'done' | 'failed';
   content?: { payload: Json };
+};
+
+/** The marker: all that is kept of an erased run. It names its own version, because the events before it are deleted. */
+export type RunErased = {
+  type: 'RunErased';
+  version: number;
+  origin: Omit<Origin, 'keySeed' | 'requestDigest' | 'placement' | 'onBusy'>;
+  owner: Owner;
+  status: EndStatus;
+  errorCode?: ErrorCode;
+  usage: Usage;
+  times: { createdAt: string; startedAt?: string; endedAt?: string; updatedAt: string; erasedAt: string };
 };
 
 export type RunEvent = { at: string } & (
@@ -172,6 +186,11 @@ export type RunEvent = { at: string } & (
   /** The outcome is fixed. The run ends once its thread has the turn's messages. */
   | { type: 'RunConcluded'; status: EndStatus; errorCode?: ErrorCode; outputFrom?: string; content?: { error: string } }
   | { type: 'RunEnded'; status: EndStatus }
+  /** The tombstone of a run that must end before it can be erased. */
+  | { type: 'RunErasureRequested' }
+  | RunErased
+  /** The events before the marker have been deleted. */
+  | { type: 'RunPurged' }
 );
 
 export type EventOf<Type extends RunEvent['type']> = Extract<RunEvent, { type: Type }>;

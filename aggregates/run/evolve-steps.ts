@@ -61,6 +61,7 @@ export function scheduleStep(run: Run, event: EventOf<'StepScheduled'>): Run {
     children: List(),
     openChildren: 0,
     call,
+    requiredScopes: event.requiredScopes,
   });
   return {
     ...updateParent(scheduled, path, ({ children, openChildren }) => ({

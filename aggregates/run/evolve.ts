@@ -1,5 +1,6 @@
 import { isJsonObject } from '../json.ts';
 import { unknownEvent } from '../stored-event.ts';
+import { erasedRun } from './erasure.ts';
 import type { EventOf, RunEvent } from './events.ts';
 import { endAttempt, endStep, endWait, openWait, recordLateOutcome, scheduleStep, startStep } from './evolve-steps.ts';
 import { ROOT, type Run, stepAt } from './state.ts';
@@ -102,6 +103,12 @@ export function evolve(before: Run, event: RunEvent): Run {
       return conclude(run, event);
     case 'RunEnded':
       return { ...run, status: event.status, endedAt: event.at };
+    case 'RunErasureRequested':
+      return { ...run, erasedAt: event.at };
+    case 'RunErased':
+      return erasedRun(event);
+    case 'RunPurged':
+      return { ...run, updatedAt: before.updatedAt, marker: run.marker && { ...run.marker, purged: true } };
     default:
       return unknownEvent(event);
   }

@@ -3,6 +3,7 @@ import { repeat, transitionsOf } from '../machine.ts';
 import { ok, type Result, refused } from '../refusal.ts';
 import { endWaits } from './answers.ts';
 import type { CommandOf, RunCommand } from './commands.ts';
+import { expireRun, markErased, recordPurge, requestErasure } from './erasure.ts';
 import type { EndStatus, RunEvent, WaitingStatus } from './events.ts';
 import {
   aliasAgain,
@@ -50,6 +51,7 @@ const created = {
   ReportOutcome: by(reportOutcome),
   EndWaits: by(endWaits),
   StopRun: by(stopRun),
+  ExpireRun: by<CommandOf<'ExpireRun'>>(repeat),
 };
 
 const unfinished = {
@@ -57,6 +59,7 @@ const unfinished = {
   AdvanceSteps: by<CommandOf<'AdvanceSteps'>>((_run, { events }) => ok(events)),
   SuspendRun: [suspendAs('waiting_input'), suspendAs('waiting_external')],
   ConcludeRun: by(concludeRun, 'running'),
+  EraseRun: by(requestErasure),
 };
 
 const waiting = {
@@ -64,7 +67,21 @@ const waiting = {
   WakeRun: by<CommandOf<'WakeRun'>>((_run, { at }) => ok([{ type: 'RunWoken', at }]), 'queued'),
 };
 
-const ended = { ...created, EndRun: by<CommandOf<'EndRun'>>(repeat) };
+const ended = {
+  ...created,
+  EndRun: by<CommandOf<'EndRun'>>(repeat),
+  EraseRun: by<CommandOf<'EraseRun'>>(markErased, 'erased'),
+  ExpireRun: by(expireRun, 'erased'),
+};
+
+/** It has no step, wait or claim left, so a late outcome or answer finds nothing to be recorded against. */
+const erased = {
+  ...created,
+  EndRun: by<CommandOf<'EndRun'>>(repeat),
+  ClaimRun: by<CommandOf<'ClaimRun'>>(repeat),
+  EraseRun: by<CommandOf<'EraseRun'>>(repeat),
+  RecordPurge: by(recordPurge),
+};
 
 export const machine = setup({
   types: {} as { context: Run; events: RunCommand; emitted: RunEvent },
@@ -97,5 +114,6 @@ export const machine = setup({
     success: { on: ended },
     failed: { on: ended },
     cancelled: { on: ended },
+    erased: { on: erased },
   },
 });

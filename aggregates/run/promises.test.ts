@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { TOOLS } from '../../test/aggregates/run.test-kit.ts';
-import { forAnyHistory, WRITTEN } from '../../test/aggregates/run-histories.test-kit.ts';
+import { forAnyErasedHistory, forAnyHistory, WRITTEN } from '../../test/aggregates/run-histories.test-kit.ts';
 import { callsOf } from '../message.ts';
 import { decide } from './decide.ts';
 import { due } from './due.ts';
@@ -10,6 +10,11 @@ import { transcriptOf } from './transcript.ts';
 
 const ofType = (events, wanted) => events.filter(({ type }) => type === wanted);
 const apartFromLate = (events) => events.filter(({ type }) => type !== 'LateOutcomeRecorded');
+
+const evenIfErased = (check) => {
+  forAnyHistory(check);
+  forAnyErasedHistory(check);
+};
 
 /** Each tool call with its tool, if it has one, and its own events in order. */
 const callsIn = ({ run, events }) =>
@@ -66,14 +71,14 @@ test('the histories reach every status, event, wait, answer and ending', () => {
 });
 
 test('the machine and the fold agree at every inner step', () => {
-  forAnyHistory(({ machineSteps }) => {
+  evenIfErased(({ machineSteps }) => {
     const folded = machineSteps.map(({ before, decision }) => (decision.value ?? []).reduce(evolve, before).status);
     expect(machineSteps.map(({ value }) => value)).toEqual(folded);
   });
 });
 
 test('a command sent again at once gives no events and no error', () => {
-  forAnyHistory(({ sent }) => {
+  evenIfErased(({ sent }) => {
     for (const { command, after } of sent.filter(({ events }) => events.length > 0)) {
       expect(decide(after, command), command.type).toEqual({ ok: true, value: [] });
     }
@@ -110,7 +115,7 @@ test('a late outcome comes alone, and changes nothing else', () => {
 });
 
 test('a stale claim advances nothing, and claims rise by one', () => {
-  forAnyHistory(({ sent, events }) => {
+  evenIfErased(({ sent, events }) => {
     const stale = sent.filter(
       ({ before, command }) =>
         ['ReleaseRun', 'ReviewStep', 'ReportOutcome'].includes(command.type) &&
@@ -123,7 +128,7 @@ test('a stale claim advances nothing, and claims rise by one', () => {
 });
 
 test('a run keeps its claim while a step executes, and waits only when none can proceed', () => {
-  forAnyHistory(({ sent }) => {
+  evenIfErased(({ sent }) => {
     for (const { after: run } of sent) {
       if (run.executing.size > 0) expect([run.status, typeof run.workerId]).toEqual(['running', 'string']);
       if (run.status.startsWith('waiting')) expect([run.workerId, due(run)?.work ?? false]).toEqual([null, false]);
@@ -140,7 +145,7 @@ test('doing what is due and answering the interrupts ends any run, with nothing 
 });
 
 test('every step ends exactly once, and nothing starts after its end or after a stop', () => {
-  forAnyHistory(({ events }) => {
+  evenIfErased(({ events }) => {
     const paths = (type) => ofType(events, type).map(({ path }) => path);
     expect(paths('StepEnded').sort()).toEqual([...new Set(paths('StepScheduled'))].sort());
     for (const [index, { type, path }] of events.entries()) {
@@ -256,14 +261,74 @@ test('nobody outside the run or its approvals changes it', () => {
 
 test('events fold to the same run after a trip through JSON', () => {
   const plain = (run) => ({ ...run, steps: run.steps.toJS(), waits: run.waits.toJS() });
-  forAnyHistory(({ events, run }) => {
+  evenIfErased(({ events, run }) => {
     expect(plain(JSON.parse(JSON.stringify(events)).reduce(evolve, initial))).toEqual(plain(run));
   });
 });
 
 test('what people, models and tools wrote appears only under `content`', () => {
-  forAnyHistory(({ events, run }) => {
+  evenIfErased(({ events, run }) => {
     expect(JSON.stringify(events.map(({ content: _content, ...facts }) => facts))).not.toContain(WRITTEN);
     if (run.status !== 'alias') expect(JSON.stringify(events)).toContain(WRITTEN);
+  });
+});
+
+test('the erased histories reach every status that an erasure can strike in, and a tool that outlives its tombstone', () => {
+  const reached = new Set();
+  forAnyErasedHistory(({ sent }) => {
+    for (const { before, command, events, after } of sent) {
+      if (events.length > 0) reached.add(`${command.type} ${before.status}`);
+      if (after.erasedAt && after.executing.size > 0) reached.add('running tool');
+      if (before.marker) reached.add(`late ${command.type}`);
+    }
+  });
+  const wanted = [
+    ...RUN_STATUSES.map((status) => `EraseRun ${status}`),
+    ...['ExpireRun success', 'RecordPurge erased', 'running tool'],
+    ...['ReportOutcome', 'EndWaits', 'ClaimRun', 'CreateRun', 'AliasRun'].map((type) => `late ${type}`),
+  ];
+  expect(wanted.filter((name) => !reached.has(name))).toEqual([]);
+});
+
+test('after a tombstone nothing starts or is answered, and doing what is due leaves only the marker', () => {
+  forAnyErasedHistory(({ events, run }) => {
+    const begun = events.findIndex(({ type }) => type === 'RunErasureRequested' || type === 'RunErased');
+    if (begun === -1) return;
+    const after = events.slice(begun);
+    expect(after.filter(({ type, answeredBy }) => type === 'StepStarted' || answeredBy)).toEqual([]);
+    const marker = events.findIndex(({ type }) => type === 'RunErased');
+    expect(events.slice(marker).map(({ type }) => type)).toEqual(['RunErased', 'RunPurged']);
+    expect(ofType(events.slice(0, marker), 'RunEnded')).toHaveLength(1);
+    expect([run.status, due(run)]).toEqual(['erased', undefined]);
+    expect(JSON.stringify([run, events.slice(marker)])).not.toContain(WRITTEN);
+  });
+});
+
+test('a marker gives the same run and version to a reader that saw all, some or none of what came before', () => {
+  forAnyErasedHistory(({ events, run }) => {
+    const marker = events.findIndex(({ type }) => type === 'RunErased');
+    if (marker === -1) return;
+    expect(run.version).toBe(events.length);
+    for (const seen of [0, 1, Math.floor(marker / 2)]) {
+      expect([...events.slice(0, seen), ...events.slice(marker)].reduce(evolve, initial)).toEqual(run);
+    }
+    const whole = events.slice(0, marker).reduce(evolve, initial);
+    expect([run.usage, run.outcome.status, run.endedAt]).toEqual([whole.usage, whole.status, whole.endedAt]);
+    expect(due(evolve(initial, events[marker]))).toEqual({ work: false, purgeBefore: marker + 1 });
+  });
+});
+
+test('retention erases a run only if it has no thread and ended before the time', () => {
+  forAnyErasedHistory(({ sent }) => {
+    for (const { before: run, command, events } of sent.filter(({ command }) => command.type === 'ExpireRun')) {
+      const isExpired = hasEnded(run) && !run.marker && !run.origin.threadId && run.endedAt < command.before;
+      expect(events.map(({ type }) => type)).toEqual(isExpired ? ['RunErased'] : []);
+    }
+  });
+});
+
+test('a tool call records the scopes that its tool requires', () => {
+  forAnyHistory((history) => {
+    for (const { step, tool } of callsIn(history)) expect(step.requiredScopes ?? []).toEqual(tool?.scopes ?? []);
   });
 });

@@ -1,6 +1,7 @@
 import { type List, OrderedSet, Map as PersistentMap, Set as PersistentSet } from 'immutable';
 import type { ClientInput } from '../input.ts';
 import type { Json } from '../json.ts';
+import type { Marker } from '../marker.ts';
 import type { AssistantPart, Usage } from '../message.ts';
 import type { Principal } from '../principal.ts';
 import type { UnknownCalls } from '../thread/events.ts';
@@ -87,6 +88,8 @@ export type Step = Readonly<{
   children: List<string>;
   openChildren: number;
   call?: Call;
+  /** The scopes that its tool requires, if any. */
+  requiredScopes?: readonly string[];
   loop?: Loop;
   modelCall?: ModelCall;
   parts?: AssistantPart[];
@@ -119,7 +122,7 @@ export type Outcome = Readonly<{ status: EndStatus; output?: Json; error?: Failu
 export type Run = Readonly<{
   id: string;
   version: number;
-  status: 'new' | 'alias' | RunStatus;
+  status: 'new' | 'alias' | 'erased' | RunStatus;
   aliasOf?: string;
   origin: Origin;
   principal: Principal;
@@ -156,6 +159,9 @@ export type Run = Readonly<{
   usage: Usage;
   stop?: Outcome & { error: Failure };
   outcome?: Outcome;
+  /** When its erasure began. From then on it is shown to nobody, though it may still be stopping. */
+  erasedAt?: string;
+  marker?: Marker;
 }>;
 
 /** The path of the graph itself, which is the parent of its nodes. */
@@ -198,7 +204,11 @@ export const initial: Run = {
 };
 
 export const hasEnded = ({ status }: Run): boolean =>
-  status === 'success' || status === 'failed' || status === 'cancelled';
+  status === 'success' || status === 'failed' || status === 'cancelled' || status === 'erased';
+
+/** An erased run keeps the status that it ended with. */
+export const shownStatus = ({ status, outcome }: Run): RunStatus =>
+  (status === 'erased' ? outcome?.status : status) as RunStatus;
 
 /** Whether only a person can move it on, if anything can. */
 export const isAtRest = (run: Run): boolean => hasEnded(run) || run.status === 'waiting_input';

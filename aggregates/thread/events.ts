@@ -13,10 +13,28 @@ export type Addition = {
   firstSequence: number;
 };
 
+/** All that is kept of an erased thread. Retention leaves `requestedBy` out. */
+export type Remains = {
+  threadId: string;
+  owner: Owner;
+  agentCode: string;
+  messageCount: number;
+  createdAt: string;
+  updatedAt: string;
+  erasedAt: string;
+  requestedBy?: string;
+};
+
 export type ThreadEvent = { at: string } & (
   | { type: 'ThreadOpened'; threadId: string; owner: Owner; agentCode: string }
   | { type: 'TurnQueued'; runId: string; replaces: boolean }
   | ({ type: 'TurnGranted'; content: { messages: Message[] } } & Addition)
   | ({ type: 'TurnEnded'; unknownCalls?: UnknownCalls; content: { messages: Message[]; state?: Json } } & Addition)
   | { type: 'TurnWithdrawn'; runId: string }
+  /** The tombstone. */
+  | { type: 'ThreadErasureRequested'; remains: Remains }
+  /** The marker. It names its own version, because the events before it are deleted. */
+  | { type: 'ThreadErased'; version: number; remains: Remains; unfinishedRuns: string[] }
+  /** The events before the marker have been deleted. */
+  | { type: 'ThreadPurged' }
 );

@@ -1,10 +1,11 @@
 import { setup } from 'xstate';
 import type { BusyPolicy } from '../definition/definition.ts';
 import type { Json } from '../json.ts';
-import { transitionsOf } from '../machine.ts';
+import { repeat, transitionsOf } from '../machine.ts';
 import type { Message } from '../message.ts';
 import { isOwner, type Owner } from '../principal.ts';
 import { ok, type Result, refused } from '../refusal.ts';
+import { type ErasureCommand, eraseThread, expireThread, markErased, recordPurge } from './erasure.ts';
 import type { ThreadEvent, UnknownCalls } from './events.ts';
 import { countRepeated, type Placement } from './merge.ts';
 import { initial, type Thread } from './state.ts';
@@ -21,7 +22,7 @@ export type RequestTurn = FromRun & {
 
 export type EndTurn = FromRun & { type: 'EndTurn'; messages: Message[]; state?: Json; unknownCalls?: UnknownCalls };
 
-export type ThreadCommand = RequestTurn | EndTurn;
+export type ThreadCommand = RequestTurn | EndTurn | ErasureCommand;
 
 type Decision = Result<ThreadEvent[]>;
 
@@ -98,18 +99,25 @@ const when = <Guard extends string, Transition>(guard: Guard, [transition]: Tran
   target,
 });
 
+/** Nothing joins a thread after its tombstone, and a turn that ends then has nothing to give back. */
+const closed = {
+  RequestTurn: by<RequestTurn>(foreign),
+  EndTurn: [when('isStranger', by<EndTurn>(foreign)), ...by<EndTurn>(repeat)],
+};
+
 export const machine = setup({
   types: {} as { context: Thread; events: ThreadCommand; emitted: ThreadEvent },
   guards: {
-    isStranger: ({ context, event }) => !isOwner(event.owner, context.owner),
+    isStranger: ({ context, event }) => 'owner' in event && !isOwner(event.owner, (context.remains ?? context).owner),
     isOvertaken: ({ context, event }) => event.type === 'RequestTurn' && isOvertaken(context, event),
     isNext: ({ context, event }) =>
-      context.queue[0] ? context.queue[0].runId === event.runId : !context.turns.has(event.runId),
-    holdsTurn: ({ context, event }) => context.holder === event.runId,
+      'runId' in event && (context.queue[0] ? context.queue[0].runId === event.runId : !context.turns.has(event.runId)),
+    holdsTurn: ({ context, event }) => 'runId' in event && context.holder === event.runId,
   },
 }).createMachine({
   context: initial,
   initial: 'new',
+  // A command of an erasure that a status does not name is early or a repeat, and gives no events.
   states: {
     new: {
       on: {
@@ -133,13 +141,18 @@ export const machine = setup({
           ...by(queue),
         ],
         EndTurn: [when('isStranger', by<EndTurn>(foreign)), ...by(withdraw)],
+        EraseThread: by(eraseThread, 'erasing'),
+        ExpireThread: by(expireThread, 'erasing'),
       },
     },
     busy: {
       on: {
         RequestTurn: [when('isStranger', by<RequestTurn>(foreign)), when('isOvertaken', by(overtaken)), ...by(queue)],
         EndTurn: [when('isStranger', by<EndTurn>(foreign)), when('holdsTurn', by(end), 'free'), ...by(withdraw)],
+        EraseThread: by(eraseThread, 'erasing'),
       },
     },
+    erasing: { on: { ...closed, MarkErased: by(markErased, 'erased') } },
+    erased: { on: { ...closed, RecordPurge: by(recordPurge) } },
   },
 });

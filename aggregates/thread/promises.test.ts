@@ -32,7 +32,17 @@ const end = (runId) => ({
   state: { note: 'written' },
 });
 
+const { at } = from('');
+const ERASURES = {
+  erase: { type: 'EraseThread', at, requestedBy: 'ada' },
+  expire: { type: 'ExpireThread', at, before: '2030-01-02T00:00:00Z' },
+  expireEarly: { type: 'ExpireThread', at, before: at },
+  mark: { type: 'MarkErased', at, unfinishedRuns: [] },
+  purge: { type: 'RecordPurge', at },
+};
+
 function commandFor(thread, { kind, run, onBusy, who }) {
+  if (kind in ERASURES) return ERASURES[kind];
   const runId = `r${run}`;
   if (kind === 'serve' && thread.holder !== null) return end(thread.holder);
   if (kind === 'serve') return request(thread.queue[0]?.runId ?? runId);
@@ -43,15 +53,18 @@ function commandFor(thread, { kind, run, onBusy, who }) {
   return thread.status === 'new' ? command : { ...command, owner: who };
 }
 
-const anyMove = fc.record({
-  kind: fc.constantFrom('request', 'request', 'request', 'serve', 'serve', 'end'),
-  run: fc.nat(15),
-  onBusy: fc.constantFrom('queue', 'queue', 'queue', 'reject', 'replace'),
-  who: fc.constantFrom(...Array(8).fill(owner), { id: 'bob', tenant: 'acme' }, { id: 'ada' }),
-});
+const TURNS = ['request', 'request', 'request', 'serve', 'serve', 'end'];
 
-function forAnyHistory(check) {
-  const holds = fc.property(fc.array(fc.noBias(anyMove), { maxLength: 40, size: 'max' }), (moves) => {
+const anyMove = (kinds) =>
+  fc.record({
+    kind: fc.constantFrom(...kinds),
+    run: fc.nat(15),
+    onBusy: fc.constantFrom('queue', 'queue', 'queue', 'reject', 'replace'),
+    who: fc.constantFrom(...Array(8).fill(owner), { id: 'bob', tenant: 'acme' }, { id: 'ada' }),
+  });
+
+function forAnyHistory(check, kinds = TURNS) {
+  const holds = fc.property(fc.array(fc.noBias(anyMove(kinds)), { maxLength: 40, size: 'max' }), (moves) => {
     let thread = initial;
     const sent = moves.map((move) => {
       const before = thread;
@@ -65,6 +78,13 @@ function forAnyHistory(check) {
   });
   fc.assert(holds, { seed: 1, numRuns: 80 });
 }
+
+const forAnyErasedHistory = (check) => forAnyHistory(check, [...TURNS, ...TURNS, ...Object.keys(ERASURES)]);
+
+const evenIfErased = (check) => {
+  forAnyHistory(check);
+  forAnyErasedHistory(check);
+};
 
 const runsOf = (events, wanted) => events.filter(({ type }) => type === wanted).map(({ runId }) => runId);
 
@@ -83,7 +103,7 @@ test('the histories reach every event, phase, refusal and thing due', () => {
 });
 
 test('the machine and the fold agree', () => {
-  forAnyHistory(({ sent }) => expect(sent.map(({ value }) => value)).toEqual(sent.map(({ after }) => phaseOf(after))));
+  evenIfErased(({ sent }) => expect(sent.map(({ value }) => value)).toEqual(sent.map(({ after }) => phaseOf(after))));
 });
 
 test('a command sent again gives no events and no error, at once or later', () => {
@@ -99,7 +119,7 @@ test('a command sent again gives no events and no error, at once or later', () =
 });
 
 test('one run holds the turn at a time, and none holds it twice or after it withdrew', () => {
-  forAnyHistory(({ events }) => {
+  evenIfErased(({ events }) => {
     const granted = runsOf(events, 'TurnGranted');
     const turns = events.filter(({ type }) => type === 'TurnGranted' || type === 'TurnEnded');
     const alternating = granted.flatMap((runId) => [`TurnGranted ${runId}`, `TurnEnded ${runId}`]);
@@ -160,9 +180,72 @@ test('doing what is due empties the queue, and a run that replaces is the next t
 });
 
 test('events fold to the same thread after a trip through JSON, with all that was written under `content`', () => {
-  forAnyHistory(({ events, thread }) => {
+  evenIfErased(({ events, thread }) => {
     const plain = (state) => ({ ...state, entries: [...state.entries] });
     expect(plain(JSON.parse(JSON.stringify(events)).reduce(evolve, initial))).toEqual(plain(thread));
     expect(JSON.stringify(events.map(({ content: _content, ...facts }) => facts))).not.toContain('written');
+  });
+});
+
+test('the erased histories reach every step of an erasure, from a free thread and from a busy one', () => {
+  const reached = new Set();
+  forAnyErasedHistory(({ sent }) => {
+    for (const { before, command, events } of sent)
+      if (events.length > 0) reached.add(`${command.type} ${phaseOf(before)}`);
+  });
+  const wanted = [
+    'EraseThread free',
+    'EraseThread busy',
+    'ExpireThread free',
+    'MarkErased erasing',
+    'RecordPurge erased',
+  ];
+  expect(wanted.filter((name) => !reached.has(name))).toEqual([]);
+});
+
+test('after its tombstone a thread gives no turn, and takes only the rest of its erasure, once and in order', () => {
+  forAnyErasedHistory(({ sent }) => {
+    const later = sent.filter(({ after }) => after.remains);
+    const types = later.flatMap(({ events }) => events.map(({ type }) => type));
+    expect(types).toEqual(['ThreadErasureRequested', 'ThreadErased', 'ThreadPurged'].slice(0, types.length));
+    for (const { command, decision, after } of later) {
+      if (command.type === 'RequestTurn') expect(decision.refusal.code).toBe('THREAD_UNAVAILABLE');
+      if (!command.owner) expect(decide(after, command)).toEqual({ ok: true, value: [] });
+    }
+  });
+});
+
+test('an erasure is due until its last event, and names every run of the thread, the one with the turn first', () => {
+  forAnyErasedHistory(({ sent }) => {
+    for (const { events, before, after } of sent) {
+      const last = events.at(-1)?.type;
+      if (last === 'ThreadErased') expect(due(after)).toEqual({ type: 'purge', before: after.version });
+      if (last === 'ThreadPurged') expect(due(after)).toBeUndefined();
+      if (last !== 'ThreadErasureRequested') continue;
+      const { runIds } = due(after);
+      expect(runIds.toSorted()).toEqual([...before.turns.keys()].sort());
+      if (before.holder) expect(runIds[0]).toBe(before.holder);
+    }
+  });
+});
+
+test('a marker gives the same thread and version to a reader that saw all, some or none of what came before', () => {
+  forAnyErasedHistory(({ events, thread }) => {
+    const marker = events.findIndex(({ type }) => type === 'ThreadErased');
+    if (marker === -1) return;
+    expect(thread.version).toBe(events.length);
+    for (const seen of [0, 1, Math.floor(marker / 2)]) {
+      expect([...events.slice(0, seen), ...events.slice(marker)].reduce(evolve, initial)).toEqual(thread);
+    }
+    expect(JSON.stringify([thread, events.slice(marker)])).not.toContain('written');
+  });
+});
+
+test('retention erases a thread only if it is old, and no run holds or awaits its turn', () => {
+  forAnyErasedHistory(({ sent }) => {
+    for (const { before, command, events } of sent.filter(({ command }) => command.type === 'ExpireThread')) {
+      const isExpired = command === ERASURES.expire && phaseOf(before) === 'free' && before.queue.length === 0;
+      expect(events.map(({ type }) => type)).toEqual(isExpired ? ['ThreadErasureRequested'] : []);
+    }
   });
 });

@@ -1,9 +1,10 @@
 import { List, Map as PersistentMap, Set as PersistentSet } from 'immutable';
 import type { Json } from '../json.ts';
+import type { Marker } from '../marker.ts';
 import { callsOf, type Message } from '../message.ts';
 import type { Owner } from '../principal.ts';
 import { unknownEvent } from '../stored-event.ts';
-import type { Addition, ThreadEvent, UnknownCalls } from './events.ts';
+import type { Addition, Remains, ThreadEvent, UnknownCalls } from './events.ts';
 
 export type Entry = { sequence: number; parentSequence: number; runId: string; at: string; message: Message };
 
@@ -16,8 +17,14 @@ export type Turn =
 export type Thread = Readonly<{
   id: string;
   version: number;
-  status: 'new' | 'active';
+  status: 'new' | 'active' | 'erasing' | 'erased';
+  /** From its tombstone on a thread is nobody's, so every check of ownership refuses it. */
   owner: Owner;
+  agentCode: string;
+  createdAt: string;
+  /** When a turn last began or ended. */
+  updatedAt: string;
+  lastEventAt: string;
   entries: List<Entry>;
   /** An edited message keeps its id on its branch, so an id may name several entries. */
   sequencesById: PersistentMap<string, readonly number[]>;
@@ -30,6 +37,10 @@ export type Thread = Readonly<{
   turns: PersistentMap<string, Turn>;
   sharedState: Json | undefined;
   unknownCalls: UnknownCalls;
+  remains?: Remains;
+  marker?: Marker;
+  /** Runs that were still stopping when the marker was written. */
+  unfinishedRuns: readonly string[];
 }>;
 
 export const initial: Thread = {
@@ -37,6 +48,10 @@ export const initial: Thread = {
   version: 0,
   status: 'new',
   owner: { id: '' },
+  agentCode: '',
+  createdAt: '',
+  updatedAt: '',
+  lastEventAt: '',
   entries: List(),
   sequencesById: PersistentMap(),
   children: PersistentMap(),
@@ -47,6 +62,7 @@ export const initial: Thread = {
   turns: PersistentMap(),
   sharedState: undefined,
   unknownCalls: {},
+  unfinishedRuns: [],
 };
 
 export const entriesAdded = (event: Addition & { at: string; content: { messages: Message[] } }): Entry[] =>
@@ -70,15 +86,17 @@ function add(thread: Thread, event: Parameters<typeof entriesAdded>[0]): Thread 
     if (message.role === 'assistant') for (const call of callsOf(message.parts)) callIds = callIds.add(call.callId);
     head = sequence;
   }
-  return { ...thread, entries, sequencesById, children, callIds, head };
+  return { ...thread, entries, sequencesById, children, callIds, head, updatedAt: event.at };
 }
 
 export function evolve(before: Thread, event: ThreadEvent): Thread {
-  const thread = { ...before, version: before.version + 1 };
+  const thread = { ...before, version: before.version + 1, lastEventAt: event.at };
   const queueWithout = (runId: string): Thread['queue'] => thread.queue.filter((queued) => queued.runId !== runId);
   switch (event.type) {
-    case 'ThreadOpened':
-      return { ...thread, id: event.threadId, status: 'active', owner: event.owner };
+    case 'ThreadOpened': {
+      const { threadId: id, owner, agentCode, at } = event;
+      return { ...thread, id, status: 'active', owner, agentCode, createdAt: at, updatedAt: at };
+    }
     case 'TurnQueued':
       return {
         ...thread,
@@ -106,6 +124,16 @@ export function evolve(before: Thread, event: ThreadEvent): Thread {
         queue: queueWithout(event.runId),
         turns: thread.turns.set(event.runId, { status: 'withdrawn' }),
       };
+    case 'ThreadErasureRequested':
+      return { ...thread, status: 'erasing', owner: initial.owner, remains: event.remains };
+    case 'ThreadErased': {
+      // It takes nothing from the state before, of which a reader may have seen all, some or none.
+      const { version, remains, unfinishedRuns } = event;
+      const marker = { version, purged: false };
+      return { ...initial, id: remains.threadId, version, status: 'erased', remains, unfinishedRuns, marker };
+    }
+    case 'ThreadPurged':
+      return { ...thread, marker: thread.marker && { ...thread.marker, purged: true } };
     default:
       return unknownEvent(event);
   }

@@ -8,6 +8,7 @@ import { hasEnded, type Run } from '../../aggregates/run/state.ts';
 import { lineTo } from '../../aggregates/thread/state.ts';
 import type { Context } from '../../commands/context.ts';
 import type { Leg } from '../../commands/converse.ts';
+import { resolveRun, runNotFound } from '../../commands/find.ts';
 import { runFeed } from '../../projections/run-feed.ts';
 import type { Dependencies } from '../http/dependencies.ts';
 import { endingOf, type Names } from './ending.ts';
@@ -62,7 +63,8 @@ export async function showLeg(
     // The client holds the new message ahead of the reply that it has just been sent, so it needs the true order.
     return showInTurn(dependencies, stream, names, { ...next.value, rejoins: true }, held, calls);
   }
-  return undefined;
+  if (stream.signal.aborted || (await resolveRun(context, leg.run.id))) return undefined;
+  return { type: EventType.RUN_ERROR, ...runNotFound(names.runId).refusal };
 }
 
 /** As `showLeg`, except that a run which is queued behind a question shows that question. It stays in the queue. */

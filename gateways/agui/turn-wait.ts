@@ -21,8 +21,8 @@ export async function awaitBlocker(
       const stirred = new Promise<void>((resolve) => {
         wake = resolve;
       });
-      const { turns, queue, holder } = await threads.load(threadId);
-      if (turns.get(id)?.status !== 'queued') break;
+      const { status, turns, queue, holder } = await threads.load(threadId);
+      if (status !== 'active' || turns.get(id)?.status !== 'queued') break;
       unwatchHolder();
       if (holder !== null && !queue.some(({ replaces }) => replaces)) {
         unwatchHolder = signals.watch(streamName('run', holder), stir);

@@ -1,12 +1,14 @@
 import { LRUCache } from 'lru-cache';
+import { isMarker } from '../../aggregates/run/erasure.ts';
 import type { RunEvent } from '../../aggregates/run/events.ts';
 import { evolve } from '../../aggregates/run/evolve.ts';
 import { hasEnded, initial, needsPerson, type Run, stepAt, waitOf } from '../../aggregates/run/state.ts';
 import { type StoredEvent, upcast } from '../../aggregates/stored-event.ts';
 import type { EventLog } from '../ports.ts';
+import { hasMarker } from './erased-stream.ts';
 import { attemptRows, interruptRow, runRow } from './run-rows.ts';
 import { interrupts, runSteps, runs } from './schema.ts';
-import type { RowSink, StreamFold } from './stream-fold.ts';
+import type { RowRemover, RowSink, StreamFold } from './stream-fold.ts';
 import { applying } from './unappliable.ts';
 
 const CACHE_BYTES = 32 * 1024 * 1024;
@@ -33,6 +35,12 @@ function putTouchedRows(run: Run, events: readonly RunEvent[], put: RowSink): vo
   put(runs, runRow(run));
 }
 
+function putErasure(run: Run, put: RowSink, remove: RowRemover): void {
+  remove(runSteps, { run_id: run.id });
+  remove(interrupts, { run_id: run.id });
+  put(runs, runRow(run));
+}
+
 export function runFold(log: EventLog): StreamFold {
   const unfinished = new LRUCache<string, Folded>({
     maxSize: CACHE_BYTES,
@@ -40,19 +48,28 @@ export function runFold(log: EventLog): StreamFold {
     sizeCalculation: ({ size }) => Math.min(size, CACHE_BYTES),
   });
 
-  async function before({ stream, version }: StoredEvent): Promise<Folded> {
-    if (version === 1) return NOTHING_FOLDED;
+  /** Undefined if there is nothing to write: the marker has been applied already, or is still to come. */
+  async function fold(events: Parameters<StreamFold>[0]): Promise<Folded | undefined> {
+    const [first] = events;
+    const { stream, version } = first;
+    const marker = events.find(({ event }) => isMarker(event));
+    if (marker) return { run: applying(marker, () => evolve(initial, upcast<RunEvent>(marker))), size: marker.size };
+    if (first.event.type === ('RunPurged' satisfies RunEvent['type'])) return undefined;
     const cached = unfinished.get(stream);
-    if (cached?.run.version === version - 1) return cached;
-    return (await log.read(stream, 0, version - 1)).reduce(foldOne, NOTHING_FOLDED);
+    const known = cached?.run.version === version - 1 ? cached : NOTHING_FOLDED;
+    const unfolded: readonly StoredEvent[] =
+      known.run.version === version - 1 ? events : [...(await log.read(stream, 0, version - 1)), ...events];
+    const hasGap = unfolded.some((stored, index) => stored.version !== known.run.version + index + 1);
+    return hasGap && (await hasMarker(log, first, isMarker)) ? undefined : unfolded.reduce(foldOne, known);
   }
 
-  return async (events, put) => {
+  return async (events, put, remove) => {
     const [first] = events;
-    const folded = events.reduce(foldOne, await before(first));
+    const folded = await fold(events);
+    if (!folded || folded.run.status === 'alias') return;
     const { run } = folded;
-    if (run.status === 'alias') return;
-    applying(first, () => putTouchedRows(run, events.map(upcast<RunEvent>), put));
+    if (run.erasedAt === undefined) applying(first, () => putTouchedRows(run, events.map(upcast<RunEvent>), put));
+    else putErasure(run, put, remove);
     if (hasEnded(run)) unfinished.delete(first.stream);
     else unfinished.set(first.stream, folded);
   };

@@ -1,5 +1,5 @@
 import type { Usage } from '../../aggregates/message.ts';
-import { hasEnded, type Run, type RunStatus, type Step, stepAt, type Wait } from '../../aggregates/run/state.ts';
+import { hasEnded, type Run, type Step, shownStatus, stepAt, type Wait } from '../../aggregates/run/state.ts';
 import { interruptView } from '../views.ts';
 import type { InterruptRow, RunRow, StepRow } from './schema.ts';
 
@@ -14,9 +14,11 @@ const tokenColumns = (usage: Usage = {}): Pick<RunRow, keyof RunRow & `${string}
   cache_write_tokens: usage.cacheWriteTokens ?? null,
 });
 
+/** From its tombstone on, a run's row has no text. */
 export function runRow(run: Run): RunRow {
   const { origin, principal } = run;
   const outcome = hasEnded(run) ? run.outcome : undefined;
+  const text = { error_message: outcome?.error?.message ?? null, input: run.input, output: outcome?.output ?? null };
   return {
     run_id: run.id,
     thread_id: origin.threadId ?? null,
@@ -27,18 +29,18 @@ export function runRow(run: Run): RunRow {
     user_id: principal.id,
     tenant: principal.tenant ?? null,
     trigger_type: origin.triggerType,
-    status: run.status as RunStatus,
+    status: shownStatus(run),
     error_code: outcome?.error?.code ?? null,
     provider: origin.provider ?? null,
     model: origin.model ?? null,
     ...tokenColumns(run.usage),
+    cost_usd: null,
     created_at: run.createdAt,
     started_at: run.startedAt ?? null,
     finished_at: run.endedAt ?? null,
     updated_at: run.updatedAt,
-    error_message: outcome?.error?.message ?? null,
-    input: run.input,
-    output: outcome?.output ?? null,
+    erased_at: run.erasedAt ?? null,
+    ...(run.erasedAt === undefined ? text : { error_message: null, input: null, output: null }),
   };
 }
 
@@ -65,6 +67,7 @@ const attemptRow = (run: Run, step: Step, facts: AttemptFacts): StepRow => ({
   model: facts.modelCall?.model ?? null,
   finish_reason: facts.modelCall?.finishReason ?? null,
   ...tokenColumns(facts.modelCall?.usage),
+  cost_usd: null,
   latency_ms: latencyMs(facts),
   tool_call_id: step.call?.id ?? null,
   idempotency_key: step.call?.idempotencyKey ?? null,

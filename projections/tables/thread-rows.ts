@@ -1,7 +1,7 @@
 import { plainText } from '../../aggregates/input.ts';
 import type { Json } from '../../aggregates/json.ts';
 import type { Owner } from '../../aggregates/principal.ts';
-import type { ThreadEvent } from '../../aggregates/thread/events.ts';
+import type { Remains, ThreadEvent } from '../../aggregates/thread/events.ts';
 import type { Entry } from '../../aggregates/thread/state.ts';
 import { messageView } from '../views.ts';
 import type { MessageRow, ThreadRow } from './schema.ts';
@@ -19,6 +19,19 @@ export const threadRow = (opening: Opening, latest?: TurnEvent): ThreadRow => ({
   message_count: latest ? latest.firstSequence + latest.content.messages.length - 1 : 0,
   created_at: opening.at,
   updated_at: (latest ?? opening).at,
+  erased_at: null,
+});
+
+export const erasedThreadRow = (remains: Remains): ThreadRow => ({
+  thread_id: remains.threadId,
+  agent_code: remains.agentCode,
+  user_id: remains.owner.id,
+  tenant: remains.owner.tenant ?? null,
+  status: 'active',
+  message_count: remains.messageCount,
+  created_at: remains.createdAt,
+  updated_at: remains.updatedAt,
+  erased_at: remains.erasedAt,
 });
 
 export function messageRow(threadId: string, owner: Owner, entry: Entry): MessageRow {

@@ -1,6 +1,7 @@
 import { streamName } from '../../aggregates/identifiers.ts';
 import type { RunDue } from '../../aggregates/run/due.ts';
 import type { Run } from '../../aggregates/run/state.ts';
+import { purgeRun } from '../../commands/purge.ts';
 import { closeTurn, serveThread, takeTurn } from '../../commands/turns.ts';
 import type { Surroundings } from './surroundings.ts';
 import { persistently } from './waiting.ts';
@@ -8,7 +9,7 @@ import { persistently } from './waiting.ts';
 /** A chore that failed through a bug is not tried again sooner. */
 const PAUSE_AFTER_FAILURE_MS = 30_000;
 
-/** What runs and threads are owed that needs no claim and none of the user's code: turns, and waits that run out. */
+/** What runs and threads are owed that needs no claim and none of the user's code: turns, erasure, and waits that run out. */
 export class Chores {
   private readonly underWay = new Map<string, { again?: () => Promise<void>; done: Promise<void> }>();
   private readonly failedAtMs = new Map<string, number>();
@@ -26,6 +27,7 @@ export class Chores {
     const { context } = this.surroundings;
     if (owed?.turn === 'close') this.once(`close ${run.id}`, () => closeTurn(context, run));
     if (owed?.turn === 'take') this.once(`take ${run.id}`, async () => void (await takeTurn(context, run)));
+    if (owed?.purgeBefore !== undefined) this.once(`purge ${run.id}`, () => purgeRun(context, run));
     // The thread may have come free just before the run began to wait for it.
     if (run.turn === 'awaited' && !run.outcome && run.origin.threadId !== undefined)
       this.forThread(run.origin.threadId);

@@ -11,7 +11,7 @@ import type { Coordination, DueEntry } from './coordination.ts';
 
 const PAGE_EVENTS = 1000;
 const PAGE_ENTRIES = 500;
-const SETTLING: readonly string[] = ['RunEnded', 'RunAliased'] satisfies RunEvent['type'][];
+const SETTLING: readonly string[] = ['RunEnded', 'RunAliased', 'RunPurged'] satisfies RunEvent['type'][];
 
 /** The streams that are owed something, folded from the log up to a checkpoint. It is how work is found after a crash. */
 export class DueIndex {

@@ -83,6 +83,8 @@ export class Execution {
 
   /** Acts on a durable state. */
   follow(run: Run): void {
+    // An erased run has forgotten its claims.
+    if (run.status === 'erased') this.end();
     if (this.isOver || run.version <= this.version || run.attempt < this.fence.claim) return;
     this.run = run;
     if (!holds(run, this.fence)) {
@@ -158,6 +160,11 @@ export class Execution {
     const { threadId, agentCode, definitionChecksum } = run.origin;
     if (step.kind === 'model') {
       const thread = threadId === undefined ? undefined : await this.persistently(() => context.threads.load(threadId));
+      if (thread?.remains) {
+        // After a crash the run may be taken up before its thread has told it. No model is sent an erased thread.
+        await this.send({ type: 'EraseRun' });
+        return { outcome: { status: 'cancelled' } };
+      }
       return { outcome: await performModel(surroundings, run, step, thread, stop) };
     }
     const agent = catalog.find(agentCode);

@@ -106,7 +106,8 @@ function work(driven, pick) {
 function proceed(driven, pick) {
   const owed = due(driven.run);
   const interrupts = driven.waits.filter(needsPerson);
-  if (owed?.turn) driven.send(owed.turn === 'take' ? takeTurn : { type: 'EndRun' });
+  if (owed?.purgeBefore) driven.send({ type: 'RecordPurge' });
+  else if (owed?.turn) driven.send(owed.turn === 'take' ? takeTurn : { type: 'EndRun' });
   else if (owed?.expiresAt && Date.parse(owed.expiresAt) <= driven.nowMs) driven.pass(0);
   else if (owed?.work) work(driven, pick);
   else if (interrupts.length > 0) {
@@ -197,19 +198,35 @@ function pickerFrom(seed) {
   };
 }
 
+const ERASURES = {
+  erase: () => ({ type: 'EraseRun' }),
+  expire: ({ nowMs }) => ({ type: 'ExpireRun', before: new Date(nowMs + 1).toISOString() }),
+  expireEarly: ({ run }) => ({ type: 'ExpireRun', before: run.endedAt ?? run.createdAt }),
+};
+
+const erase = (driven, name) => driven.send(ERASURES[name](driven));
+
+const anyErasure = fc.noBias(fc.constantFrom('erase', ...Object.keys(ERASURES)));
+const anyErasures = fc.record({ afterMove: fc.noBias(fc.nat(30)), first: anyErasure, last: anyErasure });
+
 const MAX_MOVES_TO_END = 500;
 
 /** Plays the moves, then lets the run finish undisturbed, and then sends it more. */
-function play({ opening, config, moves }) {
+function play({ opening, config, moves }, erasures) {
   const driven = new RecordedRun(definitionWith(config));
   const principal = { ...PEOPLE.owner, attributes: { text } };
   const threadId = opening === 'thread' ? 't1' : undefined;
   driven.send(opening === 'alias' ? alias : creation({ threadId, principal, input: text }));
   const make = ([name, seed]) => MOVES[name](driven, pickerFrom(seed));
-  moves.forEach(make);
+  for (const [index, move] of moves.entries()) {
+    make(move);
+    if (index === erasures?.afterMove) erase(driven, erasures.first);
+  }
   const pick = pickerFrom(moves.length + 1);
   for (let left = MAX_MOVES_TO_END; left > 0 && proceed(driven, pick); ) left--;
   driven.undisturbed = driven.run;
+  if (erasures) erase(driven, erasures.last);
+  if (erasures) proceed(driven, pick);
   moves.slice(0, 20).forEach(make);
   return driven;
 }
@@ -219,11 +236,17 @@ const SAMPLING = { seed: Number(process.env.PROPERTY_SEED ?? 1), numRuns: Number
 // Every property sees the same plans, so each is played once.
 const played = new Map();
 
-export function forAnyHistory(check) {
-  const holds = fc.property(anyPlan, (plan) => {
+function forAny(plans, check, sampling) {
+  const holds = fc.property(...plans, (...plan) => {
     const key = JSON.stringify(plan);
-    if (!played.has(key)) played.set(key, play(plan));
+    if (!played.has(key)) played.set(key, play(...plan));
     check(played.get(key));
   });
-  fc.assert(holds, SAMPLING);
+  fc.assert(holds, sampling);
 }
+
+export const forAnyHistory = (check) => forAny([anyPlan], check, SAMPLING);
+
+/** Histories in which erasure or retention strikes part of the way through, and again at the end. */
+export const forAnyErasedHistory = (check) =>
+  forAny([anyPlan, anyErasures], check, { ...SAMPLING, numRuns: Math.ceil(SAMPLING.numRuns / 2) });

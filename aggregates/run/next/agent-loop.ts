@@ -21,7 +21,10 @@ function scheduleCall(run: Run, config: AgentLoopConfig, call: CallPart, path: s
   const tool = config.tools.find(({ wireName, name }) => wireName === call.name || name === call.name);
   const content = { input: inputOf(call), calledAs: tool?.wireName ?? call.name };
   const scheduled = { type: 'StepScheduled', at, path, kind: 'tool', callId: call.callId, content } as const;
-  if (tool) return { ...scheduled, name: tool.name, runner: 'service' };
+  if (tool) {
+    const required = tool.scopes.length > 0 && { requiredScopes: tool.scopes };
+    return { ...scheduled, name: tool.name, runner: 'service', ...required };
+  }
   if (run.client.tools?.some(({ name }) => name === call.name)) {
     return { ...scheduled, name: `${FRONTEND_SERVICE}.${call.name}`, runner: 'frontend' };
   }

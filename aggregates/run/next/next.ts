@@ -18,7 +18,8 @@ function restatus(run: Run): InnerCommand | undefined {
 
 /** What follows from the state alone. It looks only at open steps, so its cost does not grow with the run. */
 export function next(run: Run, definition: Definition, at: string): InnerCommand | undefined {
-  if (run.status === 'new' || run.status === 'alias' || hasEnded(run)) return undefined;
+  if (run.status === 'new' || run.status === 'alias' || run.status === 'erased') return undefined;
+  if (hasEnded(run)) return run.erasedAt === undefined ? undefined : { type: 'EraseRun' };
   if (run.outcome) return run.turn === 'none' ? { type: 'EndRun' } : undefined;
   if (run.stop) return windDown(run, definition, run.stop, at);
 

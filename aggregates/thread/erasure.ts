@@ -1,0 +1,36 @@
+import { ok, type Result } from '../refusal.ts';
+import type { DomainEvent } from '../stored-event.ts';
+import type { Remains, ThreadEvent } from './events.ts';
+import type { Thread } from './state.ts';
+
+export type EraseThread = { type: 'EraseThread'; at: string; requestedBy: string };
+/** Erases the thread only if it is idle, and has been since before `before`. */
+export type ExpireThread = { type: 'ExpireThread'; at: string; before: string };
+/** Every run of the thread has been told to erase itself, and all but `unfinishedRuns` have done so. */
+export type MarkErased = { type: 'MarkErased'; at: string; unfinishedRuns: string[] };
+export type RecordPurge = { type: 'RecordPurge'; at: string };
+
+export type ErasureCommand = EraseThread | ExpireThread | MarkErased | RecordPurge;
+
+type Decision = Result<ThreadEvent[]>;
+
+export const isMarker = ({ type }: DomainEvent): boolean => type === ('ThreadErased' satisfies ThreadEvent['type']);
+
+function tombstone(thread: Thread, at: string, requestedBy?: string): Decision {
+  const { id: threadId, owner, agentCode, createdAt, updatedAt } = thread;
+  const facts = { threadId, owner, agentCode, messageCount: thread.entries.size, createdAt, updatedAt };
+  const remains: Remains = { ...facts, erasedAt: at, ...(requestedBy !== undefined && { requestedBy }) };
+  return ok([{ type: 'ThreadErasureRequested', at, remains }]);
+}
+
+export const eraseThread = (thread: Thread, { at, requestedBy }: EraseThread): Decision =>
+  tombstone(thread, at, requestedBy);
+
+export const expireThread = (thread: Thread, { at, before }: ExpireThread): Decision =>
+  thread.queue.length === 0 && thread.lastEventAt < before ? tombstone(thread, at) : ok([]);
+
+export const markErased = ({ remains, version }: Thread, { at, unfinishedRuns }: MarkErased): Decision =>
+  ok(remains ? [{ type: 'ThreadErased', at, version: version + 1, remains, unfinishedRuns }] : []);
+
+export const recordPurge = ({ marker }: Thread, { at }: RecordPurge): Decision =>
+  ok(marker && !marker.purged ? [{ type: 'ThreadPurged', at }] : []);

@@ -1,0 +1,49 @@
+import { streamName } from '../aggregates/identifiers.ts';
+import { due } from '../aggregates/run/due.ts';
+import type { Run } from '../aggregates/run/state.ts';
+import type { Context } from './context.ts';
+
+// What an erasure owes after its tombstone. Each function can be repeated, and a crash half way leaves the rest due.
+
+/** So many runs share a commit, and then other work has its turn. */
+const RUNS_AT_ONCE = 32;
+
+export const newTraceId = ({ ids }: Context): string => ids.hex(24);
+
+/** Deletes what is before the run's marker, if that is owed. */
+export async function purgeRun({ store, runs, purges }: Context, run: Run): Promise<void> {
+  const version = due(run)?.purgeBefore;
+  if (version === undefined) return;
+  const purge = async (): Promise<void> => {
+    await store.eraseBefore(streamName('run', run.id), version);
+    await runs.send(run.id, { type: 'RecordPurge' });
+  };
+  const purging = purges.get(run.id) ?? purge().finally(() => purges.delete(run.id));
+  purges.set(run.id, purging);
+  await purging;
+}
+
+/** Says whether the run is gone. If it must end first, the rest is due in the run itself. */
+async function eraseRun(context: Context, runId: string): Promise<boolean> {
+  const sent = await context.runs.send(runId, { type: 'EraseRun' });
+  if (!sent.ok) return true;
+  await purgeRun(context, sent.value.state);
+  return sent.value.state.status === 'erased';
+}
+
+/** The marker comes last, because it forgets which runs the thread had. */
+export async function eraseRunsOf(context: Context, threadId: string, runIds: readonly string[]): Promise<void> {
+  const unfinishedRuns: string[] = [];
+  for (let start = 0; start < runIds.length; start += RUNS_AT_ONCE) {
+    const some = runIds.slice(start, start + RUNS_AT_ONCE);
+    const gone = await Promise.all(some.map((runId) => eraseRun(context, runId)));
+    unfinishedRuns.push(...some.filter((_runId, index) => !gone[index]));
+    await context.timers.idle();
+  }
+  await context.threads.send(threadId, { type: 'MarkErased', unfinishedRuns, traceId: newTraceId(context) });
+}
+
+export async function purgeThread(context: Context, threadId: string, markerVersion: number): Promise<void> {
+  await context.store.eraseBefore(streamName('thread', threadId), markerVersion);
+  await context.threads.send(threadId, { type: 'RecordPurge', traceId: newTraceId(context) });
+}
