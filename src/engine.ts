@@ -1,13 +1,17 @@
 import { setMaxListeners } from 'node:events';
 import type { Router } from 'express';
 import type { Principal } from '../aggregates/principal.ts';
-import { createAuthenticator } from '../gateways/identity/authenticate.ts';
+import { createAccounts } from '../commands/users/accounts.ts';
 import { createRouter } from '../gateways/router.ts';
 import type { LiveBus } from '../projections/ports.ts';
+import { accessOf } from './accounts/access.ts';
+import { createHasher } from './accounts/hasher.ts';
+import { promoteBootstrapAdmin, startSettling } from './accounts/upkeep.ts';
 import { openCoordination } from './adapters/coordination/index.ts';
 import { processLiveBus } from './adapters/live-bus.ts';
 import type { App } from './authoring/agent.ts';
 import { AppCatalog } from './authoring/catalog.ts';
+import { startRetention } from './retention.ts';
 import { secretHider } from './secrets.ts';
 import type { Settings } from './settings.ts';
 import { opening, openStorage, type Storage } from './storage.ts';
@@ -34,22 +38,30 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
   const { anonymous, onlyRuns } = options;
   const catalog = new AppCatalog(app, settings.providers, settings.limits);
   const { close: closeStorage, ...storage } = await openStorage(settings, catalog);
-  const { context, log, logger } = storage;
+  const { context, log, tables, logger } = storage;
   const live = processLiveBus();
   const closers = [closeStorage];
   const closeAll = async (): Promise<void> => {
     for (const close of closers.reverse()) await close();
   };
   try {
-    const coordination = await opening('EVENT_STORE_URL', openCoordination(settings.eventStoreUrl));
+    const coordination = await opening('EVENT_STORE_URL', openCoordination(settings));
     closers.push(() => coordination.close());
+    const accounts = createAccounts(context, createHasher());
+    // A process that performs only its own runs leaves the upkeep to the servers.
+    if (!onlyRuns) {
+      const { rbac, retentionMs } = settings;
+      if (rbac.bootstrapAdmin) await promoteBootstrapAdmin(accounts, logger, rbac.bootstrapAdmin);
+      const upkeep = [startSettling(accounts, context.timers, logger)];
+      if (retentionMs !== undefined) upkeep.push(startRetention({ context, tables, logger }, retentionMs));
+      closers.push(...upkeep.map((task) => () => task.stop()));
+    }
     const closing = new AbortController();
     setMaxListeners(0, closing.signal);
     const router = createRouter({
       ...storage,
       live,
-      authenticate: createAuthenticator({ ...settings.jwt, anonymous }),
-      rbacEnabled: settings.rbac.enabled,
+      ...accessOf(settings, accounts, anonymous),
       corsOrigins: settings.corsOrigins,
       loopbackOnly: anonymous !== undefined,
       keepAliveMs: settings.keepAliveMs,

@@ -1,16 +1,22 @@
 import type { Context } from '../../commands/context.ts';
+import type { Accounts } from '../../commands/users/accounts.ts';
 import type { EventLog, LiveBus, Logger } from '../../projections/ports.ts';
 import type { Tables } from '../../projections/tables/index.ts';
+import type { Attempts } from '../identity/attempts.ts';
 import type { Authenticate } from '../identity/authenticate.ts';
+import type { Signer } from '../identity/sign-token.ts';
 
 /** What the HTTP gateways are given. */
 export type Dependencies = {
   context: Context;
+  accounts: Accounts;
   tables: Tables;
   log: EventLog;
   live: LiveBus;
   logger: Logger;
   authenticate: Authenticate;
+  /** With no signer, nobody can log in. */
+  signIn: { registrationIsOpen: boolean; signer?: Signer; attempts: Attempts };
   /** False turns off the check of each route's permission. Ownership still applies. */
   rbacEnabled: boolean;
   /** The origins whose pages may call. */

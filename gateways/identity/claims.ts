@@ -1,9 +1,9 @@
+import type { JWTPayload } from 'jose';
 import { z } from 'zod';
 import { PrincipalId } from '../../aggregates/identifiers.ts';
-import { ownerOf, type Principal, RESERVED_ID_PREFIX } from '../../aggregates/principal.ts';
+import { MAX_GRANTS, ownerOf, type Principal, RESERVED_ID_PREFIX } from '../../aggregates/principal.ts';
 import { describeProblems, ok, problemsOf, type Result, refused } from '../../aggregates/refusal.ts';
-
-const MAX_GRANTS = 256;
+import type { Issuance } from '../../aggregates/user/standing.ts';
 
 // GoAI's ids are numbers. One too large to be exact stays a number and is refused, since it could pass for another.
 const Name = z.preprocess((value) => (Number.isSafeInteger(value) ? String(value) : value), PrincipalId);
@@ -35,3 +35,8 @@ export function principalOf(payload: unknown): Result<Principal> {
   const owner = ownerOf({ id, tenant: data.tenant ?? undefined });
   return ok({ ...owner, roles: data.roles, scopes: data.scope, attributes: {} });
 }
+
+export const issuanceOf = ({ iat, refold_password_id }: JWTPayload): Issuance => ({
+  issuedAtMs: iat === undefined ? undefined : iat * 1000,
+  passwordId: typeof refold_password_id === 'string' ? refold_password_id : undefined,
+});

@@ -1,4 +1,5 @@
-import { readSettings } from '../../settings.ts';
+import { randomBytes } from 'node:crypto';
+import { readSettings, type Settings } from '../../settings.ts';
 import { logLeakedRejections } from '../app/leaked-rejections.ts';
 import { WatchedApp } from '../app/watched-app.ts';
 import { DEV_USER } from '../dev-user.ts';
@@ -10,6 +11,15 @@ import { stopSignal } from '../signals.ts';
 
 const ACCESS = 'This machine only. A request with no token is the admin "dev".';
 
+const SECRET_BYTES = 32;
+
+/** A generated secret lasts as long as the process, and so do the tokens signed with it. */
+function devSettings(): Settings {
+  const secret = process.env.JWT_SECRET?.trim() || randomBytes(SECRET_BYTES).toString('hex');
+  const settings = readSettings({ ...process.env, JWT_SECRET: secret });
+  return { ...settings, host: '127.0.0.1', registration: settings.registration ?? 'open' };
+}
+
 function thingsToTry(path: string, url: string, agents: string[]): string[] {
   const body = JSON.stringify({ threadId: 'hello', messages: [{ id: '1', role: 'user', content: 'Hello' }] });
   return [
@@ -19,14 +29,14 @@ function thingsToTry(path: string, url: string, agents: string[]): string[] {
 }
 
 export default async function dev(path: string, { json }: { json?: boolean }): Promise<ExitCode> {
-  const settings = { ...readSettings(process.env), host: '127.0.0.1' };
+  const settings = devSettings();
   logLeakedRejections(settings);
   const source = new WatchedApp(path, settings);
   const app = await source.load();
   const server = new AppServer(settings, { anonymous: DEV_USER });
   await server.listen();
   const stop = stopSignal();
-  const banner = { server, storeUrl: settings.eventStoreUrl, access: ACCESS };
+  const banner = { server, settings, access: ACCESS };
   const catalog = await server.serve(app);
   const tries = thingsToTry(path, server.address.url, [...catalog.agents.keys()]);
   printBanner({ ...banner, event: 'listening', catalog, tries }, json);

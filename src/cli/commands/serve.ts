@@ -28,8 +28,8 @@ export default async function serve(path: string, { json }: { json?: boolean }):
       `JWT_SECRET is shorter than ${MIN_SECRET_BYTES} bytes, and could be guessed. Use a longer one: ${MAKE_A_SECRET}.`,
     );
   }
-  const access = `A bearer token is required.${secret ? ' "refold token USER" prints one.' : ''}`;
-  printBanner({ event: 'listening', server, catalog, storeUrl: settings.eventStoreUrl, access }, json);
+  const access = `A bearer token is required.${secret ? ' "refold token USER" prints one, as POST /auth/login does.' : ''}`;
+  printBanner({ event: 'listening', server, catalog, settings, access }, json);
   await whenAborted(stop);
   await server.stop();
   return EXIT.ok;

@@ -57,8 +57,10 @@ export class AppServer {
   async serve(app: App): Promise<AppCatalog> {
     this.handle = undefined;
     await this.engine?.stop();
-    this.engine = await startEngine(app, this.settings, this.options);
-    this.handle = createServerApp(this.engine.router);
+    // A reload is no new start, and promotes nobody.
+    const rbac = this.engine ? { enabled: this.settings.rbac.enabled } : this.settings.rbac;
+    this.engine = await startEngine(app, { ...this.settings, rbac }, this.options);
+    this.handle = createServerApp(this.engine.router, this.settings.trustedProxies);
     for (const request of this.held.splice(0)) this.handle(...request);
     return this.engine.catalog;
   }

@@ -1,4 +1,6 @@
 import type { AppCatalog } from '../../authoring/catalog.ts';
+import { shownUrl } from '../../database-urls.ts';
+import type { Settings } from '../../settings.ts';
 import { modelInUse } from '../app/model-in-use.ts';
 import { print, printJson } from '../terminal.ts';
 import type { AppServer } from './app-server.ts';
@@ -7,7 +9,7 @@ export type Banner = {
   event: 'listening' | 'reloaded';
   server: AppServer;
   catalog: AppCatalog;
-  storeUrl: string;
+  settings: Pick<Settings, 'eventStoreUrl' | 'readModelUrl'>;
   access: string;
   /** Commands to try next. */
   tries?: string[];
@@ -17,20 +19,16 @@ const LABEL_WIDTH = 8;
 
 const row = (label: string, text: string): string => `  ${label.padEnd(LABEL_WIDTH)}${text}`;
 
-/** A database's URL may hold a password, before its host or in its query. */
-const withoutCredentials = (url: string): string =>
-  url.startsWith('sqlite:') ? url : url.replace(/\/\/.*@/, '//').replace(/\?.*/, '');
-
-export function printBanner({ event, server, catalog, storeUrl, access, tries = [] }: Banner, json = false): void {
+export function printBanner({ event, server, catalog, settings, access, tries = [] }: Banner, json = false): void {
   const { url, onEveryInterface } = server.address;
-  const store = withoutCredentials(storeUrl);
+  const [store, tables] = [shownUrl(settings.eventStoreUrl), shownUrl(settings.readModelUrl)];
   const agents = [...catalog.agents.keys()].map((name) => ({
     name,
     agui: `/api/agents/${name}/agui`,
     ...modelInUse(catalog, name),
   }));
   if (json) {
-    printJson({ event, url, agents, store });
+    printJson({ event, url, agents, store, tables });
     return;
   }
   const agentRows = agents.flatMap(({ name, agui, model, note }) => [
@@ -42,6 +40,7 @@ export function printBanner({ event, server, catalog, storeUrl, access, tries = 
     `refold is listening at ${url}${onEveryInterface ? ', and on every other interface' : ''}`,
     ...agentRows,
     row('Store', store),
+    row('Tables', tables),
     row('Access', access),
     ...tries.map((command, index) => row(index === 0 ? 'Try' : '', command)),
   ];

@@ -1,0 +1,46 @@
+import { z } from 'zod';
+import { APP_PRINCIPAL } from '../../../aggregates/principal.ts';
+import { describeProblems, problemsOf } from '../../../aggregates/refusal.ts';
+import { Email, Password, Roles, Scopes, Username } from '../../../aggregates/user/fields.ts';
+import { createAccounts } from '../../../commands/users/accounts.ts';
+import { addUser } from '../../../commands/users/manage.ts';
+import { createHasher } from '../../accounts/hasher.ts';
+import { readPassword } from '../../accounts/password-prompt.ts';
+import { openEventStore } from '../../adapters/event-store/index.ts';
+import { Listeners } from '../../adapters/listeners.ts';
+import { randomIds, systemClock, systemTimers } from '../../adapters/system.ts';
+import { shownUrl } from '../../database-urls.ts';
+import { readSettings } from '../../settings.ts';
+import { opening } from '../../storage.ts';
+import { accepted, EXIT, type ExitCode, Mistake } from '../exit.ts';
+import { print, printJson } from '../terminal.ts';
+
+type Options = { email?: string; password?: string; role?: string[]; scope?: string[]; json?: boolean };
+
+const Details = z.object({ username: Username, email: Email.optional(), role: Roles, scope: Scopes });
+
+function valid<Value>(schema: z.ZodType<Value>, given: unknown, ...under: string[]): Value {
+  const { data, error } = schema.safeParse(given);
+  if (error) throw new Mistake(`${describeProblems(problemsOf(error, ...under))}.`);
+  return data;
+}
+
+/** It opens only the log. Whichever process keeps the tables adds the row. */
+export default async function userAdd(username: string, options: Options): Promise<ExitCode> {
+  const { email, role: roles = [], scope: scopes = [], json } = options;
+  const { eventStoreUrl } = readSettings(process.env);
+  valid(Details, { username, email, role: roles, scope: scopes });
+  const password = valid(Password, options.password ?? (await readPassword()), 'password');
+  const store = await opening('EVENT_STORE_URL', openEventStore(eventStoreUrl));
+  try {
+    const ports = { store, signals: new Listeners<number>(), clock: systemClock, timers: systemTimers, ids: randomIds };
+    const sender = { caller: APP_PRINCIPAL, traceId: randomIds.uuid() };
+    const fields = { username, email, password, roles, scopes };
+    const user = accepted(await addUser(createAccounts(ports, createHasher()), sender, fields));
+    if (json) printJson({ id: user.id, username, email: user.email, roles: user.roles, scopes: user.scopes });
+    else print(`Added ${username} to ${shownUrl(eventStoreUrl)}, with the id ${user.id}.`);
+    return EXIT.ok;
+  } finally {
+    await store.close();
+  }
+}
