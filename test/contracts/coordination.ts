@@ -5,11 +5,15 @@ import { closedAfterTest } from './temporary-folder.ts';
 const entry = (stream, dueAtMs, rest = {}) => ({ stream, dueAtMs, agentCode: null, claimedBy: null, ...rest });
 const everything = { nowMs: Number.MAX_SAFE_INTEGER, agentCodes: ['support'], limit: 100 };
 
-/** What every Coordination must do. `newUrl` names an empty event store that lasts for one test. */
-export function coordinationContract(newUrl: () => string | Promise<string>) {
+/** Nothing connects to it. It only sends coordination to the read database. */
+export const ESDB_URL = 'esdb://unused.invalid';
+export const inStore = (eventStoreUrl) => ({ eventStoreUrl, readModelUrl: 'sqlite::memory:' });
+
+/** What every Coordination must do. `newUrls` names empty databases that last for one test. */
+export function coordinationContract(newUrls) {
   async function twoWorkers() {
-    const url = await newUrl();
-    return [await closedAfterTest(openCoordination(url)), await closedAfterTest(openCoordination(url))];
+    const urls = await newUrls();
+    return Promise.all([urls, urls].map((same) => closedAfterTest(openCoordination(same))));
   }
 
   test("a beat raises only its own count, and shows every worker's", async () => {
@@ -69,6 +73,22 @@ export function coordinationContract(newUrl: () => string | Promise<string>) {
     await one.advance(null, '01', [anyones, ours, entry('run-c', 5, { agentCode: 'Support' }), entry('run-d', 11)], []);
     expect(await one.listDue({ ...everything, nowMs: 10 })).toEqual([anyones, ours]);
     expect(await one.listDue({ ...everything, nowMs: 10, agentCodes: [] })).toEqual([anyones]);
+  });
+
+  test('names stay text, and those that are nearly the same stay apart', async () => {
+    const [one] = await twoWorkers();
+    const ids = ['a', 'A', 'a ', 'á', '😀', '😁', "'; --", '\\', '?', '$1', '😀'.repeat(64)];
+    const entries = ids.map((id, n) => entry(`run-${id}`, n));
+    await one.advance(null, '01', entries, []);
+    await one.advance('01', '02', [], ['run-a']);
+    expect(await one.listDue(everything)).toEqual(entries.slice(1));
+  });
+
+  test('a whole page of the log advances at once, and a stream named as due and as settled stays due', async () => {
+    const [one] = await twoWorkers();
+    const entries = Array.from({ length: 1000 }, (_, n) => entry(`run-${n}`, n));
+    await one.advance(null, '01', entries, ['run-7']);
+    expect(await one.listDue({ ...everything, limit: 2000 })).toEqual(entries);
   });
 
   test('pages follow one another by time and then by stream', async () => {

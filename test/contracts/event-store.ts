@@ -4,7 +4,9 @@ import { describe, expect, test } from 'vitest';
 import { StoreUnavailable } from '../../commands/ports.ts';
 import { openEventStore } from '../../src/adapters/event-store/index.ts';
 import { MAX_PAGE_SIZE } from '../../src/adapters/event-store/read.ts';
+import { erasureContract } from './erasure.ts';
 import { allPages, receive, wholeLog } from './log-reading.ts';
+import { outageContract } from './outages.ts';
 import { AT, eventOfSize, idsOf, MIB, newEvent, upTo } from './sample-events.ts';
 import { closedAfterTest } from './temporary-folder.ts';
 
@@ -25,6 +27,9 @@ async function expectRoundTrip(store, stream, events) {
 /** What every event store must do. `newUrl` names an empty store that lasts for one test. */
 export function eventStoreContract(newUrl: () => string | Promise<string>) {
   const newStore = async () => open(await newUrl());
+
+  describe('erasing and restoring', () => erasureContract(newUrl));
+  describe('outages', () => outageContract(newUrl));
 
   describe('appending', () => {
     test('an event comes back with its envelope, its place and its size', async () => {
@@ -64,6 +69,32 @@ export function eventStoreContract(newUrl: () => string | Promise<string>) {
       const winners = rivals.filter((_, n) => results[n][0].ok);
       expect(winners.map(idsOf)).toEqual([idsOf(await store.read('run-shared', 0))]);
       expect(results.every(([, own]) => own.ok)).toBe(true);
+    });
+
+    test('appends to one stream that are sent together each get their own outcome', async () => {
+      const store = await newStore();
+      await store.append('run-1', 0, [newEvent()]);
+      const [stale, next, beside] = [newEvent(), newEvent(), newEvent()];
+      const results = await Promise.all([
+        store.append('run-1', 0, [stale]),
+        store.append('run-1', 1, [next]),
+        store.append('run-1', 7, [newEvent()]),
+        store.append('run-2', 0, [beside]),
+      ]);
+      expect(results.map(({ ok }) => ok)).toEqual([false, true, false, true]);
+      expect(
+        idsOf(await wholeLog(store))
+          .slice(1)
+          .sort(),
+      ).toEqual([next.id, beside.id].sort());
+    });
+
+    test('a name too long to index fails its own append and no other', async () => {
+      const store = await newStore();
+      const nameOf = (length) => eventOfSize(length).event.content.text;
+      const longest = store.append(nameOf(2000), 0, [eventOfSize(MIB)]);
+      await expect(store.append(nameOf(4000), 0, [newEvent()])).rejects.toThrow(/shorter id/);
+      expect(await longest).toMatchObject({ ok: true });
     });
 
     test('the same events sent again succeed and add nothing, even after the stream has moved on', async () => {
@@ -140,6 +171,14 @@ export function eventStoreContract(newUrl: () => string | Promise<string>) {
       expect(await versions(1, 2)).toEqual([2, 3]);
       expect(await versions(4)).toEqual([]);
       expect(await store.read('run-unknown', 0)).toEqual([]);
+    });
+
+    test('a long stream is read whole', async () => {
+      const store = await newStore();
+      const events = upTo(2000).map(() => newEvent());
+      await store.append('run-1', 0, events);
+      expect(idsOf(await store.read('run-1', 0))).toEqual(idsOf(events));
+      expect(idsOf(await store.read('run-1', 1, 1001))).toEqual(idsOf(events.slice(1, 1002)));
     });
 
     test('the log is paged in the order of its commits, and its positions sort as strings', async () => {

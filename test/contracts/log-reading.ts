@@ -1,3 +1,6 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { StoreUnavailable } from '../../commands/ports.ts';
+
 export async function allPages(store, limit = 1000) {
   const pages = [];
   for (;;) {
@@ -18,3 +21,28 @@ export async function receive(store, after, count) {
   }
   return received;
 }
+
+/** Tries again for as long as the store is out, as the worker does. */
+export async function insist(request) {
+  for (;;) {
+    try {
+      return await request();
+    } catch (error) {
+      if (!(error instanceof StoreUnavailable)) throw error;
+      await sleep(20);
+    }
+  }
+}
+
+/** Follows the log into `received` through any outage, until it holds an event of `lastStream`. */
+export const followUntil = (currentStore, received, lastStream) =>
+  insist(async () => {
+    for await (const page of currentStore().subscribe(
+      received.at(-1)?.position ?? null,
+      new AbortController().signal,
+    )) {
+      received.push(...page);
+      if (page.some(({ stream }) => stream === lastStream)) return;
+    }
+    throw new StoreUnavailable('The store was closed.');
+  });

@@ -1,7 +1,9 @@
+import { spawnSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import Sqlite from 'better-sqlite3';
+import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { StoreUnavailable } from '../../commands/ports.ts';
 import { openCoordination } from '../../src/adapters/coordination/index.ts';
@@ -10,6 +12,7 @@ import { openEventStore } from '../../src/adapters/event-store/index.ts';
 import { openStoreFile } from '../../src/adapters/event-store/sqlite/file.ts';
 import { sqliteRecords } from '../../src/adapters/event-store/sqlite/records.ts';
 import { storeOn } from '../../src/adapters/event-store/store.ts';
+import { inStore } from './coordination.ts';
 import { eventStoreContract } from './event-store.ts';
 import { receive } from './log-reading.ts';
 import { eventOfSize, idsOf, MIB, newEvent, upTo } from './sample-events.ts';
@@ -83,7 +86,7 @@ describe('opening', () => {
     await create(path);
     const before = readFileSync(path);
     await expect(openEventStore(`sqlite:${path}`)).rejects.toThrow(message);
-    await expect(openCoordination(`sqlite:${path}`)).rejects.toThrow(message);
+    await expect(openCoordination(inStore(`sqlite:${path}`))).rejects.toThrow(message);
     expect(readFileSync(path).equals(before)).toBe(true);
     expect(readdirSync(dirname(path))).toEqual(['events.db']);
   });
@@ -93,7 +96,7 @@ describe('opening', () => {
     onTestFinished(() => pragma.mockRestore());
     const url = `sqlite:${temporaryStorePath()}`;
     const store = await closedAfterTest(openEventStore(url));
-    const coordination = await closedAfterTest(openCoordination(url));
+    const coordination = await closedAfterTest(openCoordination(inStore(url)));
     await Promise.all([store.append('run-1', 0, [newEvent()]), coordination.beat('a', 1000)]);
     const settings = [...new Set(pragma.mock.contexts)].map((connection) =>
       ['journal_mode', 'synchronous', 'fullfsync'].map((name) => connection.pragma(name, { simple: true })),
@@ -163,6 +166,60 @@ describe('committing', () => {
     for (const _ of upTo(200)) await store.append(`run-${randomUUID()}`, 0, upTo(13).map(step));
     await store.close();
     expect(statSync(database.name).size).toBeLessThan(1_800_000);
+  });
+});
+
+describe('erasing', () => {
+  const secret = (n, length) => newEvent({ content: { text: `<secret-${n}>`.repeat(Math.ceil(length / 12)) } });
+  // Another process reads the files, because closing one here would drop this process's locks on it.
+  const secretsIn = ({ name }) =>
+    new Set(
+      spawnSync('cat', [name, `${name}-wal`], { encoding: 'latin1', maxBuffer: 100 * MIB })
+        .stdout.match(/(?<=<secret-)\d+(?=>)/g)
+        ?.map(Number),
+    );
+
+  test('the text leaves the files, however streams share their pages', async () => {
+    const { database, store } = await openedUp();
+    const streams = upTo(300);
+    const lengths = fc
+      .sample(fc.noBias(fc.integer({ min: 1, max: 80 })), { seed: 1, numRuns: 3000 })
+      .map((n) => n * n * (n % 4 ? 0.1 : 1));
+    for (const version of upTo(10)) {
+      await Promise.all(streams.map((n) => store.append(`run-${n}`, version - 1, [secret(n, lengths.pop())])));
+    }
+    await store.append('run-1', 10, [secret(1, 2 * MIB)]);
+    const kept = new Set(streams);
+    const [order] = fc.sample(fc.shuffledSubarray(streams, { minLength: streams.length }), { seed: 1, numRuns: 1 });
+    for (const n of order) {
+      const version = n === 1 ? 11 : 10;
+      await store.append(`run-${n}`, version, [newEvent()]);
+      await store.eraseBefore(`run-${n}`, version + 1);
+      kept.delete(n);
+      if (kept.size % 50 === 0) expect(secretsIn(database)).toEqual(kept);
+    }
+  });
+
+  test('the documented statements give the space back', async () => {
+    const { database, store } = await openedUp();
+    await store.append('run-1', 0, [...upTo(200).map(() => secret(1, 3000)), newEvent()]);
+    await store.eraseBefore('run-1', 201);
+    const kept = await store.readAll(null, 10);
+    await store.close();
+    runSql(database.name, 'DELETE FROM events WHERE stream_id = 0; VACUUM;');
+    expect(statSync(database.name).size).toBeLessThan(50_000);
+    expect(await (await closedAfterTest(openEventStore(`sqlite:${database.name}`))).readAll(null, 10)).toEqual(kept);
+  });
+
+  test('a long reader does not hold it up, and the text leaves once that reader is done', async () => {
+    const { database, store } = await openedUp();
+    await store.append('run-1', 0, [secret(1, 100), newEvent()]);
+    const reader = await closedAfterTest(new Sqlite(database.name));
+    reader.exec('BEGIN; SELECT count(*) FROM events');
+    await store.eraseBefore('run-1', 2);
+    expect(secretsIn(database)).toEqual(new Set([1]));
+    reader.exec('COMMIT');
+    await expect.poll(() => secretsIn(database)).toEqual(new Set());
   });
 });
 

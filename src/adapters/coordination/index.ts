@@ -9,8 +9,13 @@ import { sqliteCoordination } from './sqlite.ts';
 type Opened = Coordination & { close(): Promise<void> };
 
 /** Opens connections of its own to the event store's database or, as EventStoreDB has no tables, to the read database. */
-export async function openCoordination(urls: { eventStoreUrl: string; readModelUrl: string }): Promise<Opened> {
-  const { eventStoreUrl, readModelUrl } = typeof urls === 'string' ? { eventStoreUrl: urls, readModelUrl: '' } : urls;
+export async function openCoordination({
+  eventStoreUrl,
+  readModelUrl,
+}: {
+  eventStoreUrl: string;
+  readModelUrl: string;
+}): Promise<Opened> {
   const isInStore = kindOf(eventStoreUrl) !== 'esdb';
   const [url, setting] = isInStore ? [eventStoreUrl, 'EVENT_STORE_URL'] : [readModelUrl, 'READ_MODEL_URL'];
   switch (kindOf(url)) {

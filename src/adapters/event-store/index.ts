@@ -10,7 +10,7 @@ export type { Store };
 export const openEventStore = async (url: string): Promise<Store> => storeOn(await openRecords(url));
 
 /** A server's driver is loaded only when its URL is set. */
-async function openRecords(url: string): Promise<RecordStore> {
+export async function openRecords(url: string): Promise<RecordStore> {
   switch (kindOf(url)) {
     case 'postgres':
       return (await import('./postgres/index.ts')).openPostgresRecords(url);

@@ -24,7 +24,7 @@ const requests = {
   async open(url) {
     await Promise.all([store?.close(), coordination?.close()]);
     store = await openEventStore(url);
-    coordination = await openCoordination(url);
+    coordination = await openCoordination({ eventStoreUrl: url, readModelUrl: 'sqlite::memory:' });
   },
   /** Makes `count` appends of two events each to every stream. */
   write: ({ streams, count, size }) => Promise.all(streams.map((stream) => writeStream(stream, count, size))),
