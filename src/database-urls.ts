@@ -1,3 +1,4 @@
+import { isIPv6 } from 'node:net';
 import { unescape as percentDecode } from 'node:querystring';
 import { SetupError } from './setup-error.ts';
 
@@ -35,6 +36,15 @@ export const passwordsIn = (urls: readonly string[]): string[] =>
     .flatMap((url) => [/^[^/]*\/\/[^:/]*:(.+)@/s.exec(url)?.[1], /[?&]password=([^&]+)/.exec(url)?.[1]])
     .flatMap((password) => (password ? [password, percentDecode(password)] : []));
 
+function isPercentEncoded(text: string): boolean {
+  try {
+    decodeURIComponent(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 // The value is never shown: a URL that does not parse cannot have its password cut out.
 function checked(setting: string, written: string, kinds: readonly DatabaseKind[]): string {
   const url = written.replace(/^[a-z+]+:/i, (scheme) => scheme.toLowerCase());
@@ -45,15 +55,22 @@ function checked(setting: string, written: string, kinds: readonly DatabaseKind[
   // An EventStoreDB URL may list several hosts, and its client checks it.
   if (kind === 'sqlite' || kind === 'esdb') return url;
   const parsed = URL.canParse(url) && url.includes('://') ? new URL(url) : undefined;
-  if (!parsed || parsed.hash || parsed.pathname.includes('@') || parsed.search.includes('@')) {
-    throw new SetupError(`${setting} must read ${FORMS[kind]}, with any of / ? # in the password percent-encoded.`);
+  if (
+    !parsed ||
+    parsed.hash ||
+    parsed.pathname.includes('@') ||
+    parsed.search.includes('@') ||
+    !isPercentEncoded(url)
+  ) {
+    throw new SetupError(`${setting} must read ${FORMS[kind]}, with any of @ / ? # % in the password percent-encoded.`);
   }
   if (kind === 'mysql' && parsed.pathname.length < 2)
     throw new SetupError(`${setting} must name a database: ${FORMS.mysql}.`);
   return url;
 }
 
-function mysqlUrlOf(text: (name: string) => string | undefined, port = 3306): string | undefined {
+/** The port is read only if it is needed, because Kubernetes sets MYSQL_PORT to a URL beside any service named mysql. */
+function mysqlUrlOf(text: (name: string) => string | undefined, port: () => number | undefined): string | undefined {
   const database = text('MYSQL_DATABASE');
   if (!database) return undefined;
   const user = text('MYSQL_USER') ?? 'root';
@@ -61,9 +78,12 @@ function mysqlUrlOf(text: (name: string) => string | undefined, port = 3306): st
   const [root, own] = [text('MYSQL_ROOT_PASSWORD'), text('MYSQL_PASSWORD')];
   const password = (user === 'root' ? (root ?? own) : (own ?? root)) ?? '';
   const [who, secret, name] = [user, password, database].map(encodeURIComponent);
-  return checked('MYSQL_HOST', `mysql://${who}:${secret}@${text('MYSQL_HOST') ?? 'localhost'}:${port}/${name}`, [
-    'mysql',
-  ]);
+  const host = text('MYSQL_HOST') ?? 'localhost';
+  const url = `mysql://${who}:${secret}@${isIPv6(host) ? `[${host}]` : host}:${port() ?? 3306}/${name}`;
+  if (/[/?#@]/.test(host) || !URL.canParse(url)) {
+    throw new SetupError('MYSQL_HOST must be only a name or an address. The port goes in MYSQL_PORT.');
+  }
+  return url;
 }
 
 function readModelBeside(eventStoreUrl: string): string {
@@ -77,7 +97,7 @@ function readModelBeside(eventStoreUrl: string): string {
 
 export function databaseUrlsOf(
   text: (name: string) => string | undefined,
-  mysqlPort: number | undefined,
+  mysqlPort: () => number | undefined,
 ): { eventStoreUrl: string; readModelUrl: string } {
   const store = text('EVENT_STORE_URL') ?? 'sqlite:.refold/events.db';
   const eventStoreUrl = checked('EVENT_STORE_URL', store, ['sqlite', 'postgres', 'esdb']);

@@ -68,8 +68,8 @@ const yesOrNo = z.stringbool({
   error: 'must be true or false',
 });
 
-const days = number('a number of days above 0', (value) => value > 0 && value <= MAX_DAYS).transform((count) =>
-  Math.ceil(count * MAX_SECONDS * 1000),
+const days = number(`a number of days above 0, up to ${MAX_DAYS}`, (value) => value > 0 && value <= MAX_DAYS).transform(
+  (count) => Math.ceil(count * MAX_SECONDS * 1000),
 );
 
 const isWebUrl = (text: string): boolean => URL.canParse(text) && /^https?:$/.test(new URL(text).protocol);
@@ -111,7 +111,7 @@ export function readSettings(env: Environment): Settings {
     limit,
     read(limitVariable(limit), limit === 'jsonDepth' ? wholeNumber(8, MAX_JSON_DEPTH) : wholeNumber(1)) ?? byDefault,
   ]);
-  const urls = databaseUrlsOf(text, read('MYSQL_PORT', wholeNumber(1, 65_535)));
+  const urls = databaseUrlsOf(text, () => read('MYSQL_PORT', wholeNumber(1, 65_535)));
   const secret = text('JWT_SECRET');
   return {
     ...urls,

@@ -2,9 +2,18 @@ import { isMarker as isRunMarker } from '../../aggregates/run/erasure.ts';
 import type { DomainEvent } from '../../aggregates/stored-event.ts';
 import { isMarker as isThreadMarker } from '../../aggregates/thread/erasure.ts';
 import type { UserEvent } from '../../aggregates/user/events.ts';
+import type { ChangeEvent } from '../../aggregates/user/open-changes.ts';
 import type { PasswordEvent } from '../../aggregates/user/password.ts';
+import type { UsernameEvent } from '../../aggregates/user/username.ts';
 
-const OF_USERS: readonly string[] = ['UserDeleted', 'HashesDropped'] satisfies (UserEvent | PasswordEvent)['type'][];
+type OfUsers = (UserEvent | UsernameEvent | PasswordEvent | ChangeEvent)['type'];
+
+const OF_USERS: readonly string[] = [
+  'UserDeleted',
+  'UsernameReleased',
+  'HashesDropped',
+  'ChangeClosed',
+] satisfies OfUsers[];
 
 /** Whether the events before this one in its stream are deleted once it is stored. */
 export const isMarker = (event: DomainEvent): boolean =>

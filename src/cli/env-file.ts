@@ -1,11 +1,23 @@
+import { isUtf8 } from 'node:buffer';
+import { readFile } from 'node:fs/promises';
 import { Mistake } from './exit.ts';
 
 /** Python's virtual environments are often folders named .env. */
 const NOT_A_FILE = ['ENOENT', 'EISDIR'];
 
+export async function readEnvFile(path: string): Promise<Record<string, string>> {
+  const bytes = await readFile(path).catch(({ code = '', message }: NodeJS.ErrnoException) => {
+    if (!NOT_A_FILE.includes(code)) throw new Mistake(`Cannot read .env: ${message}.`);
+  });
+  if (!bytes) return {};
+  const variables = (await import('dotenv')).parse(bytes);
+  // Read as UTF-8, UTF-16 would set nothing, and another encoding would change a password. In a comment it is harmless.
+  const hasBadValue = !isUtf8(bytes) && Object.values(variables).some((value) => value.includes('\uFFFD'));
+  if (hasBadValue || bytes.includes(0)) throw new Mistake('Cannot read .env: it is not UTF-8. Save it as UTF-8.');
+  return variables;
+}
+
 /** Adds the working directory's `.env` to the process's variables. Those that are already set win. */
 export async function loadEnvFile(): Promise<void> {
-  const { config } = await import('dotenv');
-  const error: NodeJS.ErrnoException | undefined = config({ path: '.env', quiet: true, override: false }).error;
-  if (error && !NOT_A_FILE.includes(error.code ?? '')) throw new Mistake(`Cannot read .env: ${error.message}.`);
+  for (const [name, value] of Object.entries(await readEnvFile('.env'))) process.env[name] ??= value;
 }
