@@ -17,6 +17,8 @@ import { repeatedly } from './worker/waiting.ts';
 /** The log and its tables, with the commands on top. It performs nothing: that takes a worker. */
 export type Storage = { context: Context; log: EventLog; tables: Tables; logger: Logger; close(): Promise<void> };
 
+/** A read database that takes longer is left to the projector, so that one which hangs delays runs no more than this. */
+const FIRST_LOOK_MS = 2000;
 const RESUBSCRIBE_MS = 500;
 
 /** For a process that only reads. */
@@ -38,7 +40,12 @@ export async function openStorage(settings: Settings, catalog: Catalog = NO_AGEN
   try {
     let position = await store.head();
     const database = await opening('READ_MODEL_URL', openReadDatabase(settings.readModelUrl));
-    const tables = await startTables({ database, log: store, logger });
+    const tables = startTables({ database, log: store, logger });
+    const fault = await tables.fault(FIRST_LOOK_MS);
+    if (fault?.kind === 'mistake') {
+      await tables.stop();
+      throw new SetupError(fault.message);
+    }
     const signals = new Listeners<number>();
     const ports = { store, signals, catalog, clock: systemClock, timers: systemTimers, ids: randomIds };
 

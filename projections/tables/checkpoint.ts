@@ -1,78 +1,95 @@
-import { isDeepStrictEqual } from 'node:util';
 import { digest } from '../../aggregates/digest.ts';
+import { idInStream } from '../../aggregates/identifiers.ts';
 import type { StoredEvent } from '../../aggregates/stored-event.ts';
 import type { EventLog } from '../ports.ts';
-import { id, integer, name, optional, type RowOf, type Table } from './columns.ts';
-import type { ReadDatabase, Sql, StoredRow } from './database.ts';
-import { ROWS_REVISION, TABLES } from './schema.ts';
-import { recreateTable, upsertRows } from './statements.ts';
+import { ALL_TABLES } from './all-tables.ts';
+import { id, integer, name, optional, type RowOf, type Table, text } from './columns.ts';
+import type { ReadDatabase, Sql } from './database.ts';
+import { ROWS_REVISION } from './schema.ts';
+import { applyWrites, runAll, type Writes } from './writes.ts';
 
-const checkpoints = {
+export const checkpoints = {
   name: 'refold_checkpoint',
   comment: 'One row: the last event that the tables hold.',
   columns: {
     schema_version: id('The schema that the tables were made with.'),
     position: optional(name("The event's place in the log. Null while the tables hold none.")),
-    event_id: name('Its id, which tells this log from any other. Empty while the tables hold none.'),
-    stream: name('Its stream.'),
+    event_id: text('Its id, which tells this log from any other. Empty while the tables hold none.'),
+    stream: text('Its stream.'),
     version: integer('Its place in that stream.'),
+    witness_id: text('The latest definition event so far. It is never erased, so it tells the log if the other was.'),
+    witness_position: text("The witness's place in the log."),
+    witness_stream: text("The witness's stream. Empty while there is none."),
   },
   key: ['schema_version'],
   indexes: [],
 } satisfies Table;
 
 export type Checkpoint = RowOf<typeof checkpoints>;
-export type Writes = ReadonlyMap<Table, readonly StoredRow[]>;
 
-const ALL_TABLES = [checkpoints, ...TABLES];
-const SCHEMA_VERSION = digest([ROWS_REVISION, ALL_TABLES]);
-const START: Checkpoint = { schema_version: SCHEMA_VERSION, position: null, event_id: '', stream: '', version: 0 };
+export const SCHEMA_VERSION = digest([ROWS_REVISION, checkpoints, ALL_TABLES]);
 
-export const checkpointAt = ({ position, id, stream, version }: StoredEvent): Checkpoint => ({
+export const START: Checkpoint = {
   schema_version: SCHEMA_VERSION,
-  position,
-  event_id: id,
-  stream,
-  version,
-});
+  position: null,
+  event_id: '',
+  stream: '',
+  version: 0,
+  witness_id: '',
+  witness_position: '',
+  witness_stream: '',
+};
 
-const readCheckpoint = async (sql: Sql): Promise<Checkpoint | undefined> =>
-  (await sql.selectFrom(checkpoints.name).selectAll().executeTakeFirst()) as Checkpoint | undefined;
+const isWitness = ({ stream, version }: StoredEvent): boolean =>
+  version === 1 && idInStream('definition', stream) !== undefined;
 
-export async function standsAt(sql: Sql, checkpoint: Checkpoint): Promise<boolean> {
-  const stored = await readCheckpoint(sql);
-  return stored?.event_id === checkpoint.event_id && stored.schema_version === checkpoint.schema_version;
+export function checkpointAfter(from: Checkpoint, events: readonly StoredEvent[]): Checkpoint {
+  const [last, witness] = [events.at(-1), events.findLast(isWitness)];
+  return {
+    ...from,
+    ...(last && { position: last.position, event_id: last.id, stream: last.stream, version: last.version }),
+    ...(witness && { witness_id: witness.id, witness_position: witness.position, witness_stream: witness.stream }),
+  };
 }
 
-/** Undefined if there is none, or if a table that it speaks for is gone. */
-export async function findCheckpoint(sql: Sql): Promise<Checkpoint | undefined> {
-  const present = new Set((await sql.introspection.getTables()).map((table) => table.name));
-  const stored = present.has(checkpoints.name) ? await readCheckpoint(sql) : undefined;
-  const lacksTable = stored?.schema_version === SCHEMA_VERSION && TABLES.some((table) => !present.has(table.name));
-  return lacksTable ? undefined : stored;
+export async function readCheckpoint(sql: Sql): Promise<Checkpoint | undefined> {
+  const row = await sql.selectFrom(checkpoints.name).selectAll().executeTakeFirst();
+  return row && ({ ...row, version: Number(row.version) } as Checkpoint);
+}
+
+export const isSame = (one: Checkpoint | undefined, other: Checkpoint | undefined): boolean =>
+  one?.event_id === other?.event_id &&
+  one?.position === other?.position &&
+  one?.schema_version === other?.schema_version;
+
+async function isInLog(log: EventLog, checkpoint: Checkpoint): Promise<boolean> {
+  if (checkpoint.position === null) return true;
+  const [event] = await log.read(checkpoint.stream, checkpoint.version - 1, 1);
+  if (!event) return false;
+  if (event.version === checkpoint.version) {
+    return event.id === checkpoint.event_id && event.position === checkpoint.position;
+  }
+  // The event was erased, and its stream now begins later.
+  const [witness] = await log.read(checkpoint.witness_stream, 0, 1);
+  const isWitnessed = witness?.id === checkpoint.witness_id && witness.position === checkpoint.witness_position;
+  return isWitnessed && event.position > checkpoint.position;
 }
 
 /** Whose the tables are, if this projector cannot go on from their checkpoint. */
 export async function strangerBehind(log: EventLog, checkpoint: Checkpoint): Promise<string | undefined> {
   if (checkpoint.schema_version !== SCHEMA_VERSION) return 'another version of refold';
-  if (checkpoint.position === null) return undefined;
-  const [event] = await log.read(checkpoint.stream, checkpoint.version - 1, 1);
-  return event?.id === checkpoint.event_id && event.position === checkpoint.position
-    ? undefined
-    : 'another event store';
+  return (await isInLog(log, checkpoint)) ? undefined : 'another event store';
 }
 
-/** Makes all the tables anew, unless another process has changed them since `found` was found. */
-export const resetTables = ({ sql, dialect }: ReadDatabase, found: Checkpoint | undefined): Promise<void> =>
-  sql.transaction().execute(async (transaction) => {
-    if (!isDeepStrictEqual(await findCheckpoint(transaction), found)) return;
-    for (const table of ALL_TABLES) await recreateTable(transaction, dialect, table);
-    await transaction.insertInto(checkpoints.name).values(START).execute();
-  });
-
 /** Writes the rows and moves the checkpoint, or does neither and gives false because another process was first. */
-export const commit = (database: ReadDatabase, from: Checkpoint, to: Checkpoint, writes: Writes): Promise<boolean> =>
-  database.sql.transaction().execute(async (transaction) => {
+export async function commit(
+  database: ReadDatabase,
+  from: Checkpoint,
+  to: Checkpoint,
+  writes: Writes,
+): Promise<boolean> {
+  const { sql, dialect } = database;
+  const committed = await sql.transaction().execute(async (transaction) => {
     // First, so that it is also the lock that keeps other projectors out.
     const { numUpdatedRows } = await transaction
       .updateTable(checkpoints.name)
@@ -81,6 +98,9 @@ export const commit = (database: ReadDatabase, from: Checkpoint, to: Checkpoint,
       .where('event_id', '=', from.event_id)
       .executeTakeFirstOrThrow();
     if (numUpdatedRows === 0n) return false;
-    for (const [table, rows] of writes) await upsertRows(transaction, database.dialect, table, rows);
+    await applyWrites(transaction, dialect, writes);
     return true;
   });
+  if (committed && writes.removals.size > 0 && dialect.scrub) await runAll(sql, [dialect.scrub]);
+  return committed;
+}

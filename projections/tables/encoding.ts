@@ -1,35 +1,47 @@
-import type { Column, Table } from './columns.ts';
+import { type Column, isContent, type Table } from './columns.ts';
 import type { Dialect, StoredRow } from './database.ts';
+import { omitted, storable } from './storable.ts';
 
-const REPLACEMENT = '\uFFFD';
-
-/** How JSON.stringify writes NUL and a lone surrogate. An escaped backslash is matched so as to be stepped over. */
-const UNSTORABLE_ESCAPE = /\\(?:\\|u0000|ud[89a-f][0-9a-f]{2})/g;
-
-/** Some database refuses each of NUL and a lone surrogate, and all must hold the same rows. */
-export const storableText = (text: string): string => text.toWellFormed().replaceAll('\0', REPLACEMENT);
-
-const storableJson = (value: unknown): string =>
-  JSON.stringify(value).replace(UNSTORABLE_ESCAPE, (found) => (found === '\\\\' ? found : REPLACEMENT));
-
-function storable({ type }: Column, value: unknown): unknown {
-  if (type === 'json') return storableJson(value);
-  return type === 'integer' || type === 'money' || type === 'boolean' ? value : storableText(value as string);
-}
+/** Of a row's text and JSON. Escaping can double it, and a statement must fit MariaDB's packet of 16 MiB. */
+const MAX_ROW_BYTES = 7 * 1024 * 1024;
+const MAX_BYTES_PER_UNIT = 3;
 
 export function encodeValue(dialect: Dialect, column: Column, value: unknown): unknown {
+  const held = value === null || value === undefined ? null : storable(column, value);
   const { toDriver } = dialect.types[column.type];
-  return toDriver ? toDriver(storable(column, value)) : storable(column, value);
+  return toDriver && held !== null ? toDriver(held) : held;
+}
+
+export function charactersIn(row: StoredRow): number {
+  let characters = 0;
+  for (const name in row) {
+    const value = row[name];
+    if (typeof value === 'string') characters += value.length;
+  }
+  return characters;
+}
+
+function omitLargestUntilItFits(table: Table, row: StoredRow): void {
+  const sizes = Object.entries(table.columns)
+    .filter(([, column]) => isContent(column))
+    .map(([name]) => ({ name, bytes: Buffer.byteLength((row[name] as string | null) ?? '') }));
+  let total = 0;
+  for (const { name, bytes } of sizes.sort((one, other) => one.bytes - other.bytes)) {
+    total += bytes;
+    if (total > MAX_ROW_BYTES) row[name] = omitted('too_large');
+  }
 }
 
 /** Throws for a row that the table would refuse, which would otherwise pass for an outage and be retried for ever. */
 export function encodeRow(dialect: Dialect, table: Table, row: Record<string, unknown>): StoredRow {
   const stored: StoredRow = {};
-  for (const [name, column] of Object.entries(table.columns)) {
-    const value = row[name] ?? null;
+  for (const name in table.columns) {
+    const column = table.columns[name] as Column;
+    const value = encodeValue(dialect, column, row[name]);
     if (value === null && !column.nullable) throw new Error(`${table.name}.${name} has no value.`);
-    stored[name] = value === null ? null : encodeValue(dialect, column, value);
+    stored[name] = value;
   }
+  if (charactersIn(stored) * MAX_BYTES_PER_UNIT > MAX_ROW_BYTES) omitLargestUntilItFits(table, stored);
   return stored;
 }
 

@@ -1,30 +1,35 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Principal } from '../../aggregates/principal.ts';
-import { invalid, ok, type Result, refused } from '../../aggregates/refusal.ts';
+import { ok, type Result } from '../../aggregates/refusal.ts';
 import type { RowOf, Table } from './columns.ts';
-import { parseCursor } from './cursor.ts';
+import type { TablesFault } from './fault.ts';
+import { type Lag, LagMeter } from './lag.ts';
 import {
   type ApprovalFilter,
   approvalListing,
+  expiredRunListing,
+  expiredThreadListing,
   type RunFilter,
   runListing,
   type ThreadFilter,
   threadListing,
 } from './listings.ts';
-import { type Listing, readPage, sortColumns } from './page.ts';
+import { CATCH_UP_MS, list, type Page, type Paging, unreadable } from './lists.ts';
+import type { Listing } from './page.ts';
 import { Progress } from './progress.ts';
-import { type ProjectorPorts, project } from './projector.ts';
+import { Projector, type ProjectorPorts } from './projector.ts';
 import type { InterruptRow, RunRow, ThreadRow } from './schema.ts';
+import { userListing, type users } from './users.ts';
 
 export type { ReadDatabase } from './database.ts';
+export { type RebuildProgress, rebuildTables } from './rebuild.ts';
 export { interruptRow, runRow, stepRows } from './run-rows.ts';
 export type { InterruptRow, MessageRow, RunRow, StepRow, ThreadRow } from './schema.ts';
 export { messageRow } from './thread-rows.ts';
+export type { Page, Paging };
 
-const CATCH_UP_MS = 2000;
-
-/** `stale` says that the tables could not catch up with the log in time. A page of large rows ends before its limit. */
-export type Page<Row> = { rows: Row[]; nextCursor: string | null; stale: boolean };
-export type Paging = { limit: number; cursor?: string };
+/** A commit that takes longer is cut off, and folded again at the next start. */
+const STOP_MS = 500;
 
 /** A list holds only what `who` may see, and is refused with SERVICE_UNAVAILABLE if the tables cannot be read. */
 export interface Tables {
@@ -34,52 +39,60 @@ export interface Tables {
   listThreads(who: Principal, filter: ThreadFilter, paging: Paging): Promise<Result<Page<ThreadRow>>>;
   /** The open questions for a person, oldest call first. */
   listApprovals(who: Principal, filter: ApprovalFilter, paging: Paging): Promise<Result<Page<InterruptRow>>>;
+  listUsers(who: Principal, paging: Paging): Promise<Result<Page<RowOf<typeof users>>>>;
+  /** The ids of threads last updated, or of threadless runs ended, before the time and not yet erased. Oldest first. */
+  listExpired(kind: 'thread' | 'run', before: string, paging: Paging): Promise<Result<Page<string>>>;
   /** Waits until the tables hold all that the log holds now. False if they do not get there in time. */
   caughtUp(timeoutMs?: number): Promise<boolean>;
+  /** It asks nothing of the read database, so it answers during an outage. */
+  lag(): Promise<Lag>;
+  /** Why the database cannot be used, if it cannot. It waits at most this long for the first look at it. */
+  fault(timeoutMs: number): Promise<TablesFault | undefined>;
   /** Closes the database too. */
   stop(): Promise<void>;
 }
 
-const unreadable = (): Result<never> =>
-  refused('SERVICE_UNAVAILABLE', 'The tables behind this list cannot be read now. Try again; reads by id still work.');
-
 /** Returns at once: the tables are made and filled in the background, so a database that is down delays no run. */
 export function startTables(ports: ProjectorPorts): Tables {
-  const { database, log, logger } = ports;
+  const { database, log } = ports;
   const progress = new Progress();
+  const lag = new LagMeter(log, progress);
   const stopping = new AbortController();
-  const projecting = project(ports, progress, stopping.signal);
+  const projecting = new Projector(ports, progress, lag).run(stopping.signal);
   let stopped: Promise<void> | undefined;
 
-  const caughtUp = (timeoutMs = CATCH_UP_MS): Promise<boolean> => progress.waitFor(log.head(), timeoutMs);
+  const page = async <Of extends Table>(listing: Listing<Of>, paging: Paging): Promise<Result<Page<RowOf<Of>>>> =>
+    stopped ? unreadable() : list(ports, progress, listing, paging);
 
-  async function list<Of extends Table>(listing: Listing<Of>, paging: Paging): Promise<Result<Page<RowOf<Of>>>> {
-    const { limit, cursor } = paging;
-    if (!Number.isSafeInteger(limit) || limit < 1) {
-      return invalid({ field: 'limit', reason: 'must be a whole number from 1' });
-    }
-    const after = cursor === undefined ? ok(undefined) : parseCursor(cursor, sortColumns(listing));
-    if (!after.ok) return after;
-    const stale = !(await caughtUp());
-    if (!progress.isReadable || stopped) return unreadable();
-    try {
-      return ok({ ...(await readPage(database, listing, limit, after.value)), stale });
-    } catch (err) {
-      logger.error({ err }, `Cannot read the table ${listing.table.name}.`);
-      return unreadable();
-    }
+  async function ids<Of extends Table>(listing: Listing<Of>, paging: Paging): Promise<Result<Page<string>>> {
+    const found = await page(listing, paging);
+    const key = listing.table.key[0] as keyof RowOf<Of>;
+    return found.ok ? ok({ ...found.value, rows: found.value.rows.map((row) => row[key] as string) }) : found;
+  }
+
+  async function stop(): Promise<void> {
+    stopping.abort();
+    progress.end();
+    await Promise.race([projecting, sleep(STOP_MS, undefined, { ref: false })]);
+    await database.close();
+    await projecting;
   }
 
   return {
-    listRuns: (who, filter, paging) => list(runListing(who, filter), paging),
-    listThreads: (who, filter, paging) => list(threadListing(who, filter), paging),
-    listApprovals: (who, filter, paging) => list(approvalListing(who, filter), paging),
-    caughtUp,
-    stop() {
-      stopping.abort();
-      progress.end();
-      stopped ??= projecting.then(() => database.close());
-      return stopped;
+    listRuns: (who, filter, paging) => page(runListing(who, filter), paging),
+    listThreads: (who, filter, paging) => page(threadListing(who, filter), paging),
+    listApprovals: (who, filter, paging) => page(approvalListing(who, filter), paging),
+    listUsers: (who, paging) => page(userListing(who), paging),
+    listExpired: (kind, before, paging) =>
+      kind === 'thread'
+        ? ids(expiredThreadListing(database.dialect, before), paging)
+        : ids(expiredRunListing(database.dialect, before), paging),
+    caughtUp: (timeoutMs = CATCH_UP_MS) => progress.waitFor(log.head(), timeoutMs),
+    lag: () => lag.measure(),
+    async fault(timeoutMs) {
+      await progress.until(() => progress.reached !== undefined || progress.fault !== undefined, timeoutMs);
+      return progress.fault;
     },
+    stop: () => (stopped ??= stop()),
   };
 }

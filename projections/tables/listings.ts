@@ -1,5 +1,8 @@
+import { sql } from 'kysely';
 import type { Principal } from '../../aggregates/principal.ts';
 import type { RunStatus } from '../../aggregates/run/state.ts';
+import type { Dialect } from './database.ts';
+import { encodeValue } from './encoding.ts';
 import type { Listing } from './page.ts';
 import { APPROVAL_ORDER, interrupts, RUN_ORDER, runs, THREAD_ORDER, threads } from './schema.ts';
 import { type Condition, equals, isOneOf, maySeeInterrupt, maySeeRow } from './visibility.ts';
@@ -34,4 +37,22 @@ export const approvalListing = (who: Principal, { runId }: ApprovalFilter): List
     isOneOf('reason', ['tool_call', 'tool_outcome_unknown']),
     ...matching({ status: 'open', run_id: runId }),
   ],
+});
+
+const isBefore = (dialect: Dialect, column: string, time: string): Condition =>
+  sql`${sql.ref(column)} < ${encodeValue(dialect, runs.columns.created_at, time)}`;
+
+/** A thread that is updated between two pages moves out of this list, so its order need not be fixed. */
+export const expiredThreadListing = (dialect: Dialect, before: string): Listing<typeof threads> => ({
+  table: threads,
+  order: ['updated_at', 'thread_id'],
+  direction: 'asc',
+  where: [equals('erased_at', undefined), isBefore(dialect, 'updated_at', before)],
+});
+
+export const expiredRunListing = (dialect: Dialect, before: string): Listing<typeof runs> => ({
+  table: runs,
+  order: ['finished_at', 'run_id'],
+  direction: 'asc',
+  where: [equals('thread_id', undefined), equals('erased_at', undefined), isBefore(dialect, 'finished_at', before)],
 });

@@ -2,16 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { StoredEvent } from '../../aggregates/stored-event.ts';
 import type { EventLog, Logger } from '../ports.ts';
 import { batcher } from './batch.ts';
-import {
-  type Checkpoint,
-  checkpointAt,
-  commit,
-  findCheckpoint,
-  resetTables,
-  standsAt,
-  strangerBehind,
-} from './checkpoint.ts';
+import { type Checkpoint, checkpointAfter, commit, isSame, readCheckpoint, strangerBehind } from './checkpoint.ts';
 import type { ReadDatabase } from './database.ts';
+import { isContention, isFault, TablesFault } from './fault.ts';
+import type { LagMeter } from './lag.ts';
+import { dropSpares, resetTables, resetViews, survey } from './layout.ts';
 import type { Progress } from './progress.ts';
 import { UnappliableEvent } from './unappliable.ts';
 
@@ -20,9 +15,18 @@ const GATHER_MS = 50;
 const BACKLOG_EVENTS = 500;
 const BACKLOG_SIZE = 1024 * 1024;
 const FIRST_RETRY_MS = 50;
-const MAX_RETRY_MS = 5000;
+const MAX_RETRY_MS = 1000;
+const ROUND_MS = 10_000;
+/** Processes that start together, and swaps, get in each other's way for a moment. */
+const QUIET_CONTENTION_MS = 10_000;
 
-export type ProjectorPorts = { database: ReadDatabase; log: EventLog; logger: Logger };
+export type ProjectorPorts = {
+  database: ReadDatabase;
+  log: EventLog;
+  logger: Logger;
+  /** How often it checks that the tables are all there, that no rebuild has left any behind, and how far they lag. */
+  roundMs?: number;
+};
 
 class TablesTaken extends Error {
   override readonly name = 'TablesTaken';
@@ -31,76 +35,157 @@ class TablesTaken extends Error {
 const isBacklog = (page: readonly StoredEvent[]): boolean =>
   page.length >= BACKLOG_EVENTS || page.reduce((sum, { size }) => sum + size, 0) >= BACKLOG_SIZE;
 
-/** The stored checkpoint, after making the tables anew if they are missing or another's. */
-async function adoptTables({ database, log, logger }: ProjectorPorts, progress: Progress): Promise<Checkpoint> {
-  for (;;) {
-    const found = await findCheckpoint(database.sql);
-    const stranger = found && (await strangerBehind(log, found));
-    if (found && !stranger) return found;
-    // Two live processes that each took the tables back would never finish, so the one that started last keeps them.
-    const wereOurs = progress.isReadable;
-    progress.disown();
-    if (stranger && wereOurs) {
-      throw new TablesTaken(`The tables now belong to ${stranger}. Give each its own READ_MODEL_URL.`);
-    }
-    if (stranger) logger.info({}, `The tables were made for ${stranger}, and are being refolded from the log.`);
-    await resetTables(database, found);
-  }
-}
+/** Keeps the tables up to date. */
+export class Projector {
+  readonly #ports: ProjectorPorts;
+  readonly #progress: Progress;
+  readonly #lag: LagMeter;
+  #batchesOf: ReturnType<typeof batcher>;
+  /** The last one that was known to be this log's. */
+  #checkpoint: Checkpoint | undefined;
+  #trouble: { retryMs: number; sinceMs: number; told?: string } | undefined;
 
-/** Follows the log from the stored checkpoint, until the log ends or another process moves the checkpoint. */
-async function follow(
-  ports: ProjectorPorts,
-  progress: Progress,
-  signal: AbortSignal,
-  onCommit: () => void,
-): Promise<'ended' | 'overtaken'> {
-  const { database, log } = ports;
-  const batchesOf = batcher(log, database.dialect);
-  let checkpoint = await adoptTables(ports, progress);
-  progress.reach(checkpoint.position);
-  for await (const page of log.subscribe(checkpoint.position, signal)) {
-    // The commit would find this out too, but only after the work of folding.
-    if (!(await standsAt(database.sql, checkpoint))) return 'overtaken';
-    for await (const { writes, last } of batchesOf(page)) {
-      const next = checkpointAt(last);
-      if (!(await commit(database, checkpoint, next, writes))) return 'overtaken';
-      checkpoint = next;
-      progress.reach(next.position);
-      onCommit();
-    }
-    // The subscription reads only when it is asked, so what is appended meanwhile comes as one page.
-    if (!isBacklog(page)) await progress.pause(GATHER_MS);
+  constructor(ports: ProjectorPorts, progress: Progress, lag: LagMeter) {
+    this.#ports = ports;
+    this.#progress = progress;
+    this.#lag = lag;
+    this.#batchesOf = batcher(ports.log, ports.database.dialect);
   }
-  return 'ended';
-}
 
-/** Keeps the tables up to date until the signal aborts, the log closes or it cannot go on. It never rejects. */
-export async function project(ports: ProjectorPorts, progress: Progress, signal: AbortSignal): Promise<void> {
-  const { logger } = ports;
-  let retryMs = FIRST_RETRY_MS;
-  const onCommit = (): void => {
-    retryMs = FIRST_RETRY_MS;
-  };
-  while (!signal.aborted) {
-    try {
-      if ((await follow(ports, progress, signal, onCommit)) === 'ended') break;
-      await progress.pause(GATHER_MS);
-    } catch (err) {
-      if (err instanceof UnappliableEvent || err instanceof TablesTaken) {
-        logger.error({ err }, `The tables have stopped following the log; runs go on. ${err.message}`);
-        break;
+  /** Until the signal aborts, the log closes or it cannot go on. It never rejects. */
+  async run(signal: AbortSignal): Promise<void> {
+    while (!signal.aborted) {
+      try {
+        if ((await this.#round()) === 'ended') break;
+      } catch (err) {
+        if (signal.aborted) break;
+        if (err instanceof UnappliableEvent || err instanceof TablesTaken) {
+          this.#ports.logger.error({ err }, `The tables have stopped following the log; runs go on. ${err.message}`);
+          break;
+        }
+        // It rejects only for an abort, which ends the loop.
+        await sleep(this.#fail(err as Error), undefined, { signal }).catch(() => {});
       }
-      // One failure is ordinary: another process held the lock.
-      const level = retryMs === FIRST_RETRY_MS ? 'debug' : 'warn';
-      logger[level](
-        { err, retryMs },
-        'Cannot update the tables: the read database or the event store failed. Retrying.',
-      );
-      // It rejects only for an abort, which ends the loop.
-      await sleep(retryMs, undefined, { signal }).catch(() => {});
-      retryMs = Math.min(retryMs * 2, MAX_RETRY_MS);
+    }
+    this.#progress.end();
+  }
+
+  /** Looks the tables over, and follows the log until it is time to look again. */
+  async #round(): Promise<'ended' | 'due'> {
+    const doubted = this.#progress.beginRound();
+    let checkpoint: Checkpoint | undefined = await this.#adopt();
+    this.#progress.confirm(checkpoint.position);
+    const round = new AbortController();
+    const endRound = (): void => round.abort();
+    doubted.addEventListener('abort', endRound);
+    const timer = setTimeout(endRound, this.#ports.roundMs ?? ROUND_MS).unref();
+    try {
+      while (checkpoint && !doubted.aborted && !round.signal.aborted) {
+        if (!(await this.#isOvertaken(checkpoint, round.signal))) {
+          if (!round.signal.aborted) return 'ended';
+          break;
+        }
+        await this.#progress.pause(GATHER_MS);
+        checkpoint = await this.#rejoin();
+      }
+    } finally {
+      clearTimeout(timer);
+    }
+    if (!doubted.aborted) {
+      this.#recover();
+      await this.#lag.report(this.#ports.logger);
+    }
+    return 'due';
+  }
+
+  async #strangerBehind(found: Checkpoint): Promise<string | undefined> {
+    if (isSame(found, this.#checkpoint)) return undefined;
+    const stranger = await strangerBehind(this.#ports.log, found);
+    if (!stranger) this.#checkpoint = found;
+    return stranger;
+  }
+
+  /** The stored checkpoint, after making the tables anew if they are missing or another's. */
+  async #adopt(): Promise<Checkpoint> {
+    const { database, logger } = this.#ports;
+    for (;;) {
+      const wereOurs = this.#progress.reached !== undefined;
+      const { checkpoint: found, views, hasSpares } = await survey(database);
+      const stranger = found && (await this.#strangerBehind(found));
+      if (found && !stranger) {
+        // Here and below, two live processes that each had their way would never finish, so the later one wins.
+        if (views === 'missing' || (views === 'outdated' && !wereOurs)) await database.inSession(resetViews);
+        if (hasSpares) await this.#sweep();
+        return found;
+      }
+      this.#progress.disown();
+      if (stranger && wereOurs) {
+        throw new TablesTaken(`The tables now belong to ${stranger}. Give each its own READ_MODEL_URL.`);
+      }
+      if (stranger) logger.info({}, `The tables were made for ${stranger}, and are being refolded from the log.`);
+      else if (wereOurs) logger.warn({}, 'A table is gone, so all are being refolded from the log.');
+      await database.inSession((session) => resetTables(session, found));
     }
   }
-  progress.end();
+
+  /** What a killed rebuild leaves is out of erasure's reach. */
+  #sweep(): Promise<void> {
+    return this.#ports.database.inSession(async (session) => {
+      if (await session.lock('rebuild')) await dropSpares(session);
+    });
+  }
+
+  /** Where another process has moved the checkpoint to, if this one can go on from there. */
+  async #rejoin(): Promise<Checkpoint | undefined> {
+    const found = await readCheckpoint(this.#ports.database.sql);
+    if (!found || (await this.#strangerBehind(found))) return undefined;
+    this.#progress.reach(found.position);
+    return found;
+  }
+
+  /** Follows the log until the subscription ends, or another process moves the checkpoint. */
+  async #isOvertaken(from: Checkpoint, signal: AbortSignal): Promise<boolean> {
+    const { database, log } = this.#ports;
+    let checkpoint = from;
+    for await (const page of log.subscribe(checkpoint.position, signal)) {
+      // The commit would find this out too, but only after the work of folding.
+      if (!isSame(await readCheckpoint(database.sql), checkpoint)) return true;
+      for await (const { writes, events } of this.#batchesOf(page)) {
+        const next = checkpointAfter(checkpoint, events);
+        if (!(await commit(database, checkpoint, next, writes))) return true;
+        checkpoint = this.#checkpoint = next;
+        this.#progress.reach(next.position);
+        this.#recover();
+      }
+      // The subscription reads only when it is asked, so what is appended meanwhile comes as one page.
+      if (!isBacklog(page)) await this.#progress.pause(GATHER_MS);
+    }
+    return false;
+  }
+
+  /** Warns once of each kind of trouble, and gives the time to wait. */
+  #fail(error: Error): number {
+    const { database, log, logger } = this.#ports;
+    this.#batchesOf = batcher(log, database.dialect);
+    const isFirst = !this.#trouble;
+    this.#trouble ??= { retryMs: FIRST_RETRY_MS / 2, sinceMs: performance.now() };
+    const trouble = this.#trouble;
+    const isUnusable = isFault(error, 'outage', 'mistake');
+    const isBrief = isFault(error, 'contention') && performance.now() - trouble.sinceMs < QUIET_CONTENTION_MS;
+    // A mistake that is found before any other trouble stops the start, which tells of it.
+    const stopsStart = isFault(error, 'mistake') && !this.#checkpoint && isFirst;
+    const kind = error instanceof TablesFault ? error.kind : 'other';
+    // One failure is ordinary: another process was in the way.
+    const isQuiet = (isFirst && !isUnusable) || isBrief || stopsStart || trouble.told === kind;
+    if (!isQuiet) trouble.told = kind;
+    logger[isQuiet ? 'debug' : 'warn']({}, `The tables are not being updated; runs go on. ${error.message}`);
+    if (isUnusable) this.#progress.fail(error);
+    trouble.retryMs = Math.min(trouble.retryMs * 2, isContention(error) ? 4 * FIRST_RETRY_MS : MAX_RETRY_MS);
+    return trouble.retryMs;
+  }
+
+  #recover(): void {
+    if (this.#trouble?.told) this.#ports.logger.info({}, 'The tables are being updated again.');
+    this.#trouble = undefined;
+  }
 }

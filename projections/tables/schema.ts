@@ -68,7 +68,7 @@ export const threads = {
     erased_at: optional(time('When its text was erased.')),
   },
   key: ['thread_id'],
-  indexes: listIndexes(THREAD_ORDER, [], ['agent_code']),
+  indexes: [...listIndexes(THREAD_ORDER, [], ['agent_code']), ['erased_at', 'updated_at', 'thread_id']],
 } satisfies Table;
 
 export const messages = {
@@ -123,7 +123,12 @@ export const runs = {
     output: json('Its answer, once it has ended.'),
   },
   key: ['run_id'],
-  indexes: [...listIndexes(RUN_ORDER, [], ['thread_id'], ['agent_code'], ['status']), ['parent_run_id'], ['trace_id']],
+  indexes: [
+    ...listIndexes(RUN_ORDER, [], ['thread_id'], ['agent_code'], ['status'], ['agent_code', 'status']),
+    ['thread_id', 'erased_at', 'finished_at', 'run_id'],
+    ['parent_run_id'],
+    ['trace_id'],
+  ],
 } satisfies Table;
 
 export const runSteps = {

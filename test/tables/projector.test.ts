@@ -1,6 +1,6 @@
 import Sqlite from 'better-sqlite3';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { checkpointAt, commit, findCheckpoint } from '../../projections/tables/checkpoint.ts';
+import { checkpointAfter, commit, readCheckpoint } from '../../projections/tables/checkpoint.ts';
 import { encodeRow } from '../../projections/tables/encoding.ts';
 import { runs } from '../../projections/tables/schema.ts';
 import { ALL, ada, inPagesOf, LONG_WAIT_MS, must, openTables, openWorld, temporaryPath } from './world.ts';
@@ -78,16 +78,20 @@ test('a commit from a checkpoint that has moved writes nothing', async () => {
   const { database, dump } = await openTables(world.store);
   await world.start('r');
   const [queued] = (await dump()).runs;
-  const old = await findCheckpoint(database.sql);
+  const old = await readCheckpoint(database.sql);
   await world.cancel('r');
   await dump();
-  const to = checkpointAt((await world.store.read('run-r', 0)).at(-2));
-  expect(await commit(database, old, to, new Map([[runs, [encodeRow(database.dialect, runs, queued)]]]))).toBe(false);
+  const to = checkpointAfter(old, (await world.store.read('run-r', 0)).slice(0, -1));
+  const puts = new Map([[runs, [encodeRow(database.dialect, runs, queued)]]]);
+  expect(await commit(database, old, to, { puts, removals: new Map() })).toBe(false);
   expect((await dump()).runs).toMatchObject([{ status: 'cancelled' }]);
 });
 
 test.each([
-  ['another schema', "update refold_checkpoint set schema_version = 'older'; alter table runs drop column output"],
+  [
+    'another schema',
+    "update refold_checkpoint set schema_version = 'older'; alter table runs rename column output to answer",
+  ],
   ['a missing table', 'drop table run_steps'],
   ['a missing checkpoint', 'delete from refold_checkpoint'],
 ])('%s means a refold', async (_what, damage) => {

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { onTestFinished } from 'vitest';
+import { describe, onTestFinished } from 'vitest';
 import { checksum } from '../../aggregates/digest.ts';
 import { DEFAULT_LIMITS } from '../../aggregates/limits.ts';
 import { ok } from '../../aggregates/refusal.ts';
@@ -16,6 +16,7 @@ import { openEventStore } from '../../src/adapters/event-store/index.ts';
 import { Listeners } from '../../src/adapters/listeners.ts';
 import { openReadDatabase } from '../../src/adapters/read-model/index.ts';
 import { randomIds, systemTimers } from '../../src/adapters/system.ts';
+import { lacks, scratchDatabase } from '../harness/databases.ts';
 
 export const LONG_WAIT_MS = 60_000;
 export const ALL = { limit: 1000 };
@@ -73,8 +74,8 @@ function find(agentCode) {
 }
 
 /** The real commands on a real store. The test plays the worker, and each reading of the clock is `tickMs` later. */
-export async function openWorld({ tickMs = 10 } = {}) {
-  const store = await openEventStore('sqlite::memory:');
+export async function openWorld({ tickMs = 10, url = 'sqlite::memory:' } = {}) {
+  const store = await openEventStore(url);
   onTestFinished(() => store.close());
   let nowMs = Date.UTC(2030, 0, 1);
   const skip = (ms) => (nowMs += ms);
@@ -135,24 +136,43 @@ export async function openWorld({ tickMs = 10 } = {}) {
   return world;
 }
 
-export async function openTables(log, url = 'sqlite::memory:') {
-  const database = await openReadDatabase(url);
+export const KINDS = ['sqlite', 'postgres', 'mysql', 'mariadb'];
+
+/** Declares the tests once for each of these databases, with a function that gives the URL of an empty one. */
+export function onEach(kinds, declare) {
+  for (const kind of kinds) {
+    const emptyDatabase = async () => (kind === 'sqlite' ? `sqlite:${temporaryPath()}` : scratchDatabase(kind));
+    describe.skipIf(kind !== 'sqlite' && lacks(kind))(kind, () => declare(emptyDatabase, kind));
+  }
+}
+
+export function recordingLogger() {
   const logged = { debug: [], info: [], warn: [], error: [] };
   const logger = Object.fromEntries(
     Object.entries(logged).map(([level, lines]) => [level, (_fields, message) => lines.push(message)]),
   );
-  const tables = startTables({ database, log, logger });
+  return { logger, logged };
+}
+
+/** Every row of every table, in the order of their keys. */
+export async function rowsIn(database) {
+  const rows = {};
+  for (const table of TABLES) {
+    const query = table.key.reduce((built, name) => built.orderBy(name), database.sql.selectFrom(table.name));
+    rows[table.name] = (await query.selectAll().execute()).map((row) => decodeRow(database.dialect, table, row));
+  }
+  return rows;
+}
+
+export async function openTables(log, url = 'sqlite::memory:', more = {}) {
+  const database = await openReadDatabase(url);
+  const { logger, logged } = recordingLogger();
+  const tables = startTables({ database, log, logger, ...more });
   onTestFinished(() => tables.stop());
 
-  /** Every row of every table, in the order of their keys. */
   async function dump() {
-    if (!(await tables.caughtUp(LONG_WAIT_MS))) throw new Error(`The tables are behind. ${logged.error}`);
-    const rows = {};
-    for (const table of TABLES) {
-      const query = table.key.reduce((built, name) => built.orderBy(name), database.sql.selectFrom(table.name));
-      rows[table.name] = (await query.selectAll().execute()).map((row) => decodeRow(database.dialect, table, row));
-    }
-    return rows;
+    if (!(await tables.caughtUp(LONG_WAIT_MS))) throw new Error(`The tables are behind. ${logged.error}${logged.warn}`);
+    return rowsIn(database);
   }
   return { tables, database, logged, dump };
 }

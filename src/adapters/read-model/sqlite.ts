@@ -3,6 +3,7 @@ import { Kysely, SqliteDialect } from 'kysely';
 import type { ReadDatabase, Sql } from '../../../projections/tables/database.ts';
 import { openSqlite } from '../sqlite.ts';
 import { sqliteDialect } from './sqlite-dialect.ts';
+import { sqliteSessions } from './sqlite-session.ts';
 
 /** "rftb" in ASCII. */
 const APPLICATION_ID = 0x72667462;
@@ -15,12 +16,21 @@ export function openSqliteTables(url: string): ReadDatabase {
   try {
     if (identify(database) === 'blank') database.transaction(claim).immediate(database);
     database.pragma(`busy_timeout = ${BUSY_TIMEOUT_MS}`);
+    // Erased text must not stay in free pages.
+    database.pragma('secure_delete = ON');
+    // A swap renames tables while someone's own view may name one that was just dropped.
+    database.pragma('legacy_alter_table = ON');
   } catch (error) {
     database.close();
     throw error;
   }
   const sql: Sql = new Kysely({ dialect: new SqliteDialect({ database }) });
-  return { sql, dialect: sqliteDialect, close: async () => void database.close() };
+  return {
+    sql,
+    dialect: sqliteDialect,
+    inSession: sqliteSessions(database, sql),
+    close: async () => void database.close(),
+  };
 }
 
 function claim(database: Database): void {

@@ -1,0 +1,73 @@
+import { CompiledQuery } from 'kysely';
+import type { Table } from './columns.ts';
+import type { Dialect, Sql, StoredRow } from './database.ts';
+import { charactersIn } from './encoding.ts';
+
+/** SQLite's, which is the lowest. */
+const MAX_PARAMETERS = 32_766;
+/** A larger row is a statement by itself. */
+const MAX_STATEMENT_CHARACTERS = 1024 * 1024;
+const MATCHES_PER_DELETE = 200;
+
+export type Writes = {
+  /** Each stands for the rows that have all its values. */
+  removals: ReadonlyMap<Table, readonly StoredRow[]>;
+  puts: ReadonlyMap<Table, readonly StoredRow[]>;
+};
+
+function* inStatements(rows: readonly StoredRow[], maxRows: number): Generator<StoredRow[]> {
+  let chunk: StoredRow[] = [];
+  let characters = 0;
+  for (const row of rows) {
+    const size = charactersIn(row);
+    if (chunk.length === maxRows || (chunk.length > 0 && characters + size > MAX_STATEMENT_CHARACTERS)) {
+      yield chunk;
+      chunk = [];
+      characters = 0;
+    }
+    chunk.push(row);
+    characters += size;
+  }
+  if (chunk.length > 0) yield chunk;
+}
+
+/** Keys can become equal on their way into a table, and PostgreSQL refuses a statement that has one twice. */
+const lastOfEachKey = ({ key }: Table, rows: readonly StoredRow[]): StoredRow[] => [
+  ...new Map(rows.map((row) => [key.map((name) => row[name]).join('\0'), row])).values(),
+];
+
+/** Written by hand, because a query builder makes several objects for every value. */
+function* upserts(dialect: Dialect, table: Table, into: string, rows: readonly StoredRow[]): Generator<CompiledQuery> {
+  const names = Object.keys(table.columns);
+  const others = names.filter((name) => !table.key.includes(name));
+  const start = `insert into ${dialect.quote(into)} (${names.map(dialect.quote)}) values`;
+  const end = dialect.overwrite(table.key.map(dialect.quote), others.map(dialect.quote));
+  for (const chunk of inStatements(lastOfEachKey(table, rows), Math.floor(MAX_PARAMETERS / names.length))) {
+    const values: unknown[] = [];
+    const tuples = chunk.map(
+      (row) => `(${names.map((name) => (row[name] === null ? 'null' : dialect.placeholder(values.push(row[name]))))})`,
+    );
+    yield CompiledQuery.raw(`${start} ${tuples} ${end}`, values);
+  }
+}
+
+async function remove(sql: Sql, from: string, matches: readonly StoredRow[]): Promise<void> {
+  for (const chunk of inStatements(matches, MATCHES_PER_DELETE)) {
+    await sql
+      .deleteFrom(from)
+      .where((where) => where.or(chunk.map((match) => where.and(match))))
+      .execute();
+  }
+}
+
+/** `prefix` goes before each table's name. */
+export async function applyWrites(sql: Sql, dialect: Dialect, { removals, puts }: Writes, prefix = ''): Promise<void> {
+  for (const [table, matches] of removals) await remove(sql, prefix + table.name, matches);
+  for (const [table, rows] of puts) {
+    for (const statement of upserts(dialect, table, prefix + table.name, rows)) await sql.executeQuery(statement);
+  }
+}
+
+export const runAll = async (sql: Sql, statements: readonly string[]): Promise<void> => {
+  for (const statement of statements) await sql.executeQuery(CompiledQuery.raw(statement));
+};
