@@ -30,8 +30,8 @@ test('only the owner, or an admin over them, erases a thread, and may do so twic
 test('what was erased is not found, is in no list, and keeps its id taken', async () => {
   const { runtime, api, token } = await serve(clinic().app);
   const { interrupts } = await runtime.run('doctor', 'prescribe', { ...asAda, threadId: 't1', runId: 'r1' });
-  await runtime.erase('t1');
   const caller = { token: await token('ada', { tenant: 'acme' }) };
+  expect((await api('DELETE', '/api/threads/t1', caller)).body.data).toEqual({ thread_id: 't1', erased: true });
   const post = async (path, body) => (await api('POST', path, { ...caller, body })).status;
 
   for (const path of ['threads/t1/messages', 'runs/r1', 'runs/r1/steps', 'runs/r1/events', 'runs/r1/stream']) {

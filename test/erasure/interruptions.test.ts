@@ -160,6 +160,27 @@ test('a running tool is told to stop and gets its grace, and its late result bri
   expect((await eraseThread(context, ADA, 't1')).value).toEqual({ erased: true });
 });
 
+test('a run that has not heard of the tombstone sends its model nothing more', async () => {
+  const engine = await engineOn(filesIn().env);
+  await engine.begin({ threadId: 't1', runId: 'r1', input: `operate ${WORD}message` });
+  await engine.operation.begun.promise;
+  // The thread's own word to the run is lost, as it is when the process that erases dies.
+  const { runs, threads } = engine.context;
+  const { send } = runs;
+  const lost = gate();
+  runs.send = (id, command) => {
+    if (command.type !== 'EraseRun') return send.call(runs, id, command);
+    runs.send = send;
+    lost.resolve();
+    return new Promise(() => {});
+  };
+  await threads.send('t1', { type: 'EraseThread', requestedBy: 'ada', traceId: 'trace' });
+  await lost.promise;
+  engine.operation.finish.resolve(`${WORD}result`);
+  await expect.poll(() => typesIn(engine, 'run-r1'), POLL).toEqual(['RunErased', 'RunPurged']);
+  expect(engine.model.requests).toHaveLength(1);
+});
+
 test('another process drops the text that it had cached, without being asked for it again', async () => {
   const { env } = filesIn();
   const engine = await engineOn(env);
