@@ -62,6 +62,25 @@ describe('CORS', () => {
     });
   });
 
+  test('a page may put, delete and send an idempotency key, and may read what the answers add', async () => {
+    const { url, call } = await serveRouter();
+    const asked = { origin: PAGE, 'access-control-request-headers': 'idempotency-key,x-trace-id' };
+    for (const [method, path] of [
+      ['PUT', '/api/users/u'],
+      ['DELETE', '/api/threads/t'],
+      ['POST', '/api/runs'],
+    ]) {
+      const { headers } = await send(url + path, {
+        method: 'OPTIONS',
+        headers: { ...asked, 'access-control-request-method': method },
+      });
+      expect(headers['access-control-allow-methods']).toContain(method);
+      expect(headers['access-control-allow-headers']).toBe('idempotency-key,x-trace-id');
+    }
+    const exposed = (await call({ origin: PAGE })).headers['access-control-expose-headers'];
+    expect(exposed.split(',')).toEqual(expect.arrayContaining(['Retry-After', 'X-Run-ID']));
+  });
+
   test.each([[[PAGE]], [[]]])('with the list %j, another origin is allowed nothing', async (corsOrigins) => {
     const { call } = await serveRouter({ corsOrigins });
     for (const method of ['OPTIONS', 'GET']) {

@@ -5,12 +5,12 @@ import { approvalOf, openShop, REFUND, refusal } from './shop.ts';
 
 const LISTS = ['/api/runs', '/api/threads', '/api/approvals'];
 const pathTo = ({ path }, id) => path.replace(':id', id).replace(':agent_code', 'echo');
-const ID_ROUTES = ROUTES.filter(({ path }) => path.includes(':id'));
+const ID_ROUTES = ROUTES.filter(({ path }) => path.includes(':id') && !path.startsWith('/api/users'));
 
-test('every route but /ping asks for a token', async () => {
+test('every route that is not public asks for a token', async () => {
   const { url } = await openShop();
   expect(await send(`${url}/ping`)).toMatchObject({ status: 200, body: { data: { message: 'ping success' } } });
-  for (const route of ROUTES.filter(({ path }) => path !== '/ping')) {
+  for (const route of ROUTES.filter((route) => !route.public)) {
     const call = (headers) => send(url + pathTo(route, 'x'), { method: route.method, headers });
     expect(await call({}), route.path).toMatchObject({
       ...refusal(401, 'AUTH_MISSING_TOKEN'),

@@ -1,4 +1,8 @@
+import { agent, app } from 'refold';
+import { scriptedModel } from 'refold/testing';
 import { expect, test } from 'vitest';
+import { ROUTES } from '../../gateways/rest/routes.ts';
+import { serve } from '../harness/server.ts';
 import { openShop } from './shop.ts';
 
 const column = (rows, key) => rows.map((row) => row[key]);
@@ -59,4 +63,52 @@ test('a page of large rows ends early, and the next takes up the rest', async ()
   expect(pages[0]).toHaveLength(1);
   expect(column(pages.flat(), 'version')).toEqual(pages.flat().map((_event, index) => index + 1));
   expect(pages.flat().at(-1).type).toBe('RunEnded');
+});
+
+test('every list gives the same rows page by page as at once, and refuses a cursor or a filter that it does not know', async () => {
+  const shop = await openShop();
+  const root = await shop.as('root', { roles: ['admin'] });
+  for (const id of ['a', 'b', 'c']) {
+    await root.run('support', { run_id: id, thread_id: id });
+    const user = { username: `user-${id}`, email: `${id}@example.com`, password: 'a long password' };
+    expect((await root.post('/api/users', user)).status).toBe(201);
+  }
+  await root.run('echo', { run_id: 'r', thread_id: 'r' });
+  const lists = ROUTES.filter(({ query }) => query?.shape.cursor).map(({ path }) => path.replace(':id', 'r'));
+  expect(lists.length).toBeGreaterThanOrEqual(10);
+  for (const path of lists) {
+    const whole = await root.read(path);
+    if (!path.endsWith('/evaluations')) expect(whole.length, path).toBeGreaterThan(1);
+    const pages = await root.pages(path, 1);
+    expect(pages.flat(), path).toEqual(whole);
+    expect(Math.max(...column(pages, 'length')), path).toBeLessThanOrEqual(1);
+    for (const query of ['cursor=nonsense', 'limit=0', 'limit=1001', 'colour=red']) {
+      expect((await root.get(`${path}?${query}`)).body.code, `${path}?${query}`).toBe('VALIDATION_FAILED');
+    }
+  }
+  expect(column(await root.read('/api/approvals?run_id=b'), 'run_id')).toEqual(['b']);
+  expect(column((await root.pages('/api/runs?agent_code=support', 2)).flat(), 'run_id')).toEqual(['c', 'b', 'a']);
+});
+
+test('the published agents are those that the caller may start, without their instructions or tools', async () => {
+  const model = scriptedModel(['Hi.']);
+  const agents = [
+    agent({ name: 'open', description: 'For all.', instructions: 'A secret.', model }),
+    agent({ name: 'staff', scopes: ['staff'], model }),
+  ];
+  const { api, token } = await serve(app({ agents }));
+  const ada = await token('ada');
+  const published = async (token) => (await api('GET', '/api/agents/published', { token })).body.data;
+  await api('POST', '/api/runs', { token: ada, body: { agent_code: 'open', run_id: 'r' } });
+  const { definition_checksum } = (await api('GET', '/api/runs/r', { token: ada })).body.data;
+  expect(await published(ada)).toEqual([
+    {
+      agent_code: 'open',
+      name: 'open',
+      description: 'For all.',
+      checksum: definition_checksum,
+      routes: { agui: '/api/agents/open/agui', runs: '/api/runs' },
+    },
+  ]);
+  expect(column(await published(await token('sam', { scopes: ['*'] })), 'agent_code')).toEqual(['open', 'staff']);
 });

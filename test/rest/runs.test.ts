@@ -1,4 +1,11 @@
-import { expect, test } from 'vitest';
+import { agent, app } from 'refold';
+import { scriptedModel } from 'refold/testing';
+import { expect, onTestFinished, test } from 'vitest';
+import { createServerApp } from '../../gateways/router.ts';
+import { startEngine } from '../../src/engine.ts';
+import { readSettings } from '../../src/settings.ts';
+import { apiAt } from '../harness/server.ts';
+import { listen } from './raw-http.ts';
 import { approvalOf, openShop, REFUND, refusal } from './shop.ts';
 
 const keysIn = (value) =>
@@ -135,4 +142,27 @@ test('the AG-UI routes stream, and their run is the one that REST shows', async 
   const attached = await fetch(`${shop.url}/api/runs/r/stream`, { headers });
   expect(await attached.text()).toContain('RUN_FINISHED');
   expect(await ada.read('/api/runs/r')).toMatchObject({ status: 'success', thread_id: 't', output: 'Hello' });
+});
+
+test('an erasure is 202 while the store holds it up, and 200 once it is done', async () => {
+  const first = await openShop({ LIMIT_CANCEL_GRACE_MS: '1' });
+  const ada = await first.as('ada');
+  await ada.run('echo', { thread_id: 't' });
+  await first.runtime.stop();
+  const other = app({ agents: [agent({ name: 'other', model: scriptedModel([]) })] });
+  const engine = await startEngine(other, readSettings(first.env));
+  onTestFinished(() => engine.stop());
+  const { store } = engine.context;
+  const eraseBefore = store.eraseBefore.bind(store);
+  let release = () => {};
+  const released = new Promise((resolve) => {
+    release = resolve;
+  });
+  store.eraseBefore = (...given) => released.then(() => eraseBefore(...given));
+  const api = apiAt(await listen(createServerApp(engine.router)));
+  const erase = () => api('DELETE', '/api/threads/t', { token: ada.token });
+  const underWay = await erase();
+  release();
+  expect(underWay).toMatchObject({ status: 202, body: { data: { thread_id: 't', erased: false } } });
+  await expect.poll(erase).toMatchObject({ status: 200, body: { data: { erased: true } } });
 });

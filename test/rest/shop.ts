@@ -29,12 +29,13 @@ export async function openShop(env = {}) {
   };
   const echo = agent({ name: 'echo', instructions: 'Repeat.', model: scriptedModel(({ userText }) => userText) });
   const agents = [echo, refunder('support'), refunder('managed', { approverScope: 'refunds:approve' })];
-  const server = await serve(app({ agents }), { env });
+  const server = await serve(app({ agents, offlineModel: scriptedModel(['Hi.']) }), { env });
 
   async function as(user, claims) {
     const token = await server.token(user, claims);
     const get = (path) => server.api('GET', path, { token });
-    const post = (path, body) => server.api('POST', path, { token, body });
+    const post = (path, body, headers) => server.api('POST', path, { token, body, headers });
+    const remove = (path) => server.api('DELETE', path, { token });
     const read = async (path) => (await get(path)).body.data;
 
     async function reach(runId, status) {
@@ -52,7 +53,7 @@ export async function openShop(env = {}) {
     async function pages(path, limit) {
       const all = [];
       for (let cursor = ''; cursor !== null; ) {
-        const { body } = await get(`${path}?${new URLSearchParams({ limit, cursor })}`);
+        const { body } = await get(`${path}${path.includes('?') ? '&' : '?'}${new URLSearchParams({ limit, cursor })}`);
         expect(body.code).toBe('OK');
         all.push(body.data);
         cursor = body.next_cursor;
@@ -60,7 +61,7 @@ export async function openShop(env = {}) {
       return all;
     }
 
-    return { token, get, post, read, reach, run, pages };
+    return { token, get, post, delete: remove, read, reach, run, pages };
   }
 
   return { ...server, refunds, as };
