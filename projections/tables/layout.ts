@@ -41,13 +41,19 @@ export async function findOwn({ sql, dialect }: Connected): Promise<Present> {
   );
 }
 
+type CompiledViews = { mark: string; statements: string[] };
+const compiledViews = new Map<Dialect, CompiledViews>();
+
 /** The mark is the name of a subquery, because a view has no comment on MySQL. It changes with the views. */
-function compileViews({ sql, dialect }: Connected): { mark: string; statements: string[] } {
+function compileViews({ sql, dialect }: Connected): CompiledViews {
+  const known = compiledViews.get(dialect);
+  if (known) return known;
   const compiled = VIEWS.map((view) => ({ ...view, select: view.select(dialect).compile(sql).sql }));
   const mark = `${MARK}_${digest([SCHEMA_VERSION, compiled]).slice(-8)}`;
   const statements = compiled.flatMap(({ select, ...view }) =>
     dialect.createView({ ...view, comment: `${view.comment} (${mark})` }, `select * from (${select}) as ${mark}`),
   );
+  compiledViews.set(dialect, { mark, statements });
   return { mark, statements };
 }
 

@@ -29,7 +29,7 @@ const OUTAGES = [1040, 1053, 1203, 1226, 1927, 4031];
 
 function kindOf(error: Error): FaultKind | undefined {
   const { errno = 0, code = '' } = error as QueryError;
-  if (MISTAKES.includes(errno) || /SSL|AUTH_SWITCH/.test(code)) return 'mistake';
+  if (MISTAKES.includes(errno) || /SSL|AUTH_SWITCH|authentication/.test(code + error.message)) return 'mistake';
   if (CONTENTION.includes(errno)) return 'contention';
   if (OUTAGES.includes(errno)) return 'outage';
   return errno > 0 ? 'other' : undefined;
