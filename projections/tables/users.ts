@@ -6,10 +6,9 @@ import { isUserId } from '../../aggregates/user/fields.ts';
 import { type ActiveUser, evolve, initial } from '../../aggregates/user/state.ts';
 import type { EventLog } from '../ports.ts';
 import { json, name, optional, type RowOf, type Table, time } from './columns.ts';
-import type { Listing } from './page.ts';
 import type { StreamFold } from './stream-fold.ts';
 import { applying } from './unappliable.ts';
-import { maySeeRow } from './visibility.ts';
+import { type Condition, maySeeRow } from './visibility.ts';
 
 const USER_ORDER = ['created_at', 'user_id'] as const;
 
@@ -55,7 +54,10 @@ export const userFold =
     if (user.status === 'deleted') remove(users, { user_id: user.id });
   };
 
-export const userListing = (who: Principal): Listing<typeof users> => ({
+/** Not `Listing`, whose file imports this one through the list of all tables. */
+type UserListing = { table: typeof users; order: typeof USER_ORDER; direction: 'desc'; where: Condition[] };
+
+export const userListing = (who: Principal): UserListing => ({
   table: users,
   order: USER_ORDER,
   direction: 'desc',

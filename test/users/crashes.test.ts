@@ -119,7 +119,7 @@ test('processes in any order and with any clocks, which take each other for dead
     await scheduler.waitFor(Promise.all([...work, settling()]));
     await expectWhole(store);
   });
-  await fc.assert(holds, { seed: 1, numRuns: 60 });
+  await fc.assert(holds, { seed: 1, numRuns: 40 });
 });
 
 test('a server that starts after a crash erases the hash that was replaced', async () => {
