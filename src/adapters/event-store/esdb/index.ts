@@ -6,6 +6,7 @@ import { parseAddress } from './address.ts';
 import { claimStore } from './format.ts';
 import { type Names, namesUnder, toRecord } from './layout.ts';
 import { Log } from './log.ts';
+import { NO_CONNECTION } from './outage.ts';
 import { Server } from './server.ts';
 import { Streams } from './streams.ts';
 import { truncateBefore } from './truncation.ts';
@@ -21,7 +22,8 @@ export async function openEsdbRecords(url: string): Promise<RecordStore> {
   } catch (cause) {
     server.close();
     const problem = (cause as Error).message.replace('The event store is unavailable: ', '');
-    const hint = /tls=false/i.test(url) ? '' : ' (a server without TLS needs ?tls=false)';
+    const mayLackTls = problem === NO_CONNECTION && !/tls=false/i.test(url);
+    const hint = mayLackTls ? ' (a server without TLS needs ?tls=false)' : '';
     throw new SetupError(`Cannot open ${shownUrl(url)}: ${problem} Check EVENT_STORE_URL${hint}.`, { cause });
   }
 }

@@ -90,7 +90,7 @@ export function recordedEventIn(response: ReadResp): RecordedEvent | undefined {
   };
 }
 
-/** A server before 22.6 gives the largest position there is to every event of a stream that is read. */
+/** An old server gives the largest position there is to every event of a stream that is read. */
 export const hasPosition = ({ position }: RecordedEvent): boolean => position !== 'f'.repeat(2 * DIGITS);
 
 const counted = (from: unknown, count: number): ReadReq.Options =>

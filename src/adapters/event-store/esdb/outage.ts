@@ -4,6 +4,8 @@ import { StoreUnavailable } from '../../../../commands/ports.ts';
 /** The server has sent nothing for as long as the deadline. */
 export class Silence extends Error {}
 
+export const NO_CONNECTION = 'the connection to EventStoreDB failed. Check that it is running, and try again.';
+
 const ADVICE: Partial<Record<ErrorType, string>> = {
   [ErrorType.ACCESS_DENIED]:
     'EventStoreDB refused the login or the request. Check the user and password, and that the user may read $all.',
@@ -26,6 +28,6 @@ export function unavailable(cause: Error): StoreUnavailable {
   if (cause instanceof StoreUnavailable) return cause;
   const error = convertToCommandError(cause);
   const type = isCommandError(error) ? error.type : cause instanceof Silence ? ErrorType.TIMEOUT : ErrorType.UNKNOWN;
-  const advice = ADVICE[type] ?? 'the connection to EventStoreDB failed. Check that it is running, and try again.';
+  const advice = ADVICE[type] ?? NO_CONNECTION;
   return new StoreUnavailable(`The event store is unavailable: ${advice}`, { cause });
 }
