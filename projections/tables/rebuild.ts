@@ -15,7 +15,13 @@ const PATIENCE_MS = 120_000;
 const LOCK_TRIES = 20;
 
 /** The log has no count, so `fraction` is of its time: from the first event to the last, or to now if that is unknown. */
-export type RebuildProgress = { stage: 'folding' | 'indexing' | 'swapping'; events: number; fraction: number };
+export type RebuildProgress = {
+  stage: 'folding' | 'indexing' | 'swapping';
+  events: number;
+  fraction: number;
+  /** While folding: the time of the latest event so far. */
+  upTo?: string;
+};
 
 export type RebuildPorts = {
   database: ReadDatabase;
@@ -104,16 +110,15 @@ async function refoldAndSwap(session: Session, { log, onProgress }: RebuildPorts
   const startMs = Date.parse(first?.event.at ?? '');
   const refold = new Refold(session, log);
   let fraction = 0;
-  const tell = (stage: RebuildProgress['stage'], reached: number): void => {
+  const tell = (stage: RebuildProgress['stage'], reached: number, upTo?: string): void => {
     fraction = Math.min(Math.max(fraction, reached || 0), 1);
-    onProgress?.({ stage, events: refold.events, fraction });
+    onProgress?.({ stage, events: refold.events, fraction, upTo });
   };
 
   await patiently(() => dropSpares(session).then(() => createNext(session)));
-  await refold.catchUp((at) => tell('folding', (Date.parse(at) - startMs) / (endMs - startMs)));
+  await refold.catchUp((at) => tell('folding', (Date.parse(at) - startMs) / (endMs - startMs), at));
   tell('indexing', 1);
   for (const table of ALL_TABLES) await patiently(() => indexNext(session, table));
-  await refold.catchUp();
   tell('swapping', 1);
   // On MySQL a try can fail after the tables have changed places, so no more is written between tries.
   await refold.catchUp();

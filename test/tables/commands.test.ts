@@ -33,9 +33,9 @@ onEach(['mysql'], (emptyDatabase) => {
 test('a terminal gets one line that is redrawn, and then cleared', () => {
   let shown = '';
   const bar = progressBar({ isTTY: true, write: (text) => (shown += text) });
-  bar.show({ stage: 'folding', events: 1200, fraction: 0.5 });
+  bar.show({ stage: 'folding', events: 1200, fraction: 0.5, upTo: '2030-01-02T03:04:05.000Z' });
   bar.clear();
-  expect(shown).toBe('\rFolding [############------------] 50%, 1,200 events\x1b[K\r\x1b[K');
+  expect(shown).toBe('\rFolding [##########----------] 50%, 1,200 events, to 2030-01-02T03:04\x1b[K\r\x1b[K');
 });
 
 test('while MySQL is down a run finishes with one warning, and commands that need the tables end with one line', async () => {

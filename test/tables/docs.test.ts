@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { TABLES } from '../../projections/tables/schema.ts';
+import { ALL_TABLES } from '../../projections/tables/all-tables.ts';
 
 const section = ({ name, comment, key, columns }) => [
   `## ${name}`,
@@ -17,11 +17,11 @@ const section = ({ name, comment, key, columns }) => [
 
 // After a change to the schema, `vitest run -u` rewrites the page.
 test('docs/tables.md lists the tables and columns of the schema', async () => {
-  const [introduction] = readFileSync(new URL('../../docs/tables.md', import.meta.url), 'utf8').split(/^## /m);
-  await expect(introduction + TABLES.flatMap(section).join('\n')).toMatchFileSnapshot('../../docs/tables.md');
+  const [introduction] = readFileSync(new URL('../../docs/tables.md', import.meta.url), 'utf8').split(/^## threads$/m);
+  await expect(introduction + ALL_TABLES.flatMap(section).join('\n')).toMatchFileSnapshot('../../docs/tables.md');
 });
 
-test.each(TABLES)('$name has an owner and an indexed tenant', ({ columns, indexes }) => {
+test.each(ALL_TABLES)('$name has an owner and an indexed tenant', ({ columns, indexes }) => {
   expect(columns).toHaveProperty('user_id');
   expect(indexes.map(([first]) => first)).toContain('tenant');
 });

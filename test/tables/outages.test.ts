@@ -47,7 +47,7 @@ async function relayTo(url, state = 'up') {
 }
 
 onEach(['postgres', 'mariadb'], (emptyDatabase) => {
-  test('each outage gives one warning and 503s, nothing is lost, and a database that hangs does not prevent a stop', async () => {
+  test('each outage gives one warning and 503s, nothing is lost, and a database that hangs prevents no stop or start', async () => {
     const [world, relay] = [await openWorld(), await relayTo(await emptyDatabase(), 'down')];
     const { tables, logged, dump } = await openTables(world.store, relay.url);
     await world.start('a');
@@ -70,6 +70,7 @@ onEach(['postgres', 'mariadb'], (emptyDatabase) => {
     relay.become('hung');
     expect(await listed(tables)).toBe('SERVICE_UNAVAILABLE');
     await tables.stop();
+    await (await open(relay.url)).close();
   });
 });
 

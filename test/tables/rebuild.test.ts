@@ -51,7 +51,9 @@ onEach(KINDS, (emptyDatabase, kind) => {
       }
       const events = (await world.store.readAll(null, 10_000)).length;
       expect(await rebuilding).toEqual({ events });
-      expect(progress).toEqual(['folding', 'indexing', 'swapping'].map((stage) => ({ stage, events, fraction: 1 })));
+      expect(progress).toMatchObject(
+        ['folding', 'indexing', 'swapping'].map((stage) => ({ stage, events, fraction: 1 })),
+      );
       expect(await rowsIn(live.database)).toEqual(rows);
     }
     await world.calling('after', [['refund', {}]]);

@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
 import type { Dialect, SchemaObject } from '../../../projections/tables/database.ts';
+import { TablesFault } from '../../../projections/tables/fault.ts';
 import { MAX_CHARACTERS } from '../../../projections/tables/storable.ts';
 import { literal } from './standard-sql.ts';
 
@@ -35,12 +36,16 @@ export const mysqlDialect: Dialect = {
   through: async (_transaction, table, index) => `${quote(table)} force index (${quote(index)})`,
   async findObjects(database, names) {
     const isOneOf = sql`table_schema = database() and table_name in (${sql.join(names)})`;
-    const found = sql<SchemaObject>`
-      select table_name as name, table_comment as label from information_schema.tables
+    const found = sql<SchemaObject & { engine: string | null }>`
+      select table_name as name, table_comment as label, engine as engine from information_schema.tables
       where ${isOneOf} and table_type <> 'VIEW'
-      union all select table_name, view_definition from information_schema.views where ${isOneOf}`;
+      union all select table_name, view_definition, '' from information_schema.views where ${isOneOf}`;
     // These views may ignore case where the server's names do not.
-    return (await found.execute(database)).rows.filter(({ name }) => names.includes(name));
+    const objects = (await found.execute(database)).rows.filter(({ name }) => names.includes(name));
+    // MariaDB gives the reason that it could not open a table as its comment, which would pass for someone else's.
+    const busy = objects.find(({ engine }) => engine === null);
+    if (busy) throw new TablesFault('contention', `Cannot open ${busy.name} at READ_MODEL_URL: ${busy.label}`);
+    return objects;
   },
   createTable({ name, comment, columns, key }) {
     const definitions = Object.entries(columns).map(
