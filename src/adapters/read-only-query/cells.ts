@@ -1,4 +1,4 @@
-import { TABLES } from '../../../projections/tables/schema.ts';
+import { ALL_TABLES } from '../../../projections/tables/all-tables.ts';
 import type { Cell } from './result.ts';
 
 const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i;
@@ -6,7 +6,7 @@ const UTC_TIME = /^(\d{4}-\d\d-\d\d) (\d\d:\d\d:\d\d)(?:\.(\d+))?(?:\+00)?$/;
 
 /** For the databases that hold JSON as text. No other column has one of these names. */
 export const JSON_COLUMNS = new Set([
-  ...TABLES.flatMap(({ columns }) => Object.keys(columns).filter((name) => columns[name]?.type === 'json')),
+  ...ALL_TABLES.flatMap(({ columns }) => Object.keys(columns).filter((name) => columns[name]?.type === 'json')),
   'input_snapshot',
   'output_snapshot',
 ]);

@@ -1,7 +1,8 @@
+import type { Socket } from 'node:net';
 import mysql, { type FieldPacket } from 'mysql2';
 import { mysqlPool } from '../mysql.ts';
 import { bytesCell, JSON_COLUMNS, jsonCell, numberCell, timeCell } from './cells.ts';
-import { type Cell, ONLY_SELECT, PAGE_ROWS, QueryFailed, type ResultPage } from './result.ts';
+import { type Cell, connecting, ONLY_SELECT, PAGE_ROWS, QueryFailed, type ResultPage } from './result.ts';
 
 const { Types, Charsets } = mysql;
 
@@ -14,7 +15,7 @@ const NUMBERS = [Types.TINY, Types.SHORT, Types.INT24, Types.LONG, Types.LONGLON
 const TIMES = [Types.DATETIME, Types.TIMESTAMP];
 const CALENDAR = [Types.DATE, Types.TIME];
 
-/** The first word, after any brackets and any comments but those that the server executes. */
+/** A read-only session still allows SET GLOBAL and KILL. This skips brackets, and comments that are not executed. */
 const READS = /^(?:[\s(]|(?:--|#)[^\n]*\n|\/\*(?!M?!)(?:(?!\*\/).)*\*\/)*(?:select|with|table|values|show)\b/is;
 /** A reader such as `less` may pause for long. */
 const WRITE_TIMEOUT_SECONDS = 3600;
@@ -32,20 +33,23 @@ function cellOf(bytes: Buffer | null, field: FieldPacket | undefined): Cell {
 }
 
 export async function* queryMysql(url: string, text: string): AsyncGenerator<ResultPage> {
+  if (!READS.test(text)) throw new QueryFailed(ONLY_SELECT);
   const pool = mysqlPool(url, { connectionLimit: 1 }).promise();
   let connection: mysql.PoolConnection | undefined;
   try {
-    const session = await pool.getConnection();
+    const session = await connecting(pool.getConnection());
     connection = session.connection as unknown as mysql.PoolConnection;
     await session.query(`set time_zone = '+00:00', net_write_timeout = ${WRITE_TIMEOUT_SECONDS}`);
     // Of the session, because DDL would commit a single read-only transaction and go ahead.
     await session.query('set session transaction read only');
-    // That still allows SET GLOBAL, KILL and INTO OUTFILE. The server prepares one statement, and says if it gives rows.
+    // That still allows INTO OUTFILE. The server prepares only one statement, and says whether it sends rows here.
     const prepared = (await session.prepare(text)) as unknown as { statement: { columns: unknown[] } };
-    if (prepared.statement.columns.length === 0 || !READS.test(text)) throw new QueryFailed(ONLY_SELECT);
+    if (prepared.statement.columns.length === 0) throw new QueryFailed(ONLY_SELECT);
     yield* pagesOf(connection, text);
   } finally {
     connection?.destroy();
+    // The driver only half closes, after which it would read and drop the rest of the result.
+    (connection as { stream?: Socket } | undefined)?.stream?.destroy();
     await pool.end();
   }
 }

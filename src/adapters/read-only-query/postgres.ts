@@ -2,7 +2,7 @@ import pg from 'pg';
 import { postgresConfig } from '../postgres.ts';
 import { jsonCell, numberCell, timeCell } from './cells.ts';
 import { refuseHiddenTables, refuseUnsafeFunctions } from './postgres-guards.ts';
-import { type Cell, ONLY_SELECT, PAGE_ROWS, QueryFailed, type ResultPage } from './result.ts';
+import { type Cell, connecting, ONLY_SELECT, PAGE_ROWS, QueryFailed, type ResultPage } from './result.ts';
 
 const { builtins } = pg.types;
 
@@ -24,7 +24,7 @@ export async function* queryPostgres(url: string, text: string): AsyncGenerator<
   // A dropped connection fails the call that is under way. Unheard, its error event would end the process.
   const client = new pg.Client(postgresConfig(url)).on('error', () => {});
   try {
-    await client.connect();
+    await connecting(client.connect());
     await client.query("begin read only; set local time zone 'UTC'; set local datestyle = 'ISO'");
     await refuseUnsafeFunctions(client, text);
     await declareCursor(client, text);
