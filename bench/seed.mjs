@@ -82,6 +82,7 @@ export async function settle({ env }) {
   const store = await openEventStore(env.EVENT_STORE_URL);
   const coordination = await openCoordination({ eventStoreUrl: env.EVENT_STORE_URL, readModelUrl: env.READ_MODEL_URL });
   const runtime = await start(shop, { env });
-  while ((await coordination.checkpoint()) !== (await store.head())) await sleep(200);
+  const head = JSON.stringify(await store.head());
+  while (!(await coordination.checkpoint())?.startsWith(`[${head}`)) await sleep(200);
   await Promise.all([runtime.stop(), coordination.close(), store.close()]);
 }

@@ -1,7 +1,7 @@
 import type { BusyPolicy } from '../aggregates/definition/definition.ts';
 import { digest } from '../aggregates/digest.ts';
-import { type ClientInput, type InputMessage, isConversation } from '../aggregates/input.ts';
-import type { Json } from '../aggregates/json.ts';
+import { type ClientInput, type InputMessage, isConversation, openingMessages } from '../aggregates/input.ts';
+import { isJsonObject, type Json } from '../aggregates/json.ts';
 import { isOwner, maySee, ownerOf, type Principal } from '../aggregates/principal.ts';
 import { invalid, ok, type Refused, type Result, refused } from '../aggregates/refusal.ts';
 import type { Answer } from '../aggregates/run/commands.ts';
@@ -13,8 +13,10 @@ import { type Merge, merge } from '../aggregates/thread/merge.ts';
 import { entryAt, type Thread } from '../aggregates/thread/state.ts';
 import type { Context } from './context.ts';
 import { holderOf, isErased, resolveRun, runNamed } from './find.ts';
+import { endsWithQuestionOf, retriesFailure } from './question.ts';
 import { resumeRun } from './resume-run.ts';
-import { emptyQuestion, endsWithQuestionOf, findAgent, startRun } from './start-run.ts';
+import { emptyQuestion, findAgent, startRun } from './start-run.ts';
+import { replaceRun } from './turns.ts';
 
 /** What a chat client sends each time, whatever it means by it. */
 export type Exchange = {
@@ -52,6 +54,10 @@ type Scene = { exchange: Exchange; threadId: string; thread: Thread; merged: Mer
 
 /** A client knows a run that has no thread by the run's own id. */
 export const threadIdOf = (run: Run): string => run.origin.threadId ?? run.id;
+
+/** The user messages that a run was started for. */
+export const sentIn = ({ id, input }: Run): InputMessage[] =>
+  openingMessages(id, input).filter((message) => message.role === 'user');
 
 const frontendWaitsAnswered = (run: Run, { toolResults }: Exchange): { wait: Wait; payload: Json }[] =>
   [...run.waits.values()].flatMap((wait) => {
@@ -126,10 +132,9 @@ async function resume(context: Context, scene: Scene, run: Run): Promise<Result<
   const known = exchange.answers.filter(({ waitId }) => run.waits.has(waitId));
   const knownIds = new Set(known.map(({ waitId }) => waitId));
   const results = frontendWaitsAnswered(run, exchange);
-  // A client cannot run until it has covered an interrupt. Giving up one that someone else answered only catches up.
+  // A client cannot run until it has covered an interrupt. Giving up one that was answered elsewhere only catches up.
   const catchesUp = ({ waitId, resolution }: Answer): boolean =>
-    resolution === 'cancelled' &&
-    (waitOf(run, waitId).end?.answeredBy ?? exchange.principal.id) !== exchange.principal.id;
+    resolution === 'cancelled' && !run.openWaits.has(waitId);
   const answers = [
     ...known.filter((answer) => !catchesUp(answer)),
     ...results
@@ -140,6 +145,13 @@ async function resume(context: Context, scene: Scene, run: Run): Promise<Result<
   const renamed = merged.fresh.length === 1 && endsWithQuestionOf(run, thread, exchange.messages);
   const fresh = renamed || run.origin.threadId === undefined ? [] : merged.fresh;
   if (fresh.at(-1)?.content.length === 0) return emptyQuestion;
+  const saysYes = answers.some(
+    ({ waitId, payload }) => run.openWaits.has(waitId) && isJsonObject(payload) && payload.approved === true,
+  );
+  if (saysYes && fresh.length > 0 && merged.placement.branchFrom !== null) {
+    const why = 'This history branches off before the call that it approves, which would then run unseen.';
+    return refused('MESSAGE_CONFLICT', `${why} Send the interrupt as cancelled, or approve it without the edit.`);
+  }
   if (named && named.id !== run.id) {
     // The id is that of the follow-up which this client began earlier, or else it is another run's.
     const waitsBehind = thread.queue.some(({ runId }) => runId === named.id);
@@ -179,28 +191,42 @@ async function queuedFor({ runs }: Context, { thread, merged }: Scene): Promise<
   return queued.find(({ input }) => isConversation(input) && input.messages.at(-1)?.id === messageId);
 }
 
+/** All that is under way: the run that has the turn, and then those that are queued. */
+async function watchThread(context: Context, scene: Scene, holder: Run): Promise<Leg> {
+  if (holder.status !== 'waiting_input') await alias(context, scene, holder);
+  const queued = await Promise.all(scene.thread.queue.map(({ runId }) => context.runs.load(runId)));
+  const legOf = (run: Run, [next, ...rest]: Run[]): Leg =>
+    next
+      ? { ...rejoin(scene, run, [next, ...rest].flatMap(sentIn)), followUp: ok(legOf(next, rest)) }
+      : rejoin(scene, run);
+  return legOf(holder, queued);
+}
+
 async function ask(context: Context, scene: Scene, holder: Run | undefined): Promise<Result<Leg>> {
   const { exchange, thread, merged } = scene;
-  const addsNothing = merged.fresh.length === 0 && (!merged.asks || merged.placement.branchFrom === null);
-  if (holder && addsNothing) {
-    if (holder.status !== 'waiting_input') await alias(context, scene, holder);
-    return ok(rejoin(scene, holder));
+  const branches = merged.placement.branchFrom !== null;
+  if (holder && merged.fresh.length === 0 && !(merged.asks && branches))
+    return ok(await watchThread(context, scene, holder));
+  if (!holder && (await retriesFailure(context, thread, exchange.messages, merged))) {
+    const leg = await start(context, scene);
+    return leg.ok ? ok({ ...leg.value, rejoins: true }) : leg;
   }
   if (!merged.asks) {
     return thread.status === 'new'
       ? invalid({ field: 'messages', reason: 'must hold a user message to open a thread' })
       : ok(rejoin(scene, undefined));
   }
-  if (holder?.status === 'waiting_input') {
-    // The client was told that this run had finished, and has moved on without running its tools.
-    if (openWaitsOf(holder).every(({ reason }) => reason === 'frontend_tool')) return start(context, scene, 'replace');
-    const policy = context.catalog.find(exchange.agentCode)?.definition.onBusy;
-    if (policy === 'queue') return ok(rejoin(scene, holder, merged.fresh));
-  }
+  const waiting = holder?.status === 'waiting_input' ? holder : undefined;
+  const queues = context.catalog.find(exchange.agentCode)?.definition.onBusy === 'queue';
+  // The person has taken back what the run asks about, or was told that it had finished and never ran its tools.
+  const movesOn =
+    waiting && ((queues && branches) || openWaitsOf(waiting).every(({ reason }) => reason === 'frontend_tool'));
+  if (waiting && queues && !movesOn) return ok(rejoin(scene, waiting, merged.fresh));
   const queued = await queuedFor(context, scene);
-  if (!queued) return start(context, scene);
-  await alias(context, scene, queued);
-  return ok(rejoin(scene, queued));
+  if (queued) await alias(context, scene, queued);
+  const leg = queued ? ok(rejoin(scene, queued)) : await start(context, scene, movesOn ? 'queue' : undefined);
+  if (leg.ok && movesOn) await replaceRun(context, waiting.id);
+  return leg;
 }
 
 async function runAnswered(context: Context, { answers, principal, threadId }: Exchange): Promise<Run | undefined> {

@@ -4,6 +4,7 @@ import { ok, type Refused, type Result, refused } from '../aggregates/refusal.ts
 import type { Run } from '../aggregates/run/state.ts';
 import type { Thread } from '../aggregates/thread/state.ts';
 import type { Context } from './context.ts';
+import { patiently } from './patiently.ts';
 
 const MAX_ID_SHOWN = 64;
 
@@ -76,10 +77,10 @@ async function awaitState<State extends { version: number }>(
   { signal, timeoutMs }: Patience = {},
 ): Promise<State> {
   let announced = 0;
-  let givenUp = signal?.aborted ?? false;
+  const patience = { aborted: signal?.aborted ?? false };
   let wake = (): void => {};
   const giveUp = (): void => {
-    givenUp = true;
+    patience.aborted = true;
     wake();
   };
   const unwatch = signals.watch(stream, (version) => {
@@ -90,13 +91,13 @@ async function awaitState<State extends { version: number }>(
   signal?.addEventListener('abort', giveUp);
   try {
     for (;;) {
-      const state = await load();
-      while (!isDone(state) && !givenUp && announced <= state.version) {
+      const state = await patiently({ timers }, load, patience);
+      while (!isDone(state) && !patience.aborted && announced <= state.version) {
         await new Promise<void>((resolve) => {
           wake = resolve;
         });
       }
-      if (isDone(state) || givenUp) return state;
+      if (isDone(state) || patience.aborted) return state;
     }
   } finally {
     unwatch();

@@ -54,8 +54,8 @@ export type CatalogEntry = { definition: Definition; checksum: string; builtIn?:
 /** Today's agents. */
 export interface Catalog {
   find(agentCode: string): CatalogEntry | undefined;
-  /** The app's own agents. A process with no app has no such list. */
-  published?(): CatalogEntry[];
+  /** The app's own agents. */
+  published(): CatalogEntry[];
   /** What today's schema finds wrong with a tool's input. Empty also when this process lacks the tool. */
   checkToolInput(agentCode: string, toolName: string, input: Json): Promise<FieldProblem[]>;
   /** Whether a run could use the model that its caller asks for. */

@@ -13,10 +13,11 @@ import type { Run } from '../aggregates/run/state.ts';
 import { decide as decideThread } from '../aggregates/thread/decide.ts';
 import { threadTaken } from '../aggregates/thread/machine.ts';
 import { gistOf, merge, type Placement } from '../aggregates/thread/merge.ts';
-import { entryAt, initial as noThread, type Thread } from '../aggregates/thread/state.ts';
+import { initial as noThread, type Thread } from '../aggregates/thread/state.ts';
 import type { Context } from './context.ts';
 import { resolveRun } from './find.ts';
-import type { CatalogEntry as Agent, ModelChoice } from './ports.ts';
+import { type CatalogEntry as Agent, type ModelChoice, StoreUnavailable } from './ports.ts';
+import { endsWithQuestionOf, retriesFailure } from './question.ts';
 import { takeTurn, turnRequestOf } from './turns.ts';
 
 export type StartRequest = ModelChoice & {
@@ -120,15 +121,6 @@ function digestOf(request: StartRequest, client: ClientInput, history?: readonly
   return digest({ agentCode, threadId, parentRunId, provider, model, asked, client: { ...client, state: undefined } });
 }
 
-/** Whether a history ends with the message that the run answers, which its client may have renamed. */
-export function endsWithQuestionOf(run: Run, thread: Thread, history: readonly InputMessage[]): boolean {
-  const question = entryAt(thread, run.head)?.message ?? openingMessages(run.id, run.input).at(-1);
-  const last = history.findLast(({ role }) => role === 'user');
-  if (!question || !last || gistOf(last) !== gistOf(question)) return false;
-  // A person may well say "yes" twice.
-  return last.id === question.id || !history.some(({ id }) => id === question.id);
-}
-
 function isRepeat(run: Run, thread: Thread, { client }: StartRequest, history?: readonly InputMessage[]): boolean {
   const stateChanged = !isDeepStrictEqual(run.sharedState, run.client.state);
   if (!stateChanged && client?.state !== undefined && !isDeepStrictEqual(client.state, run.sharedState)) return false;
@@ -142,16 +134,20 @@ function isRepeat(run: Run, thread: Thread, { client }: StartRequest, history?: 
 }
 
 /** Where the input joins the thread, and what of it is new. */
-function place(
+async function place(
+  context: Context,
   thread: Thread,
   input: Json,
   history?: readonly InputMessage[],
-): Result<{ input: Json; placement: Placement }> {
+): Promise<Result<{ input: Json; placement: Placement }>> {
   if (!history || !isConversation(input))
     return ok({ input, placement: { branchFrom: null, seen: thread.entries.size } });
   const merged = merge(thread, history);
   if (!merged.ok) return merged;
   const { asks, fresh, placement } = merged.value;
+  if (await retriesFailure(context, thread, history, merged.value)) {
+    return ok({ input: { ...input, messages: [] }, placement: { ...placement, branchFrom: null } });
+  }
   if (!asks) return invalid({ field: 'messages', reason: 'must end with a user message to answer' });
   if (fresh.at(-1)?.content.length === 0) return emptyQuestion;
   return ok({ input: { ...input, messages: fresh } as Json, placement });
@@ -194,7 +190,7 @@ async function create(context: Context, agent: Agent, request: StartRequest, key
   if (clash) return clash;
   const usable = context.catalog.checkModel(agentCode, { provider, model });
   if (!usable.ok) return usable;
-  const placed = place(thread, request.input, history.value);
+  const placed = await place(context, thread, request.input, history.value);
   if (!placed.ok) return placed;
   let { input, placement } = placed.value;
   if (parentRunId !== undefined) {
@@ -230,7 +226,12 @@ async function create(context: Context, agent: Agent, request: StartRequest, key
   const sent = await runs.send(origin.runId, { type: 'CreateRun', origin, principal, input, client });
   if (!sent.ok) return sent;
   const { state, events } = sent.value;
-  const run = state.turn === 'wanted' ? await takeTurn(context, state) : ok(state);
+  // The run is durable and will get its turn, so an outage now must not be reported as a failure to start it.
+  const stillQueued = (error: unknown): Result<Run> => {
+    if (error instanceof StoreUnavailable) return ok(state);
+    throw error;
+  };
+  const run = state.turn === 'wanted' ? await takeTurn(context, state).catch(stillQueued) : ok(state);
   return run.ok ? ok({ run: run.value, created: events.length > 0 }) : run;
 }
 

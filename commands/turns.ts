@@ -97,7 +97,12 @@ export async function missedGrant(context: Context, thread: Thread): Promise<Run
   return holder?.turn === 'awaited' && !holder.outcome ? holder : undefined;
 }
 
-/** Does what a thread is owed: erases it, cancels the runs that a newer one replaces, or gives the next one its turn. */
+export async function replaceRun({ runs }: Context, runId: string): Promise<void> {
+  const error = { code: 'cancelled', message: 'A newer message replaced the run.' } as const;
+  await runs.send(runId, { type: 'StopRun', status: 'cancelled', error });
+}
+
+/** Does what a thread is owed: erases it, cancels the run that a newer one replaces, or gives the next one its turn. */
 export async function serveThread(context: Context, thread: Thread): Promise<void> {
   const owed = due(thread);
   if (owed?.type === 'erase') {
@@ -105,8 +110,7 @@ export async function serveThread(context: Context, thread: Thread): Promise<voi
   } else if (owed?.type === 'purge') {
     await purgeThread(context, thread.id, owed.before);
   } else if (owed?.type === 'cancel') {
-    const error = { code: 'cancelled', message: 'A newer message replaced the run.' } as const;
-    await Promise.all(owed.runIds.map((id) => context.runs.send(id, { type: 'StopRun', status: 'cancelled', error })));
+    await replaceRun(context, owed.runId);
   } else if (owed) {
     // The run must be due before the thread grants, or a crash between the two would leave neither of them due.
     await context.turnRequests.get(owed.runId);

@@ -61,13 +61,15 @@ function* historyBackwards(run: Run, thread: Thread | undefined): Generator<{ me
 /** The newest messages that fit. The question is always kept, and a window never starts inside a reply. */
 function windowOf(run: Run, thread: Thread | undefined, room: number): Message[] {
   const kept: Message[] = [];
+  let hasQuestion = false;
   for (const { message, isOwn } of historyBackwards(run, thread)) {
-    const isQuestion = kept.length === 0 || (isOwn && message.role === 'user' && kept.at(-1)?.role === 'user');
+    const isQuestion = !hasQuestion || (isOwn && message.role === 'user' && kept.at(-1)?.role === 'user');
     if (kept.length >= room && !isQuestion) {
       kept.length = kept.findLastIndex(({ role }) => role === 'user') + 1;
       break;
     }
     kept.push(message);
+    hasQuestion ||= message.role === 'user';
   }
   return kept.reverse();
 }

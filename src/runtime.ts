@@ -8,8 +8,10 @@ import { lineTo } from '../aggregates/thread/state.ts';
 import { cancelRun } from '../commands/cancel-run.ts';
 import { eraseThread } from '../commands/erase.ts';
 import { awaitRun, findRun, findThread, holderOf, runNotFound } from '../commands/find.ts';
+import { patiently } from '../commands/patiently.ts';
 import { type ResumeEntry, resumeRun } from '../commands/resume-run.ts';
 import { startRun } from '../commands/start-run.ts';
+import { awaitBlocker } from '../commands/turn-wait.ts';
 import { type MessageView, messageView, type RunView, runView } from '../projections/views.ts';
 import type { App, SomeAgent } from './authoring/agent.ts';
 import { checkOptions } from './authoring/check-options.ts';
@@ -45,7 +47,7 @@ type AnswerOf<Agent> = Agent extends { output?: infer Output extends Schema } ? 
 type Answers<Agents extends readonly SomeAgent[]> = { [Agent in Agents[number] as Agent['name']]: AnswerOf<Agent> };
 
 export type Runtime<Agents extends readonly SomeAgent[] = readonly SomeAgent[]> = {
-  /** Resolves when the run has ended or waits for a person. */
+  /** Resolves when the run has ended or waits for a person, or as `queued` when the run ahead on its thread does. */
   run<Name extends keyof Answers<Agents>>(
     name: Name,
     input: string | object,
@@ -98,7 +100,10 @@ function runtimeOn<Agents extends readonly SomeAgent[]>({ context, router, closi
     const options = runOptionsOf(given);
     const request = { ...options, agentCode: textOf(name, 'name'), input: inputOf(input) };
     await refuseIfWaiting(options.principal, name, options);
-    return atRest(unwrap(await startRun(context, request)).run);
+    const { run: started } = unwrap(await startRun(context, request));
+    const isBlocked =
+      started.turn === 'awaited' && (await patiently(context, () => awaitBlocker(context, started, closing), closing));
+    return isBlocked ? resultOf(started) : atRest(started);
   }
 
   async function resume(runId: string, answers: ResumeEntry[], options?: CallOptions): Promise<RunResult> {

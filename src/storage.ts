@@ -22,7 +22,12 @@ const FIRST_LOOK_MS = 2000;
 const RESUBSCRIBE_MS = 500;
 
 /** For a process that only reads. */
-const NO_AGENTS: Catalog = { find: () => undefined, checkToolInput: async () => [], checkModel: () => ok(undefined) };
+const NO_AGENTS: Catalog = {
+  find: () => undefined,
+  published: () => [],
+  checkToolInput: async () => [],
+  checkModel: () => ok(undefined),
+};
 
 /** Names the setting behind whatever stops a database from opening. */
 export async function opening<Opened>(setting: string, open: Promise<Opened>): Promise<Opened> {

@@ -34,7 +34,10 @@ function whyForbidden(who: Principal, run: Run, wait: Wait): string | undefined 
   if (isApprover(who, run, wait)) return undefined;
   const admin = administers(who, run.principal);
   const holder = wait.approverScope === undefined ? '' : ` or a holder of the scope ${wait.approverScope}`;
-  if (wait.reason === 'tool_outcome_unknown') return admin ? undefined : `Only an admin${holder} can answer it.`;
+  if (wait.reason === 'tool_outcome_unknown')
+    return admin
+      ? undefined
+      : `Only an admin${holder} can answer it. To go on without an answer, cancel run ${run.id}.`;
   if (wait.approverScope === undefined || (admin && !isOwner(who, run.principal))) return undefined;
   return `Only an admin${holder} can answer it, and never on a run of their own.`;
 }

@@ -1,8 +1,8 @@
 import type { Thread } from './state.ts';
 
 export type ThreadDue =
-  /** A newer run replaces these. */
-  | { type: 'cancel'; runIds: string[] }
+  /** A newer run replaces the one that has the turn. */
+  | { type: 'cancel'; runId: string }
   /** The thread is free, and this run is first in its queue. */
   | { type: 'offer'; runId: string }
   /** Its runs are to be erased, the live ones first, and then it gets its marker. */
@@ -18,12 +18,9 @@ function liveRunsFirst({ holder, queue, turns }: Thread): string[] {
 export function due(thread: Thread): ThreadDue | undefined {
   if (thread.status === 'erasing') return { type: 'erase', runIds: liveRunsFirst(thread) };
   if (thread.marker) return thread.marker.purged ? undefined : { type: 'purge', before: thread.marker.version };
-  const replacing = thread.queue.findLastIndex((queued) => queued.replaces);
-  if (replacing !== -1) {
-    const runIds = thread.queue.slice(0, replacing).map((queued) => queued.runId);
-    if (thread.holder !== null) runIds.push(thread.holder);
-    if (runIds.length > 0) return { type: 'cancel', runIds };
-  }
+  // A queued run is replaced only once it has the turn, so that its message joins the history all the same.
+  if (thread.holder !== null && thread.queue.some(({ replaces }) => replaces))
+    return { type: 'cancel', runId: thread.holder };
   const first = thread.queue[0];
   return first && thread.holder === null ? { type: 'offer', runId: first.runId } : undefined;
 }

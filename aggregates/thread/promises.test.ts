@@ -158,24 +158,20 @@ test('a stranger is refused, and learns nothing but that the id is taken', () =>
   });
 });
 
-test('doing what is due empties the queue, and a run that replaces is the next to be served', () => {
+test('doing what is due empties the queue, and every queued run gets its turn', () => {
   forAnyHistory(({ thread: reached }) => {
     let thread = reached;
     const events = [];
     for (let left = 20; left > 0 && (due(thread) || thread.holder); left--) {
       const owed = due(thread);
-      const commands = owed?.type === 'offer' ? [request(owed.runId)] : (owed?.runIds ?? [thread.holder]).map(end);
-      for (const command of commands) {
-        const { value } = decide(thread, command);
-        events.push(...value);
-        thread = value.reduce(evolve, thread);
-      }
+      const isReplaced = thread.holder !== null && thread.queue.some(({ replaces }) => replaces);
+      expect(owed?.type === 'cancel' && owed.runId).toBe(isReplaced && thread.holder);
+      const { value } = decide(thread, owed?.type === 'offer' ? request(owed.runId) : end(thread.holder));
+      events.push(...value);
+      thread = value.reduce(evolve, thread);
     }
     expect([thread.holder, thread.queue]).toEqual([null, []]);
-    const replacing = reached.queue.findLastIndex(({ replaces }) => replaces);
-    expect(runsOf(events, 'TurnGranted')).toEqual(
-      reached.queue.slice(Math.max(replacing, 0)).map(({ runId }) => runId),
-    );
+    expect(runsOf(events, 'TurnGranted')).toEqual(reached.queue.map(({ runId }) => runId));
   });
 });
 

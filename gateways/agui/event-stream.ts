@@ -1,65 +1,17 @@
 import type { AGUIEvent } from '@ag-ui/core';
 import { EventEncoder } from '@ag-ui/encoder';
-import type { Response } from 'express';
-import type { Timers } from '../../commands/ports.ts';
+import { SseResponse } from '../http/sse.ts';
 
 // Given the request's Accept header, the encoder would announce protobuf and still write SSE.
 const encoder = new EventEncoder();
 
-/** A response as Server-Sent Events. */
-export class EventStream {
-  /** Aborts when the client has gone, or the server is closing. */
-  readonly signal: AbortSignal;
-  private cancelKeepAlive: () => void = () => {};
-  private drained: () => void = () => {};
-
-  constructor(
-    private readonly res: Response,
-    timers: Timers,
-    keepAliveMs: number,
-    closing: AbortSignal,
-  ) {
-    const gone = new AbortController();
-    const leave = (): void => {
-      gone.abort();
-      this.drained();
-      this.cancelKeepAlive();
-      closing.removeEventListener('abort', leave);
-    };
-    const keepAlive = (): void => {
-      this.cancelKeepAlive = timers.after(keepAliveMs, () => {
-        if (!res.writableNeedDrain) res.write(': keep-alive\n\n');
-        keepAlive();
-      });
-    };
-    this.signal = gone.signal;
-    // "no-transform" keeps a host's compression, and the last header nginx, from holding events back.
-    res.status(200).set({
-      'Content-Type': 'text/event-stream',
-      'Cache-Control': 'no-cache, no-transform',
-      'X-Accel-Buffering': 'no',
-    });
-    res.on('close', leave).on('drain', () => this.drained());
-    closing.addEventListener('abort', leave);
-    keepAlive();
-    if (closing.aborted || res.destroyed) leave();
-  }
-
+export class EventStream extends SseResponse {
   /** Resolves once the client can take more. */
   async send(events: readonly AGUIEvent[]): Promise<void> {
-    if (events.length === 0 || this.res.destroyed) return;
-    if (this.res.write(events.map((event) => encoder.encode(event)).join('')) || this.signal.aborted) return;
-    await new Promise<void>((resolve) => {
-      this.drained = resolve;
-    });
+    if (events.length > 0) await this.write(events.map((event) => encoder.encode(event)).join(''));
   }
 
   end(last: AGUIEvent): void {
-    this.cancelKeepAlive();
-    if (!this.res.destroyed) this.res.end(encoder.encode(last));
-  }
-
-  drop(): void {
-    this.res.destroy();
+    this.finish(encoder.encode(last));
   }
 }

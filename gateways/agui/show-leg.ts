@@ -1,5 +1,5 @@
 import { type AGUIEvent, EventType } from '@ag-ui/core';
-import { isConversation, openingMessages } from '../../aggregates/input.ts';
+import { openingMessages } from '../../aggregates/input.ts';
 import type { Json } from '../../aggregates/json.ts';
 import type { Message } from '../../aggregates/message.ts';
 import { ok } from '../../aggregates/refusal.ts';
@@ -7,15 +7,15 @@ import type { ModelCall } from '../../aggregates/run/events.ts';
 import { hasEnded, type Run } from '../../aggregates/run/state.ts';
 import { lineTo } from '../../aggregates/thread/state.ts';
 import type { Context } from '../../commands/context.ts';
-import type { Leg } from '../../commands/converse.ts';
+import { type Leg, sentIn } from '../../commands/converse.ts';
 import { resolveRun, runNotFound } from '../../commands/find.ts';
+import { awaitBlocker } from '../../commands/turn-wait.ts';
 import { runFeed } from '../../projections/run-feed.ts';
 import type { Dependencies } from '../http/dependencies.ts';
 import { endingOf, type Names } from './ending.ts';
 import type { EventStream } from './event-stream.ts';
 import { type Held, snapshotsOf, toAgui } from './messages.ts';
 import { Translator } from './translator.ts';
-import { awaitBlocker } from './turn-wait.ts';
 
 async function historyOf({ threads }: Context, run: Run): Promise<Message[]> {
   const { threadId } = run.origin;
@@ -72,7 +72,7 @@ export const showInTurn: typeof showLeg = async (dependencies, stream, names, le
   const { run, threadId } = leg;
   const blocker = run?.turn === 'awaited' ? await awaitBlocker(dependencies.context, run, stream.signal) : undefined;
   if (!run || !blocker) return showLeg(dependencies, stream, names, leg, ...rest);
-  const untaken = isConversation(run.input) ? run.input.messages : [];
+  const untaken = [...sentIn(run), ...leg.untaken];
   const question = { threadId, run: blocker, afterVersion: blocker.version, rejoins: true, untaken, followUp: ok(leg) };
   return showLeg(dependencies, stream, names, question, ...rest);
 };

@@ -11,10 +11,14 @@ export function readJsonBody({ bodyBytes, jsonDepth }: Limits): RequestHandler {
   const parse = express.json({ limit: bodyBytes });
   const wrongType = invalid({ field: 'Content-Type', reason: 'must be application/json, with a JSON body' });
   const tooDeep = invalid({ field: 'body', reason: `is nested deeper than ${jsonDepth} levels (LIMIT_JSON_DEPTH)` });
-  const unreadable = ({ status, message }: ParserError): Refused =>
-    status === 413
-      ? refused('PAYLOAD_TOO_LARGE', `The body is larger than ${bodyBytes} bytes (LIMIT_BODY_BYTES).`)
-      : invalid({ field: 'body', reason: `cannot be read as JSON: ${message}` });
+  const unreadable = (error: ParserError): Refused => {
+    if (error.status === 413)
+      return refused('PAYLOAD_TOO_LARGE', `The body is larger than ${bodyBytes} bytes (LIMIT_BODY_BYTES).`);
+    // The parser's own words quote the body, which may hold a password.
+    const place = / in JSON (at position \d+)/.exec(error.message)?.[1];
+    const why = error instanceof SyntaxError ? `it is malformed${place ? ` ${place}` : ''}` : error.message;
+    return invalid({ field: 'body', reason: `cannot be read as JSON: ${why}` });
+  };
 
   return (req, res, next) => {
     if (!req.is('application/json')) return refuse(res, wrongType.refusal);

@@ -32,7 +32,7 @@ export const AGENT_ROUTES: Route[] = [
     response: z.array(PublishedAgent),
     query: StreamPaging,
     handle({ caller, query }, { context }) {
-      const all = context.catalog.published?.() ?? [];
+      const all = context.catalog.published();
       const startable = all.filter(({ definition }) => missingScopes(caller, definition.scopes).length === 0);
       return streamPage(startable.slice(query.cursor).map(publishedAgent), query);
     },

@@ -20,7 +20,8 @@ export const StartHeaders = z.object({
     .describe('Makes the request safe to send again: the same request gives the first run, and any other is refused.'),
 });
 
-export const StartBody = z.object({
+// Strict, because a retry whose `runId` was silently dropped would start a second run.
+export const StartBody = z.strictObject({
   agent_code: z.string().min(1),
   input: z.custom<Json>().optional(),
   run_id: ChosenId.optional(),

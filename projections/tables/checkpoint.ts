@@ -62,7 +62,7 @@ export const isSame = (one: Checkpoint | undefined, other: Checkpoint | undefine
   one?.position === other?.position &&
   one?.schema_version === other?.schema_version;
 
-async function isInLog(log: EventLog, checkpoint: Checkpoint): Promise<boolean> {
+async function isInLog(log: EventLog, checkpoint: Checkpoint, wereOurs: boolean): Promise<boolean> {
   if (checkpoint.position === null) return true;
   const [event] = await log.read(checkpoint.stream, checkpoint.version - 1, 1);
   if (!event) return false;
@@ -70,15 +70,20 @@ async function isInLog(log: EventLog, checkpoint: Checkpoint): Promise<boolean> 
     return event.id === checkpoint.event_id && event.position === checkpoint.position;
   }
   // The event was erased, and its stream now begins later.
+  if (checkpoint.witness_stream === '') return wereOurs && event.position > checkpoint.position;
   const [witness] = await log.read(checkpoint.witness_stream, 0, 1);
   const isWitnessed = witness?.id === checkpoint.witness_id && witness.position === checkpoint.witness_position;
   return isWitnessed && event.position > checkpoint.position;
 }
 
-/** Whose the tables are, if this projector cannot go on from their checkpoint. */
-export async function strangerBehind(log: EventLog, checkpoint: Checkpoint): Promise<string | undefined> {
+/** Whose the tables are, if this projector cannot go on from their checkpoint. `wereOurs` settles a doubt. */
+export async function strangerBehind(
+  log: EventLog,
+  checkpoint: Checkpoint,
+  wereOurs = false,
+): Promise<string | undefined> {
   if (checkpoint.schema_version !== SCHEMA_VERSION) return 'another version of refold';
-  return (await isInLog(log, checkpoint)) ? undefined : 'another event store';
+  return (await isInLog(log, checkpoint, wereOurs)) ? undefined : 'another event store';
 }
 
 /** Writes the rows and moves the checkpoint, or does neither and gives false because another process was first. */

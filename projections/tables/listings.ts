@@ -11,6 +11,8 @@ export type RunFilter = { threadId?: string; agentCode?: string; status?: RunSta
 export type ThreadFilter = { agentCode?: string };
 export type ApprovalFilter = { runId?: string };
 
+const isKept = equals('erased_at', undefined);
+
 const matching = (filter: Record<string, string | undefined>): Condition[] =>
   Object.entries(filter).flatMap(([column, value]) => (value === undefined ? [] : [equals(column, value)]));
 
@@ -18,14 +20,14 @@ export const runListing = (who: Principal, { threadId, agentCode, status }: RunF
   table: runs,
   order: RUN_ORDER,
   direction: 'desc',
-  where: [maySeeRow(who), ...matching({ thread_id: threadId, agent_code: agentCode, status })],
+  where: [maySeeRow(who), isKept, ...matching({ thread_id: threadId, agent_code: agentCode, status })],
 });
 
 export const threadListing = (who: Principal, { agentCode }: ThreadFilter): Listing<typeof threads> => ({
   table: threads,
   order: THREAD_ORDER,
   direction: 'desc',
-  where: [maySeeRow(who), ...matching({ agent_code: agentCode })],
+  where: [maySeeRow(who), isKept, ...matching({ agent_code: agentCode })],
 });
 
 export const approvalListing = (who: Principal, { runId }: ApprovalFilter): Listing<typeof interrupts> => ({
@@ -47,12 +49,12 @@ export const expiredThreadListing = (dialect: Dialect, before: string): Listing<
   table: threads,
   order: ['updated_at', 'thread_id'],
   direction: 'asc',
-  where: [equals('erased_at', undefined), isBefore(dialect, 'updated_at', before)],
+  where: [isKept, isBefore(dialect, 'updated_at', before)],
 });
 
 export const expiredRunListing = (dialect: Dialect, before: string): Listing<typeof runs> => ({
   table: runs,
   order: ['finished_at', 'run_id'],
   direction: 'asc',
-  where: [equals('thread_id', undefined), equals('erased_at', undefined), isBefore(dialect, 'finished_at', before)],
+  where: [equals('thread_id', undefined), isKept, isBefore(dialect, 'finished_at', before)],
 });

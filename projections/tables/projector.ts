@@ -100,7 +100,7 @@ export class Projector {
 
   async #strangerBehind(found: Checkpoint): Promise<string | undefined> {
     if (isSame(found, this.#checkpoint)) return undefined;
-    const stranger = await strangerBehind(this.#ports.log, found);
+    const stranger = await strangerBehind(this.#ports.log, found, this.#checkpoint !== undefined);
     if (!stranger) this.#checkpoint = found;
     return stranger;
   }

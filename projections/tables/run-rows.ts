@@ -70,6 +70,7 @@ const attemptRow = (run: Run, step: Step, facts: AttemptFacts): StepRow => ({
   cost_usd: null,
   latency_ms: latencyMs(facts),
   tool_call_id: step.call?.id ?? null,
+  required_scopes: step.requiredScopes?.length ? [...step.requiredScopes] : null,
   idempotency_key: step.call?.idempotencyKey ?? null,
   tries: facts.tries ?? null,
   created_at: step.scheduledAt,

@@ -27,7 +27,7 @@ export const erasedThreadRow = (remains: Remains): ThreadRow => ({
   agent_code: remains.agentCode,
   user_id: remains.owner.id,
   tenant: remains.owner.tenant ?? null,
-  status: 'active',
+  status: 'erased',
   message_count: remains.messageCount,
   created_at: remains.createdAt,
   updated_at: remains.updatedAt,

@@ -114,6 +114,7 @@ user
   .command('add')
   .description('register a user; the password is asked for, or read from standard input')
   .argument('<username>', '3 to 32 letters, digits, "_" or "-"')
+  .option('--tenant <tenant>', "the user's tenant, which never changes")
   .option('--email <address>', "the user's address")
   .option('--password <password>', 'other users of this machine can see it; prefer standard input')
   .option('--role <role>', 'a role, such as admin; may be repeated', collect)

@@ -1,5 +1,3 @@
-import type { Position } from '../../aggregates/stored-event.ts';
-
 export type Heartbeat = {
   workerId: string;
   /** Rises with each beat. Others watch it change, so no two clocks are ever compared. */
@@ -31,10 +29,10 @@ export interface Coordination {
   /** Raises the worker's count, and gives every worker's heartbeat as it stands after that. */
   beat(workerId: string, leaseMs: number): Promise<Heartbeat[]>;
   forget(workerId: string): Promise<void>;
-  /** How far the index of what is due has read the log. */
-  checkpoint(): Promise<Position | null>;
+  /** How far the index of what is due has read the log, in the index's own words. */
+  checkpoint(): Promise<string | null>;
   /** Changes the index and its checkpoint together, if the checkpoint is still `from`. Says whether it was. */
-  advance(from: Position | null, to: Position, due: readonly DueEntry[], settled: readonly string[]): Promise<boolean>;
+  advance(from: string | null, to: string, due: readonly DueEntry[], settled: readonly string[]): Promise<boolean>;
   /** Entries due by now, ordered by time and then by stream. */
   listDue(query: DueQuery): Promise<DueEntry[]>;
 }

@@ -1,7 +1,7 @@
 import { idInStream } from '../../aggregates/identifiers.ts';
 import { due as dueOfRun } from '../../aggregates/run/due.ts';
 import type { RunEvent } from '../../aggregates/run/events.ts';
-import type { StoredEvent } from '../../aggregates/stored-event.ts';
+import type { Position, StoredEvent } from '../../aggregates/stored-event.ts';
 import { due as dueOfThread } from '../../aggregates/thread/due.ts';
 import type { Context } from '../../commands/context.ts';
 import { StoreUnavailable } from '../../commands/ports.ts';
@@ -13,8 +13,18 @@ const PAGE_EVENTS = 1000;
 const PAGE_ENTRIES = 500;
 const SETTLING: readonly string[] = ['RunEnded', 'RunAliased', 'RunPurged'] satisfies RunEvent['type'][];
 
+/** It names its event, which tells this log from one that was put in its place. */
+type Checkpoint = [position: Position, stream: string, version: number, eventId: string];
+
+const START = '';
+
+const positionIn = (checkpoint: string | null): Position | null =>
+  checkpoint ? (JSON.parse(checkpoint) as Checkpoint)[0] : null;
+
 /** The streams that are owed something, folded from the log up to a checkpoint. It is how work is found after a crash. */
 export class DueIndex {
+  private isChecked = false;
+
   constructor(
     private readonly context: Context,
     private readonly log: EventLog,
@@ -25,10 +35,16 @@ export class DueIndex {
   async catchUp(signal: AbortSignal): Promise<void> {
     const head = (await this.log.head()) ?? '';
     let from = await this.coordination.checkpoint();
-    while ((from ?? '') < head && !signal.aborted) {
-      const page = await this.log.readAll(from, PAGE_EVENTS);
-      const to = page.at(-1)?.position;
-      if (to === undefined) return;
+    if (!this.isChecked && from && !(await this.isInLog(from))) {
+      await this.coordination.advance(from, START, [], []);
+      from = await this.coordination.checkpoint();
+    }
+    this.isChecked = true;
+    while ((positionIn(from) ?? '') < head && !signal.aborted) {
+      const page = await this.log.readAll(positionIn(from), PAGE_EVENTS);
+      const end = page.at(-1);
+      if (!end) return;
+      const to = JSON.stringify([end.position, end.stream, end.version, end.id] satisfies Checkpoint);
       const due: DueEntry[] = [];
       const settled: string[] = [];
       for (const last of new Map(page.map((stored) => [stored.stream, stored])).values()) {
@@ -51,6 +67,14 @@ export class DueIndex {
       // A long backlog must not keep the heartbeat waiting.
       await this.context.timers.idle();
     }
+  }
+
+  private async isInLog(checkpoint: string): Promise<boolean> {
+    const [position, stream, version, eventId] = JSON.parse(checkpoint) as Checkpoint;
+    const [event] = await this.log.read(stream, version - 1, 1);
+    if (event?.version === version) return event.id === eventId && event.position === position;
+    // It may have been erased, and its stream then begins later.
+    return event !== undefined && event.position > position;
   }
 
   /** The state that is used may be ahead of the page. That is safe, because its later events are still to be read. */

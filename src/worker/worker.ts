@@ -189,7 +189,9 @@ export class Worker {
   private async scan(index: DueIndex): Promise<void> {
     const { signal } = this.draining;
     await index.catchUp(signal);
-    for await (const { stream, agentCode, claimedBy } of index.entries([...this.surroundings.catalog.agents.keys()])) {
+    for await (const { stream, agentCode, claimedBy } of index.entries([
+      ...this.surroundings.catalog.runnable.keys(),
+    ])) {
       if (signal.aborted) return;
       const threadId = idInStream('thread', stream);
       const runId = idInStream('run', stream);

@@ -93,3 +93,16 @@ test('beside dev, chat waits for an approver and shows the rest of the run', asy
   await chat.prints('clerk> Got wired\nyou> ');
   expect((await chat.kill('SIGINT')).code).toBe(0);
 });
+
+test('chat works through the runs that a stopped server left queued, before it asks for a message', async () => {
+  const { refold, listening } = project({ 'app.ts': WORKSHOP });
+  const server = await listening(['dev', 'app.ts']);
+  for (const input of ['pay rent', 'second']) {
+    const body = { agent_code: 'clerk', thread_id: 't', input };
+    expect((await server.api('POST', '/api/runs', { body })).status).toBe(202);
+  }
+  await server.kill('SIGTERM');
+  const { code, stdout } = await refold(['chat', 'app.ts', '--thread', 't'], { input: 'no\nthird\n' });
+  expect(stdout).toMatch(/denied this call.*Heard second.*Heard third/s);
+  expect(code).toBe(0);
+});

@@ -27,6 +27,7 @@ test.each([
   ['too long a thread id', start({ thread_id: 't'.repeat(65) }), {}, invalid('thread_id')],
   ['NUL in a run id', start({ run_id: 'a\0' }), {}, invalid('run_id')],
   ['a workflow version', start({ workflow_version: 2 }), {}, invalid('workflow_version')],
+  ['a misspelt field', start({ runId: 'once' }), {}, refusal(400, 'VALIDATION_FAILED', 'runId')],
   ['an unknown trigger', start({ trigger_type: 'whim' }), {}, invalid('trigger_type')],
 ])('a start with %s is refused, and stores nothing', async (_name, body, sent, expected) => {
   const shop = await openShop({ LIMIT_BODY_BYTES: '20000' });

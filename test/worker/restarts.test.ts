@@ -138,6 +138,17 @@ test('the index of what is due can be deleted, and is folded again from the log'
   await expect.poll(() => column('SELECT stream FROM due')).toEqual([]);
 });
 
+test("an index whose checkpoint is another log's is folded again, and skips no work", async () => {
+  const { store, database, column } = await storeWithHistory(desk({ read: {} }));
+  const [own] = column('SELECT position FROM due_checkpoint');
+  const foreign = JSON.stringify(['f'.repeat(JSON.parse(own)[0].length), 'run-elsewhere', 1, 'id']);
+  database.exec('DELETE FROM due').prepare('UPDATE due_checkpoint SET position = ?').run(foreign);
+
+  await (await work(desk({ read: {} }, { name: 'other' }), store)).until('queued', 'success');
+
+  await expect.poll(() => column('SELECT position FROM due_checkpoint')).not.toEqual([foreign]);
+});
+
 test('start-up finds what is due without reading the history', async () => {
   const { store, database } = await storeWithHistory(desk({ read: {} }));
   const all = vi.spyOn(Object.getPrototypeOf(database.prepare('SELECT 1')), 'all');

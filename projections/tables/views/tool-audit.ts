@@ -1,12 +1,15 @@
-import { isLastAttempt, OWNER, sameStep, view } from './view.ts';
+import { countOf, isLastAttempt, OWNER, sameStep, view } from './view.ts';
 
 const overAttempts = (value: string): string => `(select ${value} from run_steps a where ${sameStep('a', 's')})`;
-const overWaits = (value: string, condition: string): string =>
-  `(select ${value} from interrupts i where ${sameStep('i', 's')} and ${condition})`;
-
 const ATTEMPTS = overAttempts('count(a.started_at)');
+
+// Grouped once. Just after a refold MySQL's statistics are stale, and a subquery would scan the table for every call.
 // A front end's tool never starts here: it is handed over.
-const WAS_HANDED_OVER = `exists ${overWaits('1', "i.reason = 'frontend_tool'")}`;
+const WAITS = `(
+  select run_id, step_key, max(case when decision = 'approved' then answered_by end) as approved_by,
+    ${countOf("reason = 'frontend_tool'")} as handovers
+  from interrupts group by run_id, step_key
+)`;
 
 export const toolAudit = view({
   name: 'tool_audit',
@@ -21,6 +24,7 @@ export const toolAudit = view({
     tool: "The tool's name.",
     tool_call_id: "The model's id for the call.",
     idempotency_key: 'The key that the tool was given.',
+    required_scopes: 'The scopes that the tool asks of its caller. Null if it asks none.',
     allowed: 'True once it has run or gone to the front end, false if it was refused, and otherwise null.',
     status: 'Its outcome, or where it stands, as in run_steps.',
     denied_reason: 'The error_code of a refused call.',
@@ -44,11 +48,12 @@ export const toolAudit = view({
       tool: 's.name',
       tool_call_id: 's.tool_call_id',
       idempotency_key: 's.idempotency_key',
-      allowed: `case when s.status = 'refused' then false when ${ATTEMPTS} > 0 or ${WAS_HANDED_OVER} then true end`,
+      required_scopes: 's.required_scopes',
+      allowed: `case when s.status = 'refused' then false when ${ATTEMPTS} > 0 or w.handovers > 0 then true end`,
       status: 's.status',
       denied_reason: "case when s.status = 'refused' then s.error_code end",
       error_code: 's.error_code',
-      approved_by: overWaits('max(i.answered_by)', "i.decision = 'approved'"),
+      approved_by: 'w.approved_by',
       attempts: ATTEMPTS,
       duration_ms: overAttempts(integer('sum(a.latency_ms)')),
       created_at: 's.created_at',
@@ -57,5 +62,6 @@ export const toolAudit = view({
       input: 's.input',
     })}
     from run_steps s
+    left join ${WAITS} w on ${sameStep('w', 's')}
     where s.step_type = 'tool' and ${isLastAttempt('s')}`,
 });

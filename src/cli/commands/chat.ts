@@ -15,7 +15,10 @@ type Options = { thread?: string; json?: boolean };
 async function* turns(seat: Seat, unfinished: Run | undefined): AsyncGenerator<Run> {
   const { conversation, keyboard } = seat;
   const interruptions = new Interruptions();
-  if (unfinished) yield await followTurn(seat, unfinished.id, unfinished.version, interruptions.next());
+  for (let run = unfinished; run && !interruptions.isTerminating; run = await conversation.pickUp()) {
+    seat.screen.line(`Picking up run ${run.id}.`);
+    yield await followTurn(seat, run.id, run.version, interruptions.next());
+  }
   while (!interruptions.isTerminating) {
     const interrupted = interruptions.next();
     const line = await keyboard.ask('you> ', interrupted);
@@ -35,7 +38,6 @@ export default async function chat(path: string, agent: string | undefined, opti
     const { model, note } = modelInUse(engine.catalog, agentCode);
     screen.line(`Talking to ${agentCode} (${model}). Ctrl-C cancels a turn, and Ctrl-D leaves.`);
     if (note) screen.line(note);
-    if (unfinished) screen.line(`Picking up run ${unfinished.id}.`);
     let exitCode: ExitCode = EXIT.ok;
     for await (const run of turns({ conversation, keyboard, screen }, unfinished)) {
       if (options.json) printJson(runView(run));

@@ -21,12 +21,13 @@ function inputOf(text: string): Json {
 }
 
 async function runToRest(conversation: Conversation, input: Json): Promise<Run> {
-  const earlier = await conversation.pickUp();
   const stop = stopSignal();
-  // A run queued behind a question might never start.
-  const ahead = earlier && (await conversation.until(earlier.id, isAtRest, stop));
   const { onBusy } = conversation.engine.catalog.find(conversation.agentCode)?.definition ?? {};
-  if (ahead && !hasEnded(ahead) && onBusy === 'queue') {
+  for (let earlier = await conversation.pickUp(); earlier; earlier = await conversation.pickUp()) {
+    const ahead = await conversation.until(earlier.id, isAtRest, stop);
+    if (hasEnded(ahead)) continue;
+    if (onBusy !== 'queue') break;
+    // A run queued behind a question might never start.
     throw new Mistake(`The thread's run ${ahead.id} is unfinished. Answer it first: ${conversation.chatCommand}`);
   }
   const { id } = accepted(await conversation.say(input)).run;

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { PrincipalId } from '../../../aggregates/identifiers.ts';
 import { APP_PRINCIPAL } from '../../../aggregates/principal.ts';
 import { describeProblems, problemsOf } from '../../../aggregates/refusal.ts';
 import { Email, Password, Roles, Scopes, Username } from '../../../aggregates/user/fields.ts';
@@ -15,9 +16,22 @@ import { opening } from '../../storage.ts';
 import { accepted, EXIT, type ExitCode, Mistake } from '../exit.ts';
 import { print, printJson } from '../terminal.ts';
 
-type Options = { email?: string; password?: string; role?: string[]; scope?: string[]; json?: boolean };
+type Options = {
+  tenant?: string;
+  email?: string;
+  password?: string;
+  role?: string[];
+  scope?: string[];
+  json?: boolean;
+};
 
-const Details = z.object({ username: Username, email: Email.optional(), role: Roles, scope: Scopes });
+const Details = z.object({
+  username: Username,
+  tenant: PrincipalId.optional(),
+  email: Email.optional(),
+  role: Roles,
+  scope: Scopes,
+});
 
 function valid<Value>(schema: z.ZodType<Value>, given: unknown, ...under: string[]): Value {
   const { data, error } = schema.safeParse(given);
@@ -27,15 +41,15 @@ function valid<Value>(schema: z.ZodType<Value>, given: unknown, ...under: string
 
 /** It opens only the log. Whichever process keeps the tables adds the row. */
 export default async function userAdd(username: string, options: Options): Promise<ExitCode> {
-  const { email, role: roles = [], scope: scopes = [], json } = options;
+  const { tenant, email, role: roles = [], scope: scopes = [], json } = options;
   const { eventStoreUrl } = readSettings(process.env);
-  valid(Details, { username, email, role: roles, scope: scopes });
+  valid(Details, { username, tenant, email, role: roles, scope: scopes });
   const password = valid(Password, options.password ?? (await readPassword()), 'password');
   const store = await opening('EVENT_STORE_URL', openEventStore(eventStoreUrl));
   try {
     const ports = { store, signals: new Listeners<number>(), clock: systemClock, timers: systemTimers, ids: randomIds };
     const sender = { caller: APP_PRINCIPAL, traceId: randomIds.uuid() };
-    const fields = { username, email, password, roles, scopes };
+    const fields = { username, tenant, email, password, roles, scopes };
     const user = accepted(await addUser(createAccounts(ports, createHasher()), sender, fields));
     if (json) printJson({ id: user.id, username, email: user.email, roles: user.roles, scopes: user.scopes });
     else print(`Added ${username} to ${shownUrl(eventStoreUrl)}, with the id ${user.id}.`);

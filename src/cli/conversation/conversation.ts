@@ -2,9 +2,9 @@ import { Console } from 'node:console';
 import type { Json } from '../../../aggregates/json.ts';
 import { isOwner } from '../../../aggregates/principal.ts';
 import type { Result } from '../../../aggregates/refusal.ts';
-import { hasEnded, type Run } from '../../../aggregates/run/state.ts';
+import type { Run } from '../../../aggregates/run/state.ts';
 import { cancelRun } from '../../../commands/cancel-run.ts';
-import { awaitRun, findThread, holderOf } from '../../../commands/find.ts';
+import { awaitRun, findThread } from '../../../commands/find.ts';
 import { answerOf, type ResumeEntry, resumeRun } from '../../../commands/resume-run.ts';
 import { startRun } from '../../../commands/start-run.ts';
 import { type FeedItem, runFeed } from '../../../projections/run-feed.ts';
@@ -58,7 +58,7 @@ export class Conversation {
     return commandLine('chat', this.path, this.agentCode, '--thread', this.threadId);
   }
 
-  /** The run that an earlier process left under way or waiting, which this one now works on if nobody else does. */
+  /** The first run that another process left unfinished, which this one now works on if nobody else does. */
   async pickUp(): Promise<Run | undefined> {
     const { context } = this.engine;
     const thread = await findThread(context, DEV_USER, this.threadId);
@@ -66,8 +66,9 @@ export class Conversation {
     if (!isOwner(DEV_USER, thread.value.owner)) {
       throw new Mistake(`Thread ${this.threadId} is another user's. Choose another --thread.`);
     }
-    const run = await holderOf(context, thread.value);
-    if (!run || hasEnded(run)) return undefined;
+    const runId = thread.value.holder ?? thread.value.queue[0]?.runId;
+    if (runId === undefined) return undefined;
+    const run = await context.runs.load(runId);
     if (run.origin.agentCode !== this.agentCode) {
       throw new Mistake(`Thread ${this.threadId} has an unfinished run of ${run.origin.agentCode}. Name that agent.`);
     }

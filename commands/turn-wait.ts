@@ -1,6 +1,6 @@
-import { streamName } from '../../aggregates/identifiers.ts';
-import type { Run } from '../../aggregates/run/state.ts';
-import type { Context } from '../../commands/context.ts';
+import { streamName } from '../aggregates/identifiers.ts';
+import type { Run } from '../aggregates/run/state.ts';
+import type { Context } from './context.ts';
 
 /**
  * Waits for as long as a run is in its thread's queue. If the run that has the turn stops to ask something, it gives
