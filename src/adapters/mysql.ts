@@ -7,6 +7,8 @@ const KEEP_ALIVE_MS = 10_000;
 export const mysqlPool = (uri: string, options: PoolOptions): Pool =>
   createPool({
     uri,
+    // Without TLS, MySQL 8 takes a password only under a key that it sends, and the driver refuses that by default.
+    allowPublicKeyRetrieval: new URL(uri).searchParams.get('allowPublicKeyRetrieval') !== 'false',
     charset: 'utf8mb4',
     timezone: 'Z',
     connectTimeout: CONNECT_TIMEOUT_MS,

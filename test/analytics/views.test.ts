@@ -146,9 +146,7 @@ async function analystAt(url, title) {
   if (isPostgres) await query(url, `create role ${name} login password 'choose-a-password'`);
   onTestFinished(() => query(url, `${isPostgres ? `drop owned by ${name}; ` : ''}drop user if exists ${name}`));
   for (const statement of own.trim().split('\n')) await query(url, statement);
-  // MySQL 8 takes a password without TLS only so. The server is on loopback.
-  const search = isPostgres ? '' : '?allowPublicKeyRetrieval=true';
-  return Object.assign(new URL(url), { username: name, password: 'choose-a-password', search }).href;
+  return Object.assign(new URL(url), { username: name, password: 'choose-a-password' }).href;
 }
 
 for (const kind of ['mysql', 'mariadb']) {

@@ -1,7 +1,7 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { HttpAgent } from '@ag-ui/client';
 import { expect, test } from 'vitest';
-import { lacks, query, scratchDatabase } from '../harness/databases.ts';
+import { isInstalled, lacks, ownServer, query, scratchDatabase } from '../harness/databases.ts';
 import { SECRET } from '../harness/server.ts';
 import { EXAMPLE, project } from './refold.ts';
 
@@ -61,5 +61,45 @@ test.skipIf(lacks('postgres', 'mysql') || lacksClient)(
     await query(tables, `drop table ${TABLES.join(', ')}`);
     expect(await refold(['rebuild'], { env })).toMatchObject({ code: 0 });
     expect(dump()).toEqual(before);
+  },
+);
+
+test.skipIf(lacks('postgres') || !isInstalled('mariadb'))(
+  'with the read database crashed and refold killed, runs go on, and the tables later hold them all',
+  async () => {
+    const tables = await ownServer('mariadb');
+    const env = {
+      EVENT_STORE_URL: await scratchDatabase('postgres'),
+      READ_MODEL_URL: tables.url,
+      WORKER_LEASE_SECONDS: '1',
+    };
+    const { listening, ledger } = project();
+    const ask = async ({ api }, run_id, input = 'Where is my order 1002?') => {
+      const body = { agent_code: 'support', run_id, thread_id: run_id, input };
+      expect((await api('POST', '/api/runs', { body })).status).toBe(202);
+    };
+    const burst = (server, name) =>
+      Promise.all(Array.from({ length: 20 }, (_, index) => ask(server, `${name}-${index}`)));
+
+    const first = await listening(['dev', EXAMPLE], env);
+    await burst(first, 'before');
+    await first.kill('SIGKILL');
+    await tables.crash();
+
+    const second = await listening(['dev', EXAMPLE], env);
+    const read = async (id) => (await second.api('GET', `/api/runs/${id}`)).body.data;
+    await ask(second, 'refund', 'Please refund order 1001');
+    await expect.poll(() => read('refund')).toMatchObject({ status: 'waiting_input' });
+    const resume = [
+      { interruptId: (await read('refund')).interrupts[0].id, status: 'resolved', payload: { approved: true } },
+    ];
+    await second.api('POST', '/api/runs/refund/resume', { body: { resume } });
+    for (const id of ['refund', 'before-19']) await expect.poll(() => read(id)).toMatchObject({ status: 'success' });
+    expect(ledger()).toHaveLength(1);
+    expect((await second.api('GET', '/api/runs')).status).toBe(503);
+
+    await tables.restart();
+    const counts = `select (select count(*) from runs where status = 'success') as runs, count(*) as messages from messages`;
+    await expect.poll(() => query(tables.url, counts).catch(() => {})).toEqual([{ runs: 21, messages: 20 * 4 + 6 }]);
   },
 );
