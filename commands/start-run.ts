@@ -12,12 +12,13 @@ import { idTaken } from '../aggregates/run/lifecycle.ts';
 import type { Run } from '../aggregates/run/state.ts';
 import { decide as decideThread } from '../aggregates/thread/decide.ts';
 import { threadTaken } from '../aggregates/thread/machine.ts';
-import { gistOf, merge, type Placement } from '../aggregates/thread/merge.ts';
+import { gistOf, merge } from '../aggregates/thread/merge.ts';
 import { initial as noThread, type Thread } from '../aggregates/thread/state.ts';
 import type { Context } from './context.ts';
 import { resolveRun } from './find.ts';
+import { branchPoint, place } from './placement.ts';
 import { type CatalogEntry as Agent, type ModelChoice, StoreUnavailable } from './ports.ts';
-import { endsWithQuestionOf, retriesFailure } from './question.ts';
+import { endsWithQuestionOf } from './question.ts';
 import { takeTurn, turnRequestOf } from './turns.ts';
 
 export type StartRequest = ModelChoice & {
@@ -43,8 +44,6 @@ export type Started = { run: Run; created: boolean };
 type Keyed = { runId: string; requestDigest: string };
 
 export const TRACE_ID_LENGTH = 24;
-
-export const emptyQuestion = invalid({ field: 'messages', reason: 'the last user message is empty' });
 
 /** The ids that idempotency keys stand for. No client may choose one, or it could take another's key first. */
 const KEYED_ID = /^idem-[0-9a-f]{48}$/;
@@ -131,35 +130,6 @@ function isRepeat(run: Run, thread: Thread, { client }: StartRequest, history?: 
   if (fresh.length > 0 && !endsWithQuestionOf(run, thread, history)) return false;
   const recorded = new Set(openingMessages(run.id, run.input).map(gistOf));
   return fresh.slice(0, -1).every((message) => recorded.has(gistOf(message)));
-}
-
-/** Where the input joins the thread, and what of it is new. */
-async function place(
-  context: Context,
-  thread: Thread,
-  input: Json,
-  history?: readonly InputMessage[],
-): Promise<Result<{ input: Json; placement: Placement }>> {
-  if (!history || !isConversation(input))
-    return ok({ input, placement: { branchFrom: null, seen: thread.entries.size } });
-  const merged = merge(thread, history);
-  if (!merged.ok) return merged;
-  const { asks, fresh, placement } = merged.value;
-  if (await retriesFailure(context, thread, history, merged.value)) {
-    return ok({ input: { ...input, messages: [] }, placement: { ...placement, branchFrom: null } });
-  }
-  if (!asks) return invalid({ field: 'messages', reason: 'must end with a user message to answer' });
-  if (fresh.at(-1)?.content.length === 0) return emptyQuestion;
-  return ok({ input: { ...input, messages: fresh } as Json, placement });
-}
-
-async function branchPoint(context: Context, thread: Thread, parentRunId: string): Promise<Result<number | null>> {
-  const parent = await resolveRun(context, parentRunId);
-  const turn = parent && thread.turns.get(parent.id);
-  if (!turn) {
-    return refused('PARENT_RUN_THREAD_MISMATCH', `parentRunId: ${parentRunId} is not a run of this thread.`);
-  }
-  return ok(turn.status === 'ended' && turn.head !== thread.head ? turn.head : null);
 }
 
 const repeatOf = (earlier: Run, who: Principal, requestDigest: string): Result<Started> =>

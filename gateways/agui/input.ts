@@ -5,7 +5,7 @@ import { ChosenId, WIRE_NAME } from '../../aggregates/identifiers.ts';
 import { InputMessage, plainText } from '../../aggregates/input.ts';
 import { isJsonObject, type Json } from '../../aggregates/json.ts';
 import { invalid, ok, problemsOf, type Result } from '../../aggregates/refusal.ts';
-import type { Exchange } from '../../commands/converse.ts';
+import type { Exchange } from '../../commands/converse/exchange.ts';
 import { answerOf, ResumeEntry } from '../../commands/resume-run.ts';
 
 const MAX_FRONTEND_TOOLS = 128;

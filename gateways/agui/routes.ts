@@ -1,6 +1,7 @@
 import { type AGUIEvent, EventType } from '@ag-ui/core';
 import type { RequestHandler, Response } from 'express';
-import { converse, threadIdOf } from '../../commands/converse.ts';
+import { converse } from '../../commands/converse/converse.ts';
+import { threadIdOf } from '../../commands/converse/exchange.ts';
 import { findRun } from '../../commands/find.ts';
 import { StoreUnavailable } from '../../commands/ports.ts';
 import { callerOf } from '../http/caller.ts';

@@ -7,7 +7,7 @@ import type { ModelCall } from '../../aggregates/run/events.ts';
 import { hasEnded, type Run } from '../../aggregates/run/state.ts';
 import { lineTo } from '../../aggregates/thread/state.ts';
 import type { Context } from '../../commands/context.ts';
-import { type Leg, sentIn } from '../../commands/converse.ts';
+import { type Leg, sentIn } from '../../commands/converse/exchange.ts';
 import { resolveRun, runNotFound } from '../../commands/find.ts';
 import { awaitBlocker } from '../../commands/turn-wait.ts';
 import { runFeed } from '../../projections/run-feed.ts';

@@ -1,0 +1,45 @@
+import { invalid, ok, type Result } from '../../aggregates/refusal.ts';
+import { openWaitsOf, type Run } from '../../aggregates/run/state.ts';
+import type { Context } from '../context.ts';
+import { retriesFailure } from '../question.ts';
+import { replaceRun } from '../turns.ts';
+import { alias, type Leg, queuedFor, rejoin, type Scene, sentIn, start } from './exchange.ts';
+
+/** All that is under way: the run that has the turn, and then those that are queued. */
+async function watchThread(context: Context, scene: Scene, holder: Run): Promise<Leg> {
+  if (holder.status !== 'waiting_input') await alias(context, scene, holder);
+  const queued = await Promise.all(scene.thread.queue.map(({ runId }) => context.runs.load(runId)));
+  const legOf = (run: Run, [next, ...rest]: Run[]): Leg =>
+    next
+      ? { ...rejoin(scene, run, [next, ...rest].flatMap(sentIn)), followUp: ok(legOf(next, rest)) }
+      : rejoin(scene, run);
+  return legOf(holder, queued);
+}
+
+/** Takes an exchange that answers nothing: a new message, a second try, or only a look at the thread. */
+export async function ask(context: Context, scene: Scene, holder: Run | undefined): Promise<Result<Leg>> {
+  const { exchange, thread, merged } = scene;
+  const branches = merged.placement.branchFrom !== null;
+  if (holder && merged.fresh.length === 0 && !(merged.asks && branches))
+    return ok(await watchThread(context, scene, holder));
+  if (!holder && (await retriesFailure(context, thread, exchange.messages, merged))) {
+    const leg = await start(context, scene);
+    return leg.ok ? ok({ ...leg.value, rejoins: true }) : leg;
+  }
+  if (!merged.asks) {
+    return thread.status === 'new'
+      ? invalid({ field: 'messages', reason: 'must hold a user message to open a thread' })
+      : ok(rejoin(scene, undefined));
+  }
+  const waiting = holder?.status === 'waiting_input' ? holder : undefined;
+  const queues = context.catalog.find(exchange.agentCode)?.definition.onBusy === 'queue';
+  // The person has taken back what the run asks about, or was told that it had finished and never ran its tools.
+  const movesOn =
+    waiting && ((queues && branches) || openWaitsOf(waiting).every(({ reason }) => reason === 'frontend_tool'));
+  if (waiting && queues && !movesOn) return ok(rejoin(scene, waiting, merged.fresh));
+  const queued = await queuedFor(context, scene);
+  if (queued) await alias(context, scene, queued);
+  const leg = queued ? ok(rejoin(scene, queued)) : await start(context, scene, movesOn ? 'queue' : undefined);
+  if (leg.ok && movesOn) await replaceRun(context, waiting.id);
+  return leg;
+}

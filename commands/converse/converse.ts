@@ -1,0 +1,78 @@
+import { digest } from '../../aggregates/digest.ts';
+import { isOwner, maySee, ownerOf } from '../../aggregates/principal.ts';
+import { ok, type Result, refused } from '../../aggregates/refusal.ts';
+import { runIdInWaitId } from '../../aggregates/run/derived-ids.ts';
+import { idTaken } from '../../aggregates/run/lifecycle.ts';
+import type { Run } from '../../aggregates/run/state.ts';
+import { threadTaken } from '../../aggregates/thread/machine.ts';
+import { merge } from '../../aggregates/thread/merge.ts';
+import type { Context } from '../context.ts';
+import { holderOf, isErased, resolveRun, runNamed } from '../find.ts';
+import { endsWithQuestionOf } from '../question.ts';
+import { findAgent } from '../start-run.ts';
+import { ask } from './ask.ts';
+import { type Exchange, type Leg, rejoin, type Scene, start, threadIdOf } from './exchange.ts';
+import { frontendWaitsAnswered, resume } from './resume.ts';
+
+async function runAnswered(context: Context, { answers, principal, threadId }: Exchange): Promise<Run | undefined> {
+  for (const id of new Set(answers.map(({ waitId }) => runIdInWaitId(waitId)))) {
+    const run = await resolveRun(context, id);
+    const fits = run && maySee(principal, run.principal) && (threadId ?? threadIdOf(run)) === threadIdOf(run);
+    if (fits && answers.some(({ waitId }) => run.waits.has(waitId))) return run;
+  }
+  return undefined;
+}
+
+async function interpret(context: Context, exchange: Exchange): Promise<Result<Leg>> {
+  const { principal, answers } = exchange;
+  const agent = findAgent(context, principal, exchange.agentCode);
+  if (!agent.ok) return agent;
+  const answered = await runAnswered(context, exchange);
+  if (answers[0] && !answered) {
+    return refused('INTERRUPT_NOT_FOUND', `resume.0.interruptId: this thread has no interrupt ${answers[0].waitId}.`);
+  }
+  const named = await runNamed(context, exchange.runId);
+  if (named && (!maySee(principal, named.principal) || (await isErased(context, named))))
+    return idTaken(exchange.runId);
+
+  // Derived, so that two copies of a request that names no thread agree on one.
+  const about = answered ?? named;
+  const threadId =
+    exchange.threadId ?? (about ? threadIdOf(about) : digest(['thread', ownerOf(principal), exchange.runId]));
+  const thread = await context.threads.load(threadId);
+  const isForeign = thread.status !== 'new' && !(answered || isOwner(principal, thread.owner));
+  if (isForeign || thread.remains) return threadTaken(threadId);
+  const merged = merge(thread, exchange.messages);
+  if (!merged.ok) return merged;
+  const scene: Scene = { exchange, threadId, thread, merged: merged.value, named };
+  if (answered) return resume(context, scene, answered);
+
+  if (named && threadIdOf(named) !== threadId) return idTaken(exchange.runId);
+  const current = named ?? (await holderOf(context, thread));
+  const results = current ? frontendWaitsAnswered(current, exchange) : [];
+  const repeats = named !== undefined && scene.merged.fresh.length === 0;
+  if (current && results.some(({ wait }) => repeats || !wait.end)) return resume(context, scene, current);
+  if (!named) return ask(context, scene, current);
+  if (named.id === exchange.runId && exchange.messages.length > 0) return start(context, scene);
+  const isNewInput = scene.merged.asks && !endsWithQuestionOf(named, thread, exchange.messages);
+  return isNewInput ? idTaken(exchange.runId) : ok(rejoin(scene, named));
+}
+
+/** The last exchange under way on each thread. */
+const underWay = new WeakMap<Context, Map<string, Promise<unknown>>>();
+
+/**
+ * Works out whether a client starts a run, answers one, or comes back to one, and does that. Exchanges on one thread
+ * take turns, so that a message that is sent twice at once is answered once.
+ */
+export function converse(context: Context, exchange: Exchange): Promise<Result<Leg>> {
+  const byThread = underWay.get(context) ?? new Map<string, Promise<unknown>>();
+  underWay.set(context, byThread);
+  const key = exchange.threadId ?? exchange.runId;
+  const proceed = (): Promise<Result<Leg>> => interpret(context, exchange);
+  const leg: Promise<Result<Leg>> = (byThread.get(key)?.then(proceed, proceed) ?? proceed()).finally(() => {
+    if (byThread.get(key) === leg) byThread.delete(key);
+  });
+  byThread.set(key, leg);
+  return leg;
+}
