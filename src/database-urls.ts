@@ -1,5 +1,6 @@
 import { isIPv6 } from 'node:net';
 import { unescape as percentDecode } from 'node:querystring';
+import { isJsonObject, parseJson } from '../aggregates/json.ts';
 import { SetupError } from './setup-error.ts';
 
 export type DatabaseKind = 'sqlite' | 'postgres' | 'mysql' | 'esdb';
@@ -66,6 +67,14 @@ function checked(setting: string, written: string, kinds: readonly DatabaseKind[
   }
   if (kind === 'mysql' && parsed.pathname.length < 2)
     throw new SetupError(`${setting} must name a database: ${FORMS.mysql}.`);
+  // The driver skips what it does not know, and would then connect in plain text.
+  const asksTlsInVain = ([name, value]: [string, string]): boolean =>
+    /ssl|tls/i.test(name) && !(name === 'ssl' && isJsonObject(parseJson(value)));
+  if (kind === 'mysql' && [...parsed.searchParams].some(asksTlsInVain)) {
+    throw new SetupError(
+      `${setting} must ask MySQL for TLS as ?ssl={}, with NODE_EXTRA_CA_CERTS set for a CA of your own.`,
+    );
+  }
   return url;
 }
 

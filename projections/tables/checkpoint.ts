@@ -62,28 +62,32 @@ export const isSame = (one: Checkpoint | undefined, other: Checkpoint | undefine
   one?.position === other?.position &&
   one?.schema_version === other?.schema_version;
 
-async function isInLog(log: EventLog, checkpoint: Checkpoint, wereOurs: boolean): Promise<boolean> {
-  if (checkpoint.position === null) return true;
+/** Whose tables may be, if a projector cannot go on from their checkpoint. */
+export type Stranger = 'another event store' | 'another version of refold' | 'a log that may be another';
+
+async function strangeLog(log: EventLog, checkpoint: Checkpoint): Promise<Stranger | undefined> {
+  if (!checkpoint.position) return undefined;
   const [event] = await log.read(checkpoint.stream, checkpoint.version - 1, 1);
-  if (!event) return false;
-  if (event.version === checkpoint.version) {
-    return event.id === checkpoint.event_id && event.position === checkpoint.position;
-  }
+  if (event?.id === checkpoint.event_id && event.position === checkpoint.position) return undefined;
+  if (!event || event.version === checkpoint.version || event.position <= checkpoint.position)
+    return 'another event store';
   // The event was erased, and its stream now begins later.
-  if (checkpoint.witness_stream === '') return wereOurs && event.position > checkpoint.position;
+  if (!checkpoint.witness_stream) return 'a log that may be another';
   const [witness] = await log.read(checkpoint.witness_stream, 0, 1);
   const isWitnessed = witness?.id === checkpoint.witness_id && witness.position === checkpoint.witness_position;
-  return isWitnessed && event.position > checkpoint.position;
+  return isWitnessed ? undefined : 'another event store';
 }
 
-/** Whose the tables are, if this projector cannot go on from their checkpoint. `wereOurs` settles a doubt. */
+/** A doubt about the log is settled by whether the tables `wereOurs` a moment ago. */
 export async function strangerBehind(
   log: EventLog,
   checkpoint: Checkpoint,
   wereOurs = false,
-): Promise<string | undefined> {
+): Promise<Stranger | undefined> {
+  const stranger = await strangeLog(log, checkpoint);
+  if (stranger === 'another event store') return stranger;
   if (checkpoint.schema_version !== SCHEMA_VERSION) return 'another version of refold';
-  return (await isInLog(log, checkpoint, wereOurs)) ? undefined : 'another event store';
+  return wereOurs ? undefined : stranger;
 }
 
 /** Writes the rows and moves the checkpoint, or does neither and gives false because another process was first. */

@@ -2,7 +2,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { StoredEvent } from '../../aggregates/stored-event.ts';
 import type { EventLog, Logger } from '../ports.ts';
 import { batcher } from './batch.ts';
-import { type Checkpoint, checkpointAfter, commit, isSame, readCheckpoint, strangerBehind } from './checkpoint.ts';
+import {
+  type Checkpoint,
+  checkpointAfter,
+  commit,
+  isSame,
+  readCheckpoint,
+  type Stranger,
+  strangerBehind,
+} from './checkpoint.ts';
 import type { ReadDatabase } from './database.ts';
 import { isContention, isFault, TablesFault } from './fault.ts';
 import type { LagMeter } from './lag.ts';
@@ -27,10 +35,6 @@ export type ProjectorPorts = {
   /** How often it checks that the tables are all there, that no rebuild has left any behind, and how far they lag. */
   roundMs?: number;
 };
-
-class TablesTaken extends Error {
-  override readonly name = 'TablesTaken';
-}
 
 const isBacklog = (page: readonly StoredEvent[]): boolean =>
   page.length >= BACKLOG_EVENTS || page.reduce((sum, { size }) => sum + size, 0) >= BACKLOG_SIZE;
@@ -59,7 +63,7 @@ export class Projector {
         if ((await this.#round()) === 'ended') break;
       } catch (err) {
         if (signal.aborted) break;
-        if (err instanceof UnappliableEvent || err instanceof TablesTaken) {
+        if (err instanceof UnappliableEvent) {
           this.#ports.logger.error({ err }, `The tables have stopped following the log; runs go on. ${err.message}`);
           break;
         }
@@ -98,7 +102,7 @@ export class Projector {
     return 'due';
   }
 
-  async #strangerBehind(found: Checkpoint): Promise<string | undefined> {
+  async #strangerBehind(found: Checkpoint): Promise<Stranger | undefined> {
     if (isSame(found, this.#checkpoint)) return undefined;
     const stranger = await strangerBehind(this.#ports.log, found, this.#checkpoint !== undefined);
     if (!stranger) this.#checkpoint = found;
@@ -119,8 +123,11 @@ export class Projector {
         return found;
       }
       this.#progress.disown();
-      if (stranger && wereOurs) {
-        throw new TablesTaken(`The tables now belong to ${stranger}. Give each its own READ_MODEL_URL.`);
+      // Tables on a server may be production's, and a command run in the wrong folder must not wipe them.
+      const isProtected = stranger === 'another event store' && database.dialect.name !== 'sqlite';
+      if (stranger && (this.#checkpoint || wereOurs || isProtected)) {
+        const advice = 'Check EVENT_STORE_URL, or take them over with "refold rebuild".';
+        throw new TablesFault('mistake', `The tables at READ_MODEL_URL belong to ${stranger}. ${advice}`);
       }
       if (stranger) logger.info({}, `The tables were made for ${stranger}, and are being refolded from the log.`);
       else if (wereOurs) logger.warn({}, 'A table is gone, so all are being refolded from the log.');

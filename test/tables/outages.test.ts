@@ -148,3 +148,30 @@ test('tables that fall far behind say so once, and again when they have caught u
   expect(must(await tables.listRuns(ada, {}, ALL)).stale).toBe(false);
   expect(logged.warn).toHaveLength(1);
 });
+
+onEach(['postgres', 'mysql'], (emptyDatabase) => {
+  test("another log's tables change hands only by a rebuild, and their own server then takes them up again", async () => {
+    const [own, laptop, url] = [await openWorld(), await openWorld(), await emptyDatabase()];
+    await own.start('production');
+    await laptop.start('laptop');
+    const { tables } = await openTables(own.store, url, { roundMs: 50 });
+    await expect.poll(() => listed(tables), PATIENTLY).toEqual(['production']);
+
+    const intruder = await openTables(laptop.store, url);
+    expect(await intruder.tables.fault(LONG_WAIT_MS)).toMatchObject({
+      kind: 'mistake',
+      message: expect.stringContaining('refold rebuild'),
+    });
+    await intruder.tables.stop();
+    expect(await query(url, 'select run_id from runs')).toEqual([{ run_id: 'production' }]);
+
+    const database = await openReadDatabase(url);
+    onTestFinished(() => database.close());
+    const rebuildFrom = ({ store }) => rebuildTables({ database, log: store, logger: recordingLogger().logger });
+    await rebuildFrom(laptop);
+    await expect.poll(() => listed(tables), PATIENTLY).toBe('SERVICE_UNAVAILABLE');
+    await rebuildFrom(own);
+    await own.start('later');
+    await expect.poll(() => listed(tables), PATIENTLY).toEqual(['later', 'production']);
+  });
+});

@@ -111,7 +111,7 @@ test.each([[[]], [['a']], [['a', 'b']]])('the rows of a replaced log give way to
   expect((await dump()).runs).toMatchObject(ids.map((id) => ({ run_id: id, input: 'New' })));
 });
 
-test('a projector whose tables another log has taken stops, and does not list them', async () => {
+test('a projector whose tables another log has taken leaves them alone, and does not list them', async () => {
   const [first, second, path] = [await openWorld(), await openWorld(), temporaryPath()];
   await first.start('a');
   const loser = await openTables(first.store, `sqlite:${path}`);
@@ -121,7 +121,7 @@ test('a projector whose tables another log has taken stops, and does not list th
   await winner.dump();
   await first.start('c');
   expect((await loser.tables.listRuns(ada, {}, ALL)).refusal.code).toBe('SERVICE_UNAVAILABLE');
-  expect(loser.logged.error).toEqual([expect.stringContaining('READ_MODEL_URL')]);
+  expect(loser.logged.warn).toEqual([expect.stringContaining('READ_MODEL_URL')]);
   expect(runIds(await winner.dump())).toEqual(['b']);
 });
 

@@ -40,7 +40,7 @@ export function unavailable(cause: unknown): StoreUnavailable {
     ADVICE.find(([pattern]) => pattern.test(signature(cause)))?.[1] ??
     (hasDropped(cause)
       ? 'its connection broke. Try again.'
-      : "its database failed. See the database server's log, and try again.");
+      : "its database failed. Check that the host and port are PostgreSQL's, see that server's log, and try again.");
   return new StoreUnavailable(PREFIX + advice, { cause });
 }
 
