@@ -15,7 +15,7 @@ import { threadTaken } from '../aggregates/thread/machine.ts';
 import { gistOf, merge } from '../aggregates/thread/merge.ts';
 import { initial as noThread, type Thread } from '../aggregates/thread/state.ts';
 import type { Context } from './context.ts';
-import { resolveRun } from './find.ts';
+import { isErased, resolveRun } from './find.ts';
 import { branchPoint, place } from './placement.ts';
 import { type CatalogEntry as Agent, type ModelChoice, StoreUnavailable } from './ports.ts';
 import { endsWithQuestionOf } from './question.ts';
@@ -234,6 +234,7 @@ export async function startRunOnce(
   const start = async (): Promise<Result<Started>> => {
     // Before any check, so that the first run is still found after its agent has changed or gone.
     const earlier = await context.runs.load(runId);
+    if (await isErased(context, earlier)) return keyReused;
     if (earlier.status !== 'new') return repeatOf(earlier, principal, requestDigest);
     const agent = findAgent(context, principal, request.agentCode);
     return agent.ok ? create(context, agent.value, request, { runId, requestDigest }) : agent;

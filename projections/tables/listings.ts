@@ -12,6 +12,8 @@ export type ThreadFilter = { agentCode?: string };
 export type ApprovalFilter = { runId?: string };
 
 const isKept = equals('erased_at', undefined);
+/** The same, written so that no planner leaves the list's own index for the one that retention uses. */
+const isListed: Condition = sql`(case when erased_at is null then 1 else 0 end) <> 0`;
 
 const matching = (filter: Record<string, string | undefined>): Condition[] =>
   Object.entries(filter).flatMap(([column, value]) => (value === undefined ? [] : [equals(column, value)]));
@@ -20,14 +22,14 @@ export const runListing = (who: Principal, { threadId, agentCode, status }: RunF
   table: runs,
   order: RUN_ORDER,
   direction: 'desc',
-  where: [maySeeRow(who), isKept, ...matching({ thread_id: threadId, agent_code: agentCode, status })],
+  where: [maySeeRow(who), isListed, ...matching({ thread_id: threadId, agent_code: agentCode, status })],
 });
 
 export const threadListing = (who: Principal, { agentCode }: ThreadFilter): Listing<typeof threads> => ({
   table: threads,
   order: THREAD_ORDER,
   direction: 'desc',
-  where: [maySeeRow(who), isKept, ...matching({ agent_code: agentCode })],
+  where: [maySeeRow(who), isListed, ...matching({ agent_code: agentCode })],
 });
 
 export const approvalListing = (who: Principal, { runId }: ApprovalFilter): Listing<typeof interrupts> => ({

@@ -106,7 +106,9 @@ for (const kind of KINDS) {
       expect(count).toBe(500);
     });
 
-    test.skipIf(kind === 'sqlite')('a server that refuses the login is named, without the password', async () => {
+    if (kind === 'sqlite') return;
+
+    test('a server that refuses the login is named, without the password', async () => {
       const url = Object.assign(new URL(await scratchDatabase(kind)), { username: 'nobody', password: 'hunter2' }).href;
       const { message } = await catchUp(readSettings({ READ_MODEL_URL: url })).catch((error) => error);
       expect(message).toMatch(/^Cannot open .* \(READ_MODEL_URL\): /);

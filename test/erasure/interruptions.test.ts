@@ -119,7 +119,8 @@ test('a run that its thread never recorded, because its process died first, is e
   await doomed.ask({ threadId: 't1', input: 'Hello' });
   const other = await engineOn(env, clinic(), { onlyRuns: new Set() });
   const died = dieAfter(doomed, 1);
-  await expect(doomed.begin({ threadId: 't1', runId: 'stray', input: `${WORD}message` })).rejects.toThrow('dead');
+  const begun = await doomed.begin({ threadId: 't1', runId: 'stray', input: `${WORD}message` });
+  expect(begun.value.run).toMatchObject({ status: 'queued', turn: 'wanted' });
   await died;
   await doomed.stop(0);
   await eraseThread(other.context, ADA, 't1');

@@ -118,5 +118,5 @@ test('the key of an erased run starts nothing again', async () => {
   await ada.reach(run_id, 'success');
   await expect.poll(async () => (await ada.delete('/api/threads/t')).status).toBe(200);
   expect(await ada.post('/api/runs', REQUEST, KEY)).toMatchObject(REUSED);
-  expect(await ada.read('/api/runs')).toMatchObject([{ run_id, input: null }]);
+  expect(await ada.read('/api/runs')).toEqual([]);
 });

@@ -81,7 +81,9 @@ test('an approver sees the call and answers it, and learns nothing else of the r
 test('no field of the body changes who a run acts as', async () => {
   const ada = await (await openShop()).as('ada');
   const claimed = { tenant: 'acme', roles: ['admin'], scopes: ['*'] };
-  const run = await ada.run('echo', { ...claimed, user_id: 'root', principal: { id: 'root', ...claimed } });
+  const fields = { ...claimed, user_id: 'root', principal: { id: 'root', ...claimed } };
+  expect((await ada.post('/api/runs', { agent_code: 'echo', input: 'Hello', ...fields })).status).toBe(400);
+  const run = await ada.run('echo', { input: fields });
   const [created] = await ada.read(`/api/runs/${run.run_id}/events`);
   expect(created.data.principal).toEqual({ id: 'ada', roles: [], scopes: [] });
 });
