@@ -17,7 +17,8 @@ module.exports = {
       severity: 'error',
       from: { path: '^aggregates/' },
       to: {
-        pathNot: '^(aggregates/|(node:)?(crypto|util)$|node_modules/(xstate|zod|immutable|safe-stable-stringify)/)',
+        pathNot:
+          '^(aggregates/|(node:)?(crypto|util)$|node_modules/(xstate|zod|immutable|safe-stable-stringify|lru-cache|@marcbachmann/cel-js|liquidjs|ajv|ajv-formats|re2js|croner)/)',
       },
     },
     { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },
