@@ -77,7 +77,9 @@ onEach(['postgres', 'mariadb'], (emptyDatabase) => {
 onEach(SERVERS, (emptyDatabase) => {
   test('an unknown user or database stops the start with one line, without the password', async () => {
     const url = await emptyDatabase();
-    for (const parts of [{ username: 'refold_nobody', password: 'hunter2' }, { pathname: '/refold_nowhere' }]) {
+    // MySQL refuses each unknown name in one of three ways, picked at random.
+    const strangers = Array.from({ length: 12 }, (_, n) => ({ username: `refold_nobody${n}`, password: 'hunter2' }));
+    for (const parts of [...strangers, { pathname: '/refold_nowhere' }]) {
       const error = await open(changed(url, parts)).catch((thrown) => thrown);
       expect(error).toMatchObject({
         name: 'SetupError',

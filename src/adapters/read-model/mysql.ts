@@ -20,8 +20,10 @@ const SESSION = [
   'set session transaction isolation level repeatable read',
 ];
 
+/** MySQL 8 hides that a user is unknown by picking a way to log in at random, which may be one that it has turned off. */
+const PLUGIN_NOT_LOADED = 1524;
 /** Access, privileges, an unknown database, and authentication or TLS that the server wants otherwise. */
-const MISTAKES = [1044, 1045, 1049, 1130, 1142, 1143, 1227, 1251, 1698, 1862, 3118, 3159, 4151];
+const MISTAKES = [1044, 1045, 1049, 1130, 1142, 1143, 1227, 1251, PLUGIN_NOT_LOADED, 1698, 1862, 3118, 3159, 4151];
 /** A lock's timeout, a deadlock, and a table that was swapped under a snapshot. */
 const CONTENTION = [1205, 1213, 1412];
 /** Too many connections, a shutdown, and a connection that the server ended. */
@@ -33,6 +35,13 @@ function kindOf(error: Error): FaultKind | undefined {
   if (CONTENTION.includes(errno)) return 'contention';
   if (OUTAGES.includes(errno)) return 'outage';
   return errno > 0 ? 'other' : undefined;
+}
+
+function explainLogin(error: QueryError): never {
+  if (error.errno === PLUGIN_NOT_LOADED) {
+    error.message = `the user is unknown, or has a kind of authentication that is turned off (${error.message})`;
+  }
+  throw error;
 }
 
 const socketTo = ({ socketPath, host, port = 3306 }: ConnectionOptions, signal: AbortSignal): Socket =>
@@ -60,7 +69,7 @@ export const openMysqlTables = (url: string): ReadDatabase =>
         createIntrospector: (database) => new MysqlIntrospector(database),
       },
       async connect() {
-        const pooled = await pool.getConnection();
+        const pooled = await pool.getConnection().catch(explainLogin);
         return {
           identity: pooled.connection,
           async query(text, values) {
