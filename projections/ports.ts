@@ -10,6 +10,8 @@ export interface EventLog {
   readAll(after: Position | null, limit: number): Promise<StoredEvent[]>;
   /** The position of the last event that `readAll` would give, or null for an empty log. */
   head(): Promise<Position | null>;
+  /** The event at the head, with its content, or undefined for an empty log. */
+  last(): Promise<StoredEvent | undefined>;
   /**
    * Every event after the position, once and in order, in pages, from whichever process wrote it. It reads only as fast
    * as it is consumed, and ends when the signal aborts.

@@ -2,10 +2,10 @@ import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import type { EventLog, Logger } from '../ports.ts';
 import { ALL_TABLES } from './all-tables.ts';
 import { batcher } from './batch.ts';
-import { type Checkpoint, checkpointAfter, START, strangerBehind } from './checkpoint.ts';
+import { type Checkpoint, checkpointAfter, START } from './checkpoint.ts';
 import type { ReadDatabase, Session } from './database.ts';
 import { isContention, TablesFault } from './fault.ts';
-import { createNext, dropSpares, indexNext, NEXT, survey, swapInNext } from './layout.ts';
+import { createNext, dropSpares, indexNext, NEXT, swapInNext } from './layout.ts';
 import { applyWrites, type Writes } from './writes.ts';
 
 const PAGE_EVENTS = 2000;
@@ -14,7 +14,7 @@ const PATIENCE_MS = 120_000;
 /** A server holds the lock for a moment when it clears up after a rebuild. */
 const LOCK_TRIES = 20;
 
-/** The log has no count, so `fraction` is of its time: from the first event to the last, or to now if that is unknown. */
+/** The log has no count, so `fraction` is of its time: from the first event to the last. */
 export type RebuildProgress = {
   stage: 'folding' | 'indexing' | 'swapping';
   events: number;
@@ -51,12 +51,12 @@ async function lockOutOthers(session: Session): Promise<void> {
   throw new TablesFault('contention', 'Another rebuild of these tables is under way. Let it finish.');
 }
 
-/** Only the live checkpoint can name the last event without a walk through the log. */
-async function endOfLogMs(session: Session, log: EventLog): Promise<number> {
-  const { checkpoint } = await survey(session);
-  const isAtHead = checkpoint?.position === (await log.head()) && !(await strangerBehind(log, checkpoint));
-  const [last] = isAtHead && checkpoint.position ? await log.read(checkpoint.stream, checkpoint.version - 1, 1) : [];
-  return last ? Date.parse(last.event.at) : Date.now();
+/** Gives how far through the log's time an event is. */
+async function timelineOf(log: EventLog): Promise<(at: string) => number> {
+  const [[first], last] = await Promise.all([log.readAll(null, 1), log.last()]);
+  const startMs = Date.parse(first?.event.at ?? '');
+  const endMs = Date.parse(last?.event.at ?? '');
+  return (at) => (Date.parse(at) - startMs) / (endMs - startMs);
 }
 
 /** Fills the next tables. */
@@ -105,9 +105,7 @@ class Refold {
 }
 
 async function refoldAndSwap(session: Session, { log, onProgress }: RebuildPorts): Promise<number> {
-  const endMs = await patiently(() => endOfLogMs(session, log));
-  const [first] = await log.readAll(null, 1);
-  const startMs = Date.parse(first?.event.at ?? '');
+  const fractionAt = await timelineOf(log);
   const refold = new Refold(session, log);
   let fraction = 0;
   const tell = (stage: RebuildProgress['stage'], reached: number, upTo?: string): void => {
@@ -116,7 +114,7 @@ async function refoldAndSwap(session: Session, { log, onProgress }: RebuildPorts
   };
 
   await patiently(() => dropSpares(session).then(() => createNext(session)));
-  await refold.catchUp((at) => tell('folding', (Date.parse(at) - startMs) / (endMs - startMs), at));
+  await refold.catchUp((at) => tell('folding', fractionAt(at), at));
   tell('indexing', 1);
   for (const table of ALL_TABLES) await patiently(() => indexNext(session, table));
   tell('swapping', 1);

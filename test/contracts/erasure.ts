@@ -43,6 +43,7 @@ export function erasureContract(newUrl) {
     expect(await wholeLog(store)).toEqual([other, ...kept]);
     expect(await receive(store, null, 3)).toEqual([other, ...kept]);
     expect(await store.head()).toBe(kept[1].position);
+    expect(await store.last()).toEqual(kept[1]);
     expect(await store.append('run-1', 0, [newEvent()])).toEqual(CONFLICT);
     await store.append('run-1', 4, [newEvent()]);
     expect(await versions('run-1')).toEqual([3, 4, 5]);

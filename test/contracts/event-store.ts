@@ -184,6 +184,7 @@ export function eventStoreContract(newUrl: () => string | Promise<string>) {
     test('the log is paged in the order of its commits, and its positions sort as strings', async () => {
       const store = await newStore();
       expect(await store.head()).toBeNull();
+      expect(await store.last()).toBeUndefined();
       const events = upTo(120).map(() => newEvent());
       for (const [n, event] of events.entries()) await store.append(`run-${n % 3}`, Math.floor(n / 3), [event]);
       const pages = await allPages(store, 50);
@@ -192,6 +193,7 @@ export function eventStoreContract(newUrl: () => string | Promise<string>) {
       expect(idsOf(pages.flat())).toEqual(idsOf(events));
       expect([...new Set(positions)].sort()).toEqual(positions);
       expect(await store.head()).toBe(positions.at(-1));
+      expect(await store.last()).toEqual(pages.flat().at(-1));
     });
 
     test('a page is bounded in size, but always holds an event', async () => {
@@ -227,6 +229,19 @@ export function eventStoreContract(newUrl: () => string | Promise<string>) {
       expect(await store.head()).toBe(log[1].position);
       expect(await store.read('chunks-run-1', 0)).toEqual([]);
       await expect(store.append('chunks-run-1', 0, [newEvent()])).rejects.toThrow(/reserved/);
+    });
+
+    test('the last event is given whole, and is never a chunk', async () => {
+      const store = await newStore();
+      const large = eventOfSize(2 * MIB);
+      await store.append('run-é/1', 0, [large]);
+      await Promise.all([
+        store.append('run-2', 1, [eventOfSize(2 * MIB)]),
+        store.append('run-é/1', 0, [eventOfSize(2 * MIB)]),
+      ]);
+      const last = await store.last();
+      expect([last.id, last.stream, last.position]).toEqual([large.id, 'run-é/1', await store.head()]);
+      expect(last.event.content.text === large.event.content.text).toBe(true);
     });
 
     test('more events than one append can name are refused whole', async () => {

@@ -25,6 +25,7 @@ describe('on a shared server', () => {
       const [own] = await store.read('run-1', 0);
       expect(own.id).toBe(events[n].id);
       expect([await store.head(), await wholeLog(store)]).toEqual([own.position, [own]]);
+      expect(await store.last()).toEqual(own);
     }
   });
 

@@ -4,6 +4,7 @@ import { ALL_TABLES } from '../../projections/tables/all-tables.ts';
 import { rebuildTables } from '../../projections/tables/index.ts';
 import { createNext, findOwn } from '../../projections/tables/layout.ts';
 import { openReadDatabase } from '../../src/adapters/read-model/index.ts';
+import { newEvent } from '../contracts/sample-events.ts';
 import { query } from '../harness/databases.ts';
 import { move, moves } from './play.ts';
 import { ALL, ada, KINDS, must, onEach, openTables, openWorld, recordingLogger, rowsIn } from './world.ts';
@@ -30,6 +31,20 @@ function gated(log) {
   };
   return { log: { ...log, readAll }, arrived, open };
 }
+
+test.for([1990, 2990])('with no live tables, progress runs from the first event to the last, in %i', async (year) => {
+  const store = (await openWorld()).store;
+  for (const day of [1, 2, 4, 5]) {
+    const event = { type: 'Noted', at: `${year}-01-0${day}T00:00:00.000Z` };
+    await store.append(`note-${day}`, 0, [{ ...newEvent(), event }]);
+  }
+  const progress = [];
+  const oneByOne = { ...store, readAll: (after) => store.readAll(after, 1) };
+  await rebuild('sqlite::memory:', oneByOne, (told) => progress.push(told));
+  expect(progress.filter(({ stage }) => stage === 'folding').map(({ fraction }) => fraction)).toEqual([
+    0, 0.25, 0.75, 1,
+  ]);
+});
 
 onEach(KINDS, (emptyDatabase, kind) => {
   test('rebuilt rows equal live rows, and the live projector and its lists carry on', async () => {

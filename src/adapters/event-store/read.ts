@@ -19,6 +19,11 @@ export const readStream = async (
 export const readLog = (store: RecordStore, after: Position | null, limit: number): Promise<StoredEvent[]> =>
   readEvents(store, () => store.readAll(after, limit, MAX_PAGE_SIZE));
 
+export async function readLast(store: RecordStore): Promise<StoredEvent | undefined> {
+  const [event] = await readEvents(store, () => store.last().then((record) => (record ? [record] : [])));
+  return event;
+}
+
 /** Reads the page again if one of its events is erased before its chunks have been fetched. */
 async function readEvents(store: RecordStore, readPage: () => Promise<StoredRecord[]>): Promise<StoredEvent[]> {
   for (let missing: MissingChunk | undefined; ; ) {

@@ -50,6 +50,8 @@ export interface RecordStore {
   readAll(after: Position | null, limit: number, maxSize: number): Promise<StoredRecord[]>;
   /** Leaves out chunk streams. */
   head(): Promise<Position | null>;
+  /** The record at the head. */
+  last(): Promise<StoredRecord | undefined>;
   /**
    * Deletes the records of this one stream before `version`, so that no read gives them again. The caller has seen a
    * record at or after `version`, and asks separately for the chunk stream. It may be asked again, and for less.

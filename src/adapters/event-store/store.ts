@@ -4,7 +4,7 @@ import { type AppendResult, type EventStore, StoreUnavailable } from '../../../c
 import type { EventLog } from '../../../projections/ports.ts';
 import { appendEvents } from './append.ts';
 import { eraseEvents } from './erase.ts';
-import { readLog, readStream } from './read.ts';
+import { readLast, readLog, readStream } from './read.ts';
 import type { RecordStore } from './records.ts';
 import { follow, type PageSource } from './subscription.ts';
 
@@ -57,6 +57,7 @@ export function storeOn(records: RecordStore): Store {
     read: (stream, afterVersion, limit) => whileOpen(() => readStream(records, stream, afterVersion, limit)),
     readAll,
     head: () => whileOpen(() => records.head()),
+    last: () => whileOpen(() => readLast(records)),
     subscribe: (after, signal) => follow(pages, after, [signal, closing.signal]),
     close() {
       closing.abort();

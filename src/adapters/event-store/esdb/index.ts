@@ -38,6 +38,7 @@ function recordsOn(server: Server, names: Names, start: Position): RecordStore {
       (await streams.read(stream, afterVersion, limit)).map((event) => toRecord(stream, event)),
     readAll: (after, limit, maxSize) => log.read(after, limit, maxSize),
     head: () => log.head(),
+    last: () => log.last(),
     async eraseBefore(stream, version) {
       const [firstKept] = await streams.read(stream, version - 1, 1);
       if (firstKept) await truncateBefore(server, names, firstKept);

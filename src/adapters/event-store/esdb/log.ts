@@ -25,7 +25,7 @@ export class Log {
     for (let from = after ?? this.start; page.length < limit; ) {
       const { events, isEnd } = await this.#search(from, limit - page.length, room);
       for (const event of await withoutTruncated(this.server, this.names, events)) {
-        const record = toRecord(decodeURIComponent(event.stream.slice(this.names.log.length)), event);
+        const record = this.#recordOf(event);
         room -= record.size;
         if (page.length === limit || (room < 0 && page.length > 0)) return page;
         page.push(record);
@@ -43,15 +43,24 @@ export class Log {
     const quiet = this.#quiet;
     const isStillQuiet =
       quiet && (quiet.until >= last.position || (await this.#search(quiet.until, 1, 0)).events.length === 0);
-    const after = isStillQuiet ? quiet.after : await this.#searchBack();
+    const after = isStillQuiet ? quiet.after : ((await this.#searchBack())?.position ?? this.start);
     this.#quiet = { after, until: later(after, last.position) };
     return after === this.start ? null : after;
   }
 
+  async last(): Promise<StoredRecord | undefined> {
+    const event = await this.#searchBack();
+    return event && this.#recordOf(event);
+  }
+
+  #recordOf(event: RecordedEvent): StoredRecord {
+    return toRecord(decodeURIComponent(event.stream.slice(this.names.log.length)), event);
+  }
+
   /** The marker ends the search of an empty store. */
-  async #searchBack(): Promise<Position> {
+  async #searchBack(): Promise<RecordedEvent | undefined> {
     const [event] = await this.server.search(logRequest('end', 1, [this.names.log, this.names.format]));
-    return event?.stream.startsWith(this.names.log) ? event.position : this.start;
+    return event?.stream.startsWith(this.names.log) ? event : undefined;
   }
 
   /** Stops with the event that overfills the room. */

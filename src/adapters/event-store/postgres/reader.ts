@@ -19,8 +19,9 @@ const OF_LOG = `
     FROM (SELECT * FROM ${LOG} AND position > $1 ORDER BY position LIMIT $2) AS page
   ) AS e WHERE total <= $3 OR total = size ORDER BY e.position`;
 const HEAD = `SELECT ${POSITION} FROM ${LOG} ORDER BY e.position DESC LIMIT 1`;
+const LAST = `SELECT ${RECORD} FROM ${LOG} ORDER BY e.position DESC LIMIT 1`;
 
-export const postgresReader = (query: Query): Pick<RecordStore, 'read' | 'readAll' | 'head'> => ({
+export const postgresReader = (query: Query): Pick<RecordStore, 'read' | 'readAll' | 'head' | 'last'> => ({
   async read(stream, afterVersion, limit = Number.POSITIVE_INFINITY) {
     const records: StoredRecord[] = [];
     for (;;) {
@@ -32,4 +33,5 @@ export const postgresReader = (query: Query): Pick<RecordStore, 'read' | 'readAl
   },
   readAll: (after, limit, maxSize) => query<StoredRecord>(OF_LOG, [after ?? 0, limit, maxSize]),
   head: async () => (await query<{ position: Position }>(HEAD))[0]?.position ?? null,
+  last: async () => (await query<StoredRecord>(LAST))[0],
 });

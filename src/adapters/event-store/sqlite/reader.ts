@@ -16,6 +16,7 @@ export type Reader = {
   read(stream: string, afterVersion: number, limit?: number): StoredRecord[];
   readAll(after: Position | null, limit: number, maxSize: number): StoredRecord[];
   head(): Position | null;
+  last(): StoredRecord | undefined;
 };
 
 export function prepareReader(database: Database): Reader {
@@ -26,9 +27,9 @@ export function prepareReader(database: Database): Reader {
   const afterPosition = `FROM ${LOG} WHERE events.position > ? ORDER BY events.position ${LIMIT}`;
   const sizes = database.prepare<[number, number], number>(`SELECT size ${afterPosition}`).pluck();
   const ofLog = database.prepare<[number, number], StoredRecord>(`SELECT ${RECORD} ${afterPosition}`);
-  const last = database
-    .prepare<[], Position>(`SELECT ${POSITION} FROM ${LOG} ORDER BY events.position DESC LIMIT 1`)
-    .pluck();
+  const atHead = `FROM ${LOG} ORDER BY events.position DESC LIMIT 1`;
+  const head = database.prepare<[], Position>(`SELECT ${POSITION} ${atHead}`).pluck();
+  const last = database.prepare<[], StoredRecord>(`SELECT ${RECORD} ${atHead}`);
 
   /** Looks at the sizes first, so that no text is loaded only to be dropped. */
   function readPage(after: Position | null, limit: number, maxSize: number): StoredRecord[] {
@@ -46,6 +47,7 @@ export function prepareReader(database: Database): Reader {
   return {
     read: (stream, afterVersion, limit = NO_LIMIT) => ofStream.all(stream, afterVersion, limit),
     readAll: database.transaction(readPage),
-    head: () => last.get() ?? null,
+    head: () => head.get() ?? null,
+    last: () => last.get(),
   };
 }

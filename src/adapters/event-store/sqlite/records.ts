@@ -22,6 +22,7 @@ export function sqliteRecords(database: Database): RecordStore {
     read: (stream, afterVersion, limit) => orUnavailable(() => reader.read(stream, afterVersion, limit)),
     readAll: (after, limit, maxSize) => orUnavailable(() => reader.readAll(after, limit, maxSize)),
     head: () => orUnavailable(reader.head),
+    last: () => orUnavailable(reader.last),
     eraseBefore: (stream, version) => orUnavailable(() => erase(stream, version)),
     watch: commits.watch,
     close: () => orUnavailable(() => void database.close()),
