@@ -1,5 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
+import { ProcessesFirst } from './test/harness/processes-first.ts';
 
 const source = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 
@@ -16,7 +17,12 @@ export default defineConfig({
     testTimeout: 90_000,
     hookTimeout: 90_000,
     expect: { poll: { timeout: 30_000, interval: 20 } },
-    globalSetup: 'test/harness/shared-servers.ts',
+    globalSetup: ['test/harness/shared-servers.ts', 'test/harness/transforms-folder.ts'],
+    setupFiles: 'test/harness/each-file.ts',
+    // Loading refold and its libraries takes longer than most files' tests, so a worker does it once. A module that
+    // several files import is therefore run once, and must declare no hook or test at its top level.
+    isolate: false,
+    sequence: { sequencer: ProcessesFirst },
     maxWorkers: 3,
     env: { LOG_LEVEL: 'silent' },
   },
