@@ -28,6 +28,28 @@ function promptOf(input: Json): string {
   return typeof text === 'string' ? text : asText(input);
 }
 
+/** What was asked, as text: the last user message of a conversation, or else the input itself. */
+export function questionOf(input: Json): string {
+  const messages = messagesIn(input);
+  return messages ? plainText(messages.findLast(({ role }) => role === 'user')?.content ?? '') : promptOf(input);
+}
+
+const Messages = z.array(InputMessage);
+
+/** A step's output has not been checked as a run's input has, and its `messages` may be anything. */
+const messagesIn = (input: Json): InputMessage[] | undefined =>
+  isConversation(input) ? Messages.safeParse(input.messages).data : undefined;
+
+/** A node's input as messages. The wire contract takes `messages`, or else `prompt`, whatever stands beside them. */
+export function nodeMessages(idPrefix: string, input: Json): Message[] {
+  const messages = messagesIn(input)?.filter(({ role }) => role === 'user' || role === 'assistant');
+  if (messages?.length) return openingMessages(idPrefix, { messages } as Json);
+  return openingMessages(
+    idPrefix,
+    isJsonObject(input) && typeof input.prompt === 'string' ? input.prompt : promptOf(input),
+  );
+}
+
 /** A run's input as the messages that open its turn. Whatever is not a list of messages is one user message. */
 export function openingMessages(runId: string, input: Json): Message[] {
   const sent: InputMessage[] = isConversation(input) ? input.messages : [{ role: 'user', content: promptOf(input) }];

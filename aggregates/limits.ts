@@ -12,6 +12,10 @@ export const DEFAULT_LIMITS = {
   equalToolCalls: 3,
   toolCallsPerTurn: 128,
   modelAttempts: 5,
+  /** With those of its maps, loops and sub-flows. */
+  graphNodes: 1000,
+  mapItems: 10_000,
+  runSteps: 100_000,
   toolTimeoutMs: 5 * MINUTE_MS,
   modelTimeoutMs: 10 * MINUTE_MS,
   /** How long a cancelled tool has to stop before its outcome is recorded as unknown. */

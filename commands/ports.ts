@@ -48,8 +48,16 @@ export interface Ids {
 
 export type ModelChoice = { provider?: string; model?: string };
 
-/** `builtIn` marks an agent of refold's own, which no caller can name. */
-export type CatalogEntry = { definition: Definition; checksum: string; builtIn?: true };
+export type CatalogEntry = {
+  definition: Definition;
+  checksum: string;
+  /** Marks an agent of refold's own, which no caller can name. */
+  builtIn?: true;
+  /** Of a workflow that was saved over REST. */
+  workflowVersion?: number;
+  /** Of a flow that has an input schema. It never throws. */
+  parseInput?(input: Json): Promise<{ value: Json; problems?: undefined } | { problems: FieldProblem[] }>;
+};
 
 /** Today's agents. */
 export interface Catalog {

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import type { BusyPolicy } from '../aggregates/definition/definition.ts';
+import { toolsIn } from '../aggregates/definition/graph.ts';
 import { checksum, digest } from '../aggregates/digest.ts';
 import { ChosenId } from '../aggregates/identifiers.ts';
 import { type ClientInput, InputMessage, isConversation, openingMessages, plainText } from '../aggregates/input.ts';
@@ -16,6 +17,7 @@ import { gistOf, merge } from '../aggregates/thread/merge.ts';
 import { initial as noThread, type Thread } from '../aggregates/thread/state.ts';
 import type { Context } from './context.ts';
 import { isErased, resolveRun } from './find.ts';
+import { flowInputOf } from './flow-input.ts';
 import { branchPoint, place } from './placement.ts';
 import { type CatalogEntry as Agent, type ModelChoice, StoreUnavailable } from './ports.ts';
 import { endsWithQuestionOf } from './question.ts';
@@ -94,7 +96,7 @@ function checkRequest({ limits }: Context, request: StartRequest): Result<InputM
 
 function clashingTool({ definition }: Agent, { tools = [] }: ClientInput): Result<never> | undefined {
   if (tools.length === 0) return undefined;
-  const taken = new Set(definition.graph.nodes.flatMap(({ config }) => config.tools.map(({ wireName }) => wireName)));
+  const taken = new Set([...toolsIn(definition.graph)].map(({ wireName }) => wireName));
   for (const [index, { name }] of tools.entries()) {
     if (taken.has(name)) return invalid({ field: `tools.${index}.name`, reason: `another tool is named ${name}` });
     taken.add(name);
@@ -170,11 +172,15 @@ async function create(context: Context, agent: Agent, request: StartRequest, key
     if (!regenerates) placement = { ...placement, branchFrom: branchFrom.value ?? placement.branchFrom };
   }
 
-  const { definition, checksum: definitionChecksum } = agent;
+  const flowInput = await flowInputOf(context, agent, input, history.value);
+  if (!flowInput.ok) return flowInput;
+
+  const { definition, checksum: definitionChecksum, workflowVersion } = agent;
   const origin: Origin = {
     runId: runId ?? ids.uuid(),
     agentCode,
     definitionChecksum,
+    workflowVersion,
     triggerType: request.triggerType ?? 'api',
     traceId: request.traceId ?? ids.hex(TRACE_ID_LENGTH),
     keySeed: ids.hex(32),
@@ -193,7 +199,14 @@ async function create(context: Context, agent: Agent, request: StartRequest, key
   }
 
   await context.definitions.store(definitionChecksum, definition, origin.traceId);
-  const sent = await runs.send(origin.runId, { type: 'CreateRun', origin, principal, input, client });
+  const sent = await runs.send(origin.runId, {
+    type: 'CreateRun',
+    origin,
+    principal,
+    input,
+    flowInput: flowInput.value,
+    client,
+  });
   if (!sent.ok) return sent;
   const { state, events } = sent.value;
   // The run is durable and will get its turn, so an outage now must not be reported as a failure to start it.

@@ -1,12 +1,12 @@
 import type { AgentLoopConfig, Definition } from '../aggregates/definition/definition.ts';
 import { digest } from '../aggregates/digest.ts';
-import { openingMessages } from '../aggregates/input.ts';
+import { nodeMessages, openingMessages } from '../aggregates/input.ts';
 import { isJsonObject } from '../aggregates/json.ts';
 import type { Message, ToolMessage } from '../aggregates/message.ts';
 import type { ModelRequest } from '../aggregates/model-request.ts';
 import { replyId } from '../aggregates/run/derived-ids.ts';
 import { configOf, loopAround } from '../aggregates/run/next/loop-config.ts';
-import { type Run, type Step, stepAt } from '../aggregates/run/state.ts';
+import { ROOT, type Run, type Step, stepAt } from '../aggregates/run/state.ts';
 import { messageOf } from '../aggregates/run/transcript.ts';
 import { lineBackFrom, type Thread } from '../aggregates/thread/state.ts';
 
@@ -91,12 +91,17 @@ function systemOf(run: Run, loop: Step, { instructions, outputSchema }: AgentLoo
 /** The request of a model step. `run` is the state at the step's start; the thread may be at any later version. */
 export function modelRequestOf(run: Run, definition: Definition, step: Step, thread?: Thread): ModelRequest {
   const loop = loopAround(run, step);
-  const config = configOf(definition, loop);
+  const config = configOf(run, definition, loop);
   const sofar = loop.children.toArray().flatMap((path) => {
     const earlier = stepAt(run, path);
     return earlier.sequence < step.sequence ? memoized(stepMessages, earlier, () => messagesOfStep(run, earlier)) : [];
   });
-  const history = windowOf(run, thread, (config.memory?.messages ?? Number.POSITIVE_INFINITY) - sofar.length);
+  const isAgent = loop.kind === 'agent_loop';
+  // A node that is given the run's own input goes on with the conversation. Any other sees only what it was given.
+  const history =
+    isAgent || (thread && loop.inputFrom === ROOT)
+      ? windowOf(run, thread, (config.memory?.messages ?? Number.POSITIVE_INFINITY) - sofar.length)
+      : nodeMessages(replyId(run, loop.path, 0), loop.input ?? null);
   const own = config.tools.map(({ wireName, description, inputSchema }) => ({
     name: wireName,
     description,
@@ -105,7 +110,7 @@ export function modelRequestOf(run: Run, definition: Definition, step: Step, thr
   return {
     system: systemOf(run, loop, config),
     messages: [...history, ...sofar].map((message) => asSeen(message, config.toolResultSeenBytes)),
-    tools: [...own, ...(run.client.tools ?? [])],
+    tools: isAgent ? [...own, ...(run.client.tools ?? [])] : own,
     outputSchema: config.outputSchema,
   };
 }

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
+import type { Question } from '../aggregates/definition/definition.ts';
 import type { Json, JsonObject } from '../aggregates/json.ts';
 import { type ContentPart, callsOf, type Message, textOf } from '../aggregates/message.ts';
 import { PAYLOADS } from '../aggregates/run/answers.ts';
@@ -18,9 +19,11 @@ import {
 /** A question that a run has for a person, or for its front end. */
 export type Interrupt = {
   id: string;
-  reason: Exclude<WaitReason, 'retry'>;
+  reason: Exclude<WaitReason, 'retry' | 'sleep'>;
   message?: string;
-  /** The call in question. */
+  /** Of `input_required`: what the flow or the agent calls its question. */
+  question?: Omit<Question, 'responseSchema'>;
+  /** The call in question, or else the node. */
   tool: string;
   toolCallId: string;
   /** What the tool will get. */
@@ -56,20 +59,27 @@ export type MessageView = {
 
 const responseSchemas: Partial<Record<Interrupt['reason'], JsonObject>> = {};
 
+function responseSchemaOf(reason: Interrupt['reason'], { question }: Wait): JsonObject {
+  if (reason === 'input_required') return question?.responseSchema ?? {};
+  responseSchemas[reason] ??= { ...z.toJSONSchema(PAYLOADS[reason], { unrepresentable: 'any' }) } as JsonObject;
+  return responseSchemas[reason];
+}
+
 export function interruptView(run: Run, wait: Wait): Interrupt {
   const reason = wait.reason as Interrupt['reason'];
   const step = stepAt(run, wait.path);
   const proposed = reason === 'tool_call' && !wait.end ? step.call?.proposed : undefined;
-  responseSchemas[reason] ??= { ...z.toJSONSchema(PAYLOADS[reason], { unrepresentable: 'any' }) } as JsonObject;
+  const { question } = wait;
   return {
     id: wait.id,
     reason,
+    ...(question && { question: { name: question.name, reason: question.reason, metadata: question.metadata } }),
     ...(wait.message !== undefined && { message: wait.message }),
     tool: step.name,
     toolCallId: step.call?.id ?? '',
     input: wait.input ?? null,
     ...(proposed !== undefined && !isDeepStrictEqual(proposed, wait.input) && { proposedInput: proposed }),
-    responseSchema: responseSchemas[reason],
+    responseSchema: responseSchemaOf(reason, wait),
     ...(wait.expiresAt !== undefined && { expiresAt: wait.expiresAt }),
     ...(wait.approverScope !== undefined && { approverScope: wait.approverScope }),
   };

@@ -1,7 +1,10 @@
-import type { JsonObject } from '../json.ts';
+import type { Json, JsonObject } from '../json.ts';
 
 /** The tools that a front end offers are named as if they were this service's. */
 export const FRONTEND_SERVICE = 'frontend';
+
+/** `attempts` counts the first. The delay doubles after each. */
+export type RetryPolicy = { attempts: number; delayMs: number };
 
 export type ToolDefinition = {
   /** `service.tool`. */
@@ -18,7 +21,9 @@ export type ToolDefinition = {
   approverScope?: string;
   approvalTimeoutMs?: number;
   timeoutMs: number;
-  retry: { attempts: number; delayMs: number };
+  retry: RetryPolicy;
+  /** Of a flow that is called like a tool: what runs, as steps within the call. */
+  graph?: Graph;
 };
 
 export type AgentLoopConfig = {
@@ -31,15 +36,72 @@ export type AgentLoopConfig = {
   maxSteps: number;
   loopLimit: number;
   modelAttempts: number;
+  modelRetryDelayMs?: number;
+  /** Names the model object and the output schema that today's code has for a node. An agent's are its own. */
+  codeName?: string;
   toolResultSeenBytes: number;
   budget?: { tokens: number };
   memory?: { messages: number };
 };
 
-export type GraphNode = { key: string; type: 'agent_loop'; config: AgentLoopConfig };
+/** `input` is a template for the arguments. Without it they are the node's own input. */
+export type CallConfig = {
+  tool: ToolDefinition;
+  input?: Json;
+  /** The output is the result itself, and not the wire contract's envelope around it. */
+  plain: boolean;
+  /** Further attempts, with a durable wait before each. */
+  retry?: RetryPolicy & { afterTimeout: boolean };
+};
 
-/** An agent is a graph of one node. */
-export type Graph = { entry_node: string; nodes: GraphNode[]; edges: { from: string; to: string }[] };
+/** What a person is asked, beside the message. */
+export type Question = { name: string; reason: string; responseSchema?: JsonObject; metadata?: JsonObject };
+
+export type MapConfig = {
+  items: string;
+  concurrency: number;
+  collectsFailures: boolean;
+  maxItems: number;
+  graph: Graph;
+};
+
+export type LoopConfig = { until: string; maxIterations: number; failsWhenExhausted: boolean; graph: Graph };
+
+type NoConfig = { none?: never };
+
+type Configs = {
+  agent_loop: AgentLoopConfig;
+  llm: AgentLoopConfig & { prompt?: string };
+  noop: NoConfig;
+  planner: NoConfig;
+  tool: CallConfig;
+  flow: CallConfig;
+  interrupt: Question & { message?: string; approverScope?: string };
+  /** `until` is a template for a time. */
+  sleep: { durationMs: number } | { until: string };
+  map: MapConfig;
+  loop: LoopConfig;
+};
+
+export type NodeType = keyof Configs;
+
+export type GraphNode<Type extends NodeType = NodeType> = {
+  [Each in Type]: {
+    key: string;
+    type: Each;
+    config: Configs[Each];
+    /** Makes the node's input `{ run_input, step_outputs }`, with these nodes' outputs. */
+    inputFrom?: string[];
+    /** A deadline for the whole node. A tool's is in its own definition. */
+    timeoutMs?: number;
+  };
+}[Type];
+
+/** An `error` edge is taken when its source fails, and any other when it succeeds. `when` is CEL. */
+export type Edge = { from: string; to: string; when?: string; on?: 'error' };
+
+/** An agent is a graph of one node. `output` is a template; without it the graph gives what its last nodes gave. */
+export type Graph = { entry_node: string; nodes: GraphNode[]; edges: Edge[]; output?: Json };
 
 export type BusyPolicy = 'queue' | 'reject' | 'replace';
 
@@ -50,14 +112,12 @@ export type Definition = {
   /** What a caller must hold to start a run. */
   scopes: string[];
   onBusy: BusyPolicy;
+  /** Of a flow: what its input must fit, if anything. */
+  inputSchema?: JsonObject;
+  /** The most steps in one run. */
+  stepLimit?: number;
   graph: Graph;
 };
-
-export function nodeOf(definition: Definition, key: string): GraphNode {
-  const node = definition.graph.nodes.find((candidate) => candidate.key === key);
-  if (!node) throw new Error(`The definition of ${definition.agentCode} has no node ${key}.`);
-  return node;
-}
 
 export const mayRunAgain = (tool: Pick<ToolDefinition, 'readOnly' | 'idempotent'>): boolean =>
   tool.readOnly || tool.idempotent;

@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import { type Json, sameJson } from '../json.ts';
+import { problemsAgainst } from '../json-schema.ts';
 import { administers, isOwner, maySee, missingScopes, type Principal } from '../principal.ts';
-import { invalid, ok, problemsOf, type Result, refused } from '../refusal.ts';
+import { type FieldProblem, invalid, ok, problemsOf, type Result, refused } from '../refusal.ts';
 import type { Answer, CommandOf } from './commands.ts';
 import type { Failure, RunEvent, WaitEnded } from './events.ts';
-import { needsPerson, openWaitsOf, type Run, stepAt, type Wait } from './state.ts';
-import { endedWith, outcomeUnknown, succeeded } from './step-events.ts';
+import { needsPerson, openWaitsOf, pathsAbove, type Run, stepAt, type Wait } from './state.ts';
+import { endedWith, outcomeUnknown, stopRequested, succeeded } from './step-events.ts';
 
 const JsonValue = z.custom<Json>();
 
@@ -44,7 +45,10 @@ function whyForbidden(who: Principal, run: Run, wait: Wait): string | undefined 
 
 type Effect = { decision?: WaitEnded['decision']; events: RunEvent[] };
 
-function cancelledEffect(run: Run, { path, reason }: Wait, at: string): Effect {
+function cancelledEffect(run: Run, { path, reason }: Wait, payload: Json | undefined, at: string): Effect {
+  if (reason === 'input_required' && stepAt(run, path).kind === 'interrupt') {
+    return { events: [{ type: 'StepEnded', at, path, status: 'skipped', content: { output: payload ?? null } }] };
+  }
   if (reason === 'tool_outcome_unknown') {
     const ran = stepAt(run, path).attempt > 0;
     const error = outcomeUnknown(ran ? 'The tool was interrupted.' : 'Not run: an equal call was made earlier.');
@@ -57,7 +61,17 @@ function cancelledEffect(run: Run, { path, reason }: Wait, at: string): Effect {
   return { events };
 }
 
+/** The graph goes on with the payload whether the question is answered or passed over, so both are held to the schema. */
+function misfits({ question }: Wait, { resolution, payload }: Answer, index: number): FieldProblem[] {
+  if (!question?.responseSchema || (resolution === 'cancelled' && (payload ?? null) === null)) return [];
+  return problemsAgainst(question.responseSchema, payload ?? null).map(({ field, reason }) => ({
+    field: [`resume.${index}.payload`, field].filter(Boolean).join('.'),
+    reason,
+  }));
+}
+
 function resolvedEffect({ path, reason }: Wait, payload: Json | undefined, at: string): Effect | z.ZodError {
+  if (reason === 'input_required') return { events: [succeeded(at, path, payload ?? null)] };
   const failed = (message: string): RunEvent[] => [endedWith(at, path, 'failed', { code: 'tool_error', message })];
   if (reason === 'tool_call') {
     const { data, error } = PAYLOADS.tool_call.safeParse(payload);
@@ -88,10 +102,15 @@ function resolvedEffect({ path, reason }: Wait, payload: Json | undefined, at: s
 function expire({ id, path, reason }: Wait, at: string): RunEvent[] {
   const ended: RunEvent = { type: 'WaitEnded', at, waitId: id, resolution: 'expired' };
   if (reason === 'retry') return [ended];
+  if (reason === 'sleep') return [ended, { type: 'StepEnded', at, path, status: 'success', outputFrom: path }];
+  if (reason === 'input_required') {
+    return [ended, endedWith(at, path, 'failed', { code: 'timeout', message: 'Nobody answered in time.' })];
+  }
   return [ended, endedWith(at, path, 'refused', { code: 'approval_expired', message: 'Nobody approved it in time.' })];
 }
 
-const isOverdue = ({ expiresAt }: Wait, at: string): boolean => expiresAt !== undefined && expiresAt <= at;
+const isOverdue = ({ expiresAt }: Pick<Wait, 'expiresAt'>, at: string): boolean =>
+  expiresAt !== undefined && expiresAt <= at;
 
 /** An answer to a wait that is over is a repeat if it says what happened, and a conflict if it does not. */
 function answerAgain(wait: Wait, { resolution, payload }: Answer): Result<RunEvent[]> {
@@ -116,17 +135,39 @@ function applyAnswer(run: Run, by: Principal, answer: Answer, index: number, at:
   if (!wait || !needsPerson(wait) || !maySeeWait(by, run, wait)) {
     return refused('INTERRUPT_NOT_FOUND', `resume.${index}.interruptId: run ${run.id} has no interrupt ${waitId}.`);
   }
-  if (wait.end || isOverdue(wait, at)) return answerAgain(wait, answer);
+  const isOutOfTime = [...pathsAbove(wait.path)].some((above) =>
+    isOverdue({ expiresAt: run.deadlines.get(above) }, at),
+  );
+  if (wait.end || isOverdue(wait, at) || isOutOfTime) return answerAgain(wait, answer);
   // Whoever asked for a call may always withdraw it.
   const withdraws = resolution === 'cancelled' && wait.reason === 'tool_call';
   const forbidden = withdraws ? undefined : whyForbidden(by, run, wait);
   if (forbidden) return refused('AUTH_FORBIDDEN', `Interrupt ${waitId} is not yours to answer. ${forbidden}`);
 
-  const effect = resolution === 'cancelled' ? cancelledEffect(run, wait, at) : resolvedEffect(wait, payload, at);
+  const problems = misfits(wait, answer, index);
+  if (problems.length > 0) return invalid(...problems);
+  const effect =
+    resolution === 'cancelled' ? cancelledEffect(run, wait, payload, at) : resolvedEffect(wait, payload, at);
   if ('issues' in effect) return invalid(...problemsOf(effect, 'resume', index, 'payload'));
   const content = resolution === 'resolved' && payload !== undefined ? { payload } : undefined;
   const { decision, events } = effect;
   return ok([{ type: 'WaitEnded', at, waitId, resolution, answeredBy: by.id, decision, content }, ...events]);
+}
+
+/** What is left over is still due, and goes in the next append. */
+const MAX_EXPIRIES_AT_ONCE = 256;
+
+const OUT_OF_TIME: Failure = { code: 'timeout', message: 'It did not finish within its timeout_ms.' };
+
+function expiries(run: Run, at: string): RunEvent[] {
+  const waits = openWaitsOf(run).filter((wait) => isOverdue(wait, at));
+  const steps = run.deadlines.filter((expiresAt) => expiresAt <= at).keySeq();
+  return [
+    ...steps
+      .take(MAX_EXPIRIES_AT_ONCE)
+      .map((path) => stopRequested(at, path, { error: OUT_OF_TIME, sparesEffects: false })),
+    ...waits.slice(0, MAX_EXPIRIES_AT_ONCE).flatMap((wait) => expire(wait, at)),
+  ];
 }
 
 /** Takes all of the answers or none of them. */
@@ -147,6 +188,5 @@ export function endWaits(run: Run, { at, by, answers, state }: CommandOf<'EndWai
   if (mayReplaceState && state !== undefined && !sameJson(state, run.sharedState)) {
     events.push({ type: 'StateReplaced', at, content: { state } });
   }
-  for (const wait of openWaitsOf(run)) if (isOverdue(wait, at)) events.push(...expire(wait, at));
-  return ok(events);
+  return ok([...events, ...expiries(run, at)]);
 }

@@ -22,7 +22,7 @@ export type Verdict =
     };
 
 export type StepOutcome = {
-  status: Exclude<StepEndStatus, 'refused'>;
+  status: Exclude<StepEndStatus, 'refused' | 'skipped'>;
   output?: Json;
   parts?: AssistantPart[];
   error?: Failure;
@@ -39,7 +39,7 @@ export type Answer = { waitId: string; resolution: Extract<Resolution, 'resolved
 export type Fenced = { workerId: string; claim: number };
 
 export type OuterCommand =
-  | { type: 'CreateRun'; origin: Origin; principal: Principal; input: Json; client: ClientInput }
+  | { type: 'CreateRun'; origin: Origin; principal: Principal; input: Json; flowInput?: Json; client: ClientInput }
   | { type: 'AliasRun'; runId: string; aliasOf: string; owner: Owner; traceId: string }
   | { type: 'AwaitTurn' }
   | { type: 'OfferTurn' }
@@ -52,6 +52,7 @@ export type OuterCommand =
   /** The one command that ends waits: with answers from a principal, and for every wait whose time is up. */
   | { type: 'EndWaits'; by?: Principal; answers: Answer[]; state?: Json }
   | { type: 'StopRun'; status: 'cancelled' | 'failed'; error: Failure; requestedBy?: string }
+  | { type: 'ProceedRun' }
   | { type: 'EndRun' }
   | { type: 'EraseRun' }
   /** Erases the run only if it has no thread, and ended before `before`. */
@@ -63,6 +64,7 @@ export type InnerCommand =
   | { type: 'AdvanceSteps'; events: RunEvent[] }
   | { type: 'SuspendRun'; status: WaitingStatus }
   | { type: 'WakeRun' }
+  | { type: 'YieldRun' }
   | { type: 'ConcludeRun'; outcome: Outcome; outputFrom?: string }
   | { type: 'EndRun' }
   | { type: 'EraseRun' };

@@ -7,7 +7,8 @@ const SUFFIX_LENGTH = 16;
 const within = (run: Run, ...parts: Json[]): string => `${run.id}:${digest(parts).slice(0, SUFFIX_LENGTH)}`;
 
 /** Unique to one wait of one step. It begins with the run's id, so an answer finds its run without an index. */
-export const nextWaitId = (run: Run, step: Step): string => within(run, 'wait', step.path, step.waitCount);
+export const nextWaitId = (run: Run, step: Pick<Step, 'path' | 'waitCount'>): string =>
+  within(run, 'wait', step.path, step.waitCount);
 
 export const runIdInWaitId = (waitId: string): string => waitId.slice(0, -SUFFIX_LENGTH - 1);
 

@@ -6,7 +6,9 @@ export type RunDue = {
   turn?: 'take' | 'close';
   /** Steps for the worker that holds, or takes, the claim. */
   work: boolean;
-  /** When its first wait runs out. */
+  /** The rest of a decision that was too large for one append. It needs no claim. */
+  proceed?: true;
+  /** When its first wait, or a step's time, runs out. */
   expiresAt?: string;
   /** The version of its marker, while the events before that are still to be deleted. */
   purgeBefore?: number;
@@ -18,7 +20,8 @@ export function due(run: Run): RunDue | undefined {
   if (run.outcome) return { turn: 'close', work: false };
   if (run.turn === 'wanted') return { turn: 'take', work: false };
   const work = !run.ready.isEmpty() || !run.executing.isEmpty();
-  let expiresAt: string | undefined;
+  if (run.hasYielded) return { work, proceed: true };
+  let expiresAt = run.deadlines.min();
   for (const id of run.openWaits) {
     const deadline = waitOf(run, id).expiresAt;
     if (deadline !== undefined && (expiresAt === undefined || deadline < expiresAt)) expiresAt = deadline;

@@ -28,12 +28,24 @@ export function markErased(run: Run, { at }: CommandOf<'EraseRun' | 'ExpireRun'>
   if (!outcome) return ok([]);
   const { runId, agentCode, definitionChecksum, triggerType, traceId, threadId, parentRunId, provider, model } =
     run.origin;
+  const { workflowVersion } = run.origin;
   return ok([
     {
       type: 'RunErased',
       at,
       version: run.version + 1,
-      origin: { runId, agentCode, definitionChecksum, triggerType, traceId, threadId, parentRunId, provider, model },
+      origin: {
+        runId,
+        agentCode,
+        definitionChecksum,
+        workflowVersion,
+        triggerType,
+        traceId,
+        threadId,
+        parentRunId,
+        provider,
+        model,
+      },
       owner: ownerOf(run.principal),
       status: outcome.status,
       errorCode: outcome.error?.code,

@@ -1,4 +1,4 @@
-import type { BusyPolicy } from '../definition/definition.ts';
+import type { BusyPolicy, NodeType, Question } from '../definition/definition.ts';
 import type { ClientInput } from '../input.ts';
 import type { Json, JsonObject } from '../json.ts';
 import type { AssistantPart, Usage } from '../message.ts';
@@ -10,10 +10,14 @@ export type EndStatus = 'success' | 'failed' | 'cancelled';
 export type WaitingStatus = 'waiting_input' | 'waiting_external';
 export type TriggerType = 'api' | 'manual' | 'replay' | 'schedule' | 'webhook';
 
-export type StepKind = 'agent_loop' | 'model' | 'tool';
+/** An `iteration` is one item of a map, or one round of a loop. */
+export type StepKind = NodeType | 'model' | 'iteration';
 
-/** `refused`: a guard stopped it, and it never ran. `unknown`: it ran, and nobody knows whether it took effect. */
-export type StepEndStatus = EndStatus | 'refused' | 'unknown';
+/**
+ * `refused`: a guard stopped it, and it never ran. `unknown`: it ran, and nobody knows whether it took effect.
+ * `skipped`: no edge led to it, or it was a question that the person passed over.
+ */
+export type StepEndStatus = EndStatus | 'refused' | 'unknown' | 'skipped';
 
 /** Codes are a contract with analysts: add, never rename. */
 export type ErrorCode =
@@ -39,11 +43,14 @@ export type ErrorCode =
   | 'invalid_output'
   | 'interrupted'
   | 'crashed'
-  | 'thread_unavailable';
+  | 'thread_unavailable'
+  | 'expression_error'
+  | 'max_items'
+  | 'max_iterations';
 
 export type Failure = { code: ErrorCode; message: string };
 
-export type WaitReason = 'tool_call' | 'tool_outcome_unknown' | 'frontend_tool' | 'retry';
+export type WaitReason = 'tool_call' | 'tool_outcome_unknown' | 'frontend_tool' | 'input_required' | 'retry' | 'sleep';
 
 /** `abandoned`: the run was stopped first. */
 export type Resolution = 'resolved' | 'cancelled' | 'expired' | 'abandoned';
@@ -55,6 +62,8 @@ export type Origin = {
   runId: string;
   agentCode: string;
   definitionChecksum: string;
+  /** Of a workflow that was saved over REST. */
+  workflowVersion?: number;
   triggerType: TriggerType;
   traceId: string;
   /** Random, so that idempotency keys differ even where a client reuses a run id on another store. */
@@ -72,8 +81,11 @@ export type Origin = {
 export type RunCreated = Origin & {
   type: 'RunCreated';
   principal: Omit<Principal, 'attributes'>;
-  content: { input: Json; client: ClientInput; attributes: JsonObject };
+  /** `flowInput` is what the graph gets, where that is not `input` itself. */
+  content: { input: Json; flowInput?: Json; client: ClientInput; attributes: JsonObject };
 };
+
+export type Runner = 'service' | 'frontend' | 'flow';
 
 export type StepScheduled = {
   type: 'StepScheduled';
@@ -81,12 +93,27 @@ export type StepScheduled = {
   path: string;
   kind: StepKind;
   name: string;
-  /** Of a tool call: the model's id for it, and who runs it. A tool that does not exist has no runner. */
+  /** Of a call that a model made: its id for it. */
   callId?: string;
-  runner?: 'service' | 'frontend';
+  /** Of any call, unless its tool does not exist. */
+  runner?: Runner;
   /** The scopes that the tool requires, if any. */
   requiredScopes?: string[];
-  content?: { input: Json; calledAs: string };
+  /** Its input is stored elsewhere: it is this step's output or, if this is its parent, the parent's input or item. */
+  inputFrom?: string;
+  /** The envelope that the wire contract puts around its result. */
+  outputAs?: 'message' | 'tool_result';
+  content?: { input: Json; calledAs?: string };
+};
+
+export type StepStarted = {
+  type: 'StepStarted';
+  path: string;
+  idempotencyKey?: string;
+  /** Of a step with children: when it is stopped, if it has not ended. */
+  expiresAt?: string;
+  map?: { concurrency: number; collectsFailures: boolean };
+  content?: { input?: Json; instructions?: string };
 };
 
 export type StepEnded = {
@@ -97,7 +124,7 @@ export type StepEnded = {
   modelCall?: ModelCall;
   /** How often a tool was tried, if more than once. */
   tries?: number;
-  /** Names the child whose output is this step's too, so that it is stored once. */
+  /** Names the child whose output is this step's too, so that it is stored once. Its own path stands for its input. */
   outputFrom?: string;
   content?: { output?: Json; parts?: AssistantPart[]; error?: string };
 };
@@ -110,7 +137,7 @@ export type WaitOpened = {
   expiresAt?: string;
   approverScope?: string;
   /** `input` is the call as its schema parsed it, where that differs from what was proposed. */
-  content?: { message?: string; input?: Json };
+  content?: { message?: string; input?: Json; question?: Question };
 };
 
 export type WaitEnded = {
@@ -153,7 +180,7 @@ export type RunEvent = { at: string } & (
   | { type: 'RunSuspended'; status: WaitingStatus }
   | { type: 'RunWoken' }
   | StepScheduled
-  | { type: 'StepStarted'; path: string; idempotencyKey?: string; content?: { input?: Json; instructions?: string } }
+  | StepStarted
   /** The attempt is over and the step is not: it will be tried again, or a person will be asked. */
   | {
       type: 'AttemptEnded';
@@ -164,6 +191,20 @@ export type RunEvent = { at: string } & (
       content: { error: string };
     }
   | StepEnded
+  /** The branches chosen after a node ended. `decidable` are the nodes of which it was the last predecessor to end. */
+  | { type: 'EdgesTaken'; path: string; taken: string[]; decidable: string[] }
+  /** A step with children, or the graph itself, will fail once all that is open within it has ended. */
+  | {
+      type: 'StepStopRequested';
+      path: string;
+      errorCode: ErrorCode;
+      /** Tools with side effects that are running may finish, so that their outcome is known. */
+      sparesEffects: boolean;
+      content: { error: string };
+    }
+  /** More follows than fits in one append. */
+  | { type: 'RunYielded' }
+  | { type: 'RunProceeded' }
   | WaitOpened
   | WaitEnded
   | { type: 'StateMerged'; content: { changes: JsonObject } }
@@ -184,7 +225,13 @@ export type RunEvent = { at: string } & (
       content: { error: string };
     }
   /** The outcome is fixed. The run ends once its thread has the turn's messages. */
-  | { type: 'RunConcluded'; status: EndStatus; errorCode?: ErrorCode; outputFrom?: string; content?: { error: string } }
+  | {
+      type: 'RunConcluded';
+      status: EndStatus;
+      errorCode?: ErrorCode;
+      outputFrom?: string;
+      content?: { output?: Json; error?: string };
+    }
   | { type: 'RunEnded'; status: EndStatus }
   /** The tombstone of a run that must end before it can be erased. */
   | { type: 'RunErasureRequested' }

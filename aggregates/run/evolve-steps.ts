@@ -1,24 +1,25 @@
 import { List, Map as PersistentMap } from 'immutable';
 import { isJsonObject, type Json, sameJson } from '../json.ts';
-import { addUsage, textOf } from '../message.ts';
+import { addUsage } from '../message.ts';
 import { callDigest } from './derived-ids.ts';
 import type { EventOf, ModelCall } from './events.ts';
-import { type Call, type Loop, parentOf, ROOT, type Run, type Step, stepAt, waitOf } from './state.ts';
+import { addChild, closeFrame, endChild, hasChildren, openFrame } from './frames.ts';
+import { type Call, type Loop, parentOf, pathsAbove, type Run, type Step, stepAt, waitOf } from './state.ts';
+import { inputOf, outputOf } from './step-values.ts';
 
 const put = (run: Run, step: Step): Run => ({ ...run, steps: run.steps.set(step.path, step) });
 
-function updateParent(run: Run, path: string, change: (parent: Step) => Partial<Step>): Run {
-  const parent = run.steps.get(parentOf(path));
-  return parent ? put(run, { ...parent, ...change(parent) }) : run;
-}
-
+/** A loop's tokens include those of the flows that it calls. */
 function spend(run: Run, path: string, modelCall: ModelCall | undefined): Run {
   if (!modelCall) return run;
   const { inputTokens = 0, outputTokens = 0 } = modelCall.usage;
-  const spent = { ...run, usage: addUsage(run.usage, modelCall.usage) };
-  return updateParent(spent, path, ({ loop }) => ({
-    loop: loop && { ...loop, tokens: loop.tokens + inputTokens + outputTokens },
-  }));
+  let spent = { ...run, usage: addUsage(run.usage, modelCall.usage) };
+  for (const above of pathsAbove(path)) {
+    const step = run.steps.get(above);
+    const loop = step?.loop && { ...step.loop, tokens: step.loop.tokens + inputTokens + outputTokens };
+    if (step && loop) spent = put(spent, { ...step, loop });
+  }
+  return spent;
 }
 
 /** Makes the call's input final. `parsed` is absent when the schema changed nothing. */
@@ -34,19 +35,23 @@ function unknownCallsWithout(run: Run, { name, input, call }: Step): Run['unknow
 }
 
 export function scheduleStep(run: Run, event: EventOf<'StepScheduled'>): Run {
-  const { path, kind, name, content } = event;
-  let loop: Loop | undefined = run.steps.get(parentOf(path))?.loop;
+  const { path, kind, name, callId, runner } = event;
+  const parent = run.steps.get(parentOf(path));
+  const input = inputOf(run, event);
+  let loop: Loop | undefined = parent?.loop;
   let call: Call | undefined;
   if (loop && kind === 'model') loop = { ...loop, turns: loop.turns + 1 };
-  if (content && event.callId !== undefined) {
-    const { input: proposed, calledAs } = content;
-    const equalCalls = callDigest(calledAs, proposed);
-    const ordinal = (loop?.equalCalls.get(equalCalls) ?? 0) + 1;
-    const unreviewed = { checked: false, approved: false, cleared: false };
-    call = { id: event.callId, calledAs, runner: event.runner, proposed, ordinal, ...unreviewed };
-    loop &&= { ...loop, calls: loop.calls + 1, equalCalls: loop.equalCalls.set(equalCalls, ordinal) };
+  if (callId !== undefined || runner !== undefined) {
+    const [proposed, calledAs] = [input ?? null, event.content?.calledAs ?? name];
+    let ordinal = 1;
+    if (loop) {
+      const equalCalls = callDigest(calledAs, proposed);
+      ordinal += loop.equalCalls.get(equalCalls) ?? 0;
+      loop = { ...loop, calls: loop.calls + 1, equalCalls: loop.equalCalls.set(equalCalls, ordinal) };
+    }
+    call = { id: callId, calledAs, runner, proposed, ordinal, checked: false, approved: false, cleared: false };
   }
-  const scheduled = put(run, {
+  const steps = run.steps.set(path, {
     path,
     kind,
     name,
@@ -57,40 +62,41 @@ export function scheduleStep(run: Run, event: EventOf<'StepScheduled'>): Run {
     reported: [],
     waitCount: 0,
     scheduledAt: event.at,
-    input: content?.input,
+    input,
+    inputFrom: event.inputFrom,
+    outputAs: event.outputAs,
     children: List(),
-    openChildren: 0,
     call,
     requiredScopes: event.requiredScopes,
   });
-  return {
-    ...updateParent(scheduled, path, ({ children, openChildren }) => ({
-      children: children.push(path),
-      openChildren: openChildren + 1,
-      loop,
-    })),
-    ready: run.ready.add(path),
-    unsettled: run.unsettled.delete(parentOf(path)),
-  };
+  const withParent = parent ? steps.set(parent.path, { ...parent, children: parent.children.push(path), loop }) : steps;
+  return addChild({ ...run, steps: withParent, ready: run.ready.add(path) }, path);
 }
 
-export function startStep(run: Run, { at, path, idempotencyKey, content }: EventOf<'StepStarted'>): Run {
+export function startStep(run: Run, event: EventOf<'StepStarted'>): Run {
+  const { at, path, idempotencyKey, content } = event;
   const before = stepAt(run, path);
-  const step: Step = { ...before, ...check(before, content?.input), status: 'running', attempt: before.attempt + 1 };
-  const ready = run.ready.delete(path);
-  if (step.kind === 'agent_loop') {
-    const loop: Loop = {
-      instructions: content?.instructions,
-      turns: 0,
-      calls: 0,
-      tokens: 0,
-      equalCalls: PersistentMap(),
-    };
-    return { ...put(run, { ...step, startedAt: at, loop }), ready, unsettled: run.unsettled.add(path) };
-  }
-  const call = step.call && { ...step.call, idempotencyKey, cleared: false };
-  const unknownCalls = step.call?.cleared ? unknownCallsWithout(run, step) : run.unknownCalls;
-  return { ...put(run, { ...step, startedAt: at, call }), ready, executing: run.executing.add(path), unknownCalls };
+  const checked: Step = { ...before, ...check(before, content?.input) };
+  const { kind, call } = checked;
+  const step: Step = {
+    ...checked,
+    status: 'running',
+    attempt: before.attempt + 1,
+    startedAt: at,
+    call: call && { ...call, idempotencyKey, cleared: false },
+    loop:
+      kind === 'agent_loop' || kind === 'llm'
+        ? { instructions: content?.instructions, turns: 0, calls: 0, tokens: 0, equalCalls: PersistentMap() }
+        : undefined,
+  };
+  const started: Run = {
+    ...run,
+    steps: run.steps.set(path, step),
+    ready: run.ready.delete(path),
+    executing: kind === 'model' || kind === 'tool' ? run.executing.add(path) : run.executing,
+    unknownCalls: call?.cleared ? unknownCallsWithout(run, checked) : run.unknownCalls,
+  };
+  return hasChildren(step) ? openFrame(started, step, event) : started;
 }
 
 export function endAttempt(run: Run, event: EventOf<'AttemptEnded'>): Run {
@@ -107,11 +113,6 @@ export function endAttempt(run: Run, event: EventOf<'AttemptEnded'>): Run {
   };
 }
 
-function outputOf(run: Run, { outputFrom, content }: EventOf<'StepEnded'>): Json | undefined {
-  if (outputFrom !== undefined) return stepAt(run, outputFrom).output;
-  return content?.output === undefined && content?.parts ? textOf(content.parts) : content?.output;
-}
-
 export function endStep(run: Run, event: EventOf<'StepEnded'>): Run {
   const { at, path, status, errorCode, modelCall, tries, content } = event;
   const step = stepAt(run, path);
@@ -119,7 +120,7 @@ export function endStep(run: Run, event: EventOf<'StepEnded'>): Run {
     ...step,
     status,
     endedAt: at,
-    output: outputOf(run, event),
+    output: outputOf(run, step, event),
     error: errorCode && { code: errorCode, message: content?.error ?? '' },
     parts: content?.parts,
     modelCall,
@@ -128,18 +129,11 @@ export function endStep(run: Run, event: EventOf<'StepEnded'>): Run {
     reported: step.status === 'running' && status !== 'unknown' ? [...step.reported, step.attempt] : step.reported,
   });
   const key = status === 'unknown' ? step.call?.idempotencyKey : undefined;
-  const parent = parentOf(path);
-  const counted = updateParent(spend(ended, path, modelCall), path, ({ openChildren }) => ({
-    openChildren: openChildren - 1,
-  }));
-  const unsettled = run.unsettled.delete(path);
   return {
-    ...counted,
+    ...endChild(closeFrame(spend(ended, path, modelCall), path), event),
     crashes: 0,
     ready: run.ready.delete(path),
     executing: run.executing.delete(path),
-    // An agent loop has nothing to decide until all of a turn's calls have ended.
-    unsettled: parent === ROOT || stepAt(counted, parent).openChildren === 0 ? unsettled.add(parent) : unsettled,
     unknownCalls: key ? { ...run.unknownCalls, [callDigest(step.name, step.input)]: key } : run.unknownCalls,
   };
 }
@@ -164,6 +158,7 @@ export function openWait(run: Run, event: EventOf<'WaitOpened'>): Run {
     reason,
     openedAt: at,
     message: content?.message,
+    question: content?.question,
     expiresAt,
     approverScope,
     input: step.input,

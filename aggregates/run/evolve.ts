@@ -3,34 +3,35 @@ import { unknownEvent } from '../stored-event.ts';
 import { erasedRun } from './erasure.ts';
 import type { EventOf, RunEvent } from './events.ts';
 import { endAttempt, endStep, endWait, openWait, recordLateOutcome, scheduleStep, startStep } from './evolve-steps.ts';
+import { closeFrame, openRoot, requestStop, takeEdges } from './frames.ts';
 import { ROOT, type Run, stepAt } from './state.ts';
 
 function create(run: Run, event: EventOf<'RunCreated'>): Run {
   const { type: _type, at, principal, content, ...origin } = event;
   const hasThread = origin.threadId !== undefined;
   return {
-    ...run,
+    ...(hasThread ? run : openRoot(run)),
     id: origin.runId,
     status: 'queued',
     origin,
     principal: { ...principal, attributes: content.attributes },
     input: content.input,
+    flowInput: content.flowInput === undefined ? content.input : content.flowInput,
     client: content.client,
     sharedState: content.client.state,
     createdAt: at,
     turn: hasThread ? 'wanted' : 'none',
-    unsettled: hasThread ? run.unsettled : run.unsettled.add(ROOT),
   };
 }
 
 function conclude(run: Run, { status, errorCode, outputFrom, content }: EventOf<'RunConcluded'>): Run {
-  const output = outputFrom === undefined ? undefined : stepAt(run, outputFrom).output;
+  const output = outputFrom === undefined ? content?.output : stepAt(run, outputFrom).output;
   const error = errorCode && { code: errorCode, message: content?.error ?? '' };
   return {
-    ...run,
+    ...closeFrame(run, ROOT),
     status: 'running',
     workerId: null,
-    unsettled: run.unsettled.clear(),
+    hasYielded: false,
     outcome: { status, output, error },
   };
 }
@@ -56,12 +57,11 @@ export function evolve(before: Run, event: RunEvent): Run {
       return { ...run, turn: 'wanted', wasOffered: true };
     case 'TurnTaken':
       return {
-        ...run,
+        ...openRoot(run),
         turn: 'held',
         head: event.head,
         unknownCalls: event.unknownCalls ?? {},
         sharedState: event.content ? event.content.state : run.sharedState,
-        unsettled: run.unsettled.add(ROOT),
       };
     case 'RunClaimed':
       return {
@@ -86,6 +86,13 @@ export function evolve(before: Run, event: RunEvent): Run {
       return endAttempt(run, event);
     case 'StepEnded':
       return endStep(run, event);
+    case 'EdgesTaken':
+      return takeEdges(run, event);
+    case 'StepStopRequested':
+      return requestStop(run, event);
+    case 'RunYielded':
+    case 'RunProceeded':
+      return { ...run, hasYielded: event.type === 'RunYielded' };
     case 'WaitOpened':
       return openWait(run, event);
     case 'WaitEnded':

@@ -9,9 +9,12 @@ type Decision = Result<RunEvent[]>;
 export const idTaken = (runId: string): Result<never> =>
   refused('RUN_ALREADY_EXISTS', `The run id ${runId} is taken by another request. Choose a new one.`);
 
-export function createRun(_run: Run, { at, origin, principal, input, client }: CommandOf<'CreateRun'>): Decision {
+export function createRun(_run: Run, command: CommandOf<'CreateRun'>): Decision {
+  const { at, origin, principal, input, flowInput, client } = command;
   const { attributes, ...facts } = principal;
-  return ok([{ type: 'RunCreated', at, ...origin, principal: facts, content: { input, client, attributes } }]);
+  return ok([
+    { type: 'RunCreated', at, ...origin, principal: facts, content: { input, flowInput, client, attributes } },
+  ]);
 }
 
 export const createAgain = (run: Run, { origin, principal }: CommandOf<'CreateRun'>): Decision =>
@@ -46,8 +49,11 @@ export function stopRun(run: Run, { at, status, error, requestedBy }: CommandOf<
   ]);
 }
 
+export const proceedRun = (run: Run, { at }: CommandOf<'ProceedRun'>): Decision =>
+  ok(run.hasYielded ? [{ type: 'RunProceeded', at }] : []);
+
 export function concludeRun(_run: Run, { at, outcome, outputFrom }: CommandOf<'ConcludeRun'>): Decision {
-  const { status, error } = outcome;
-  const content = error && { error: error.message };
+  const { status, output, error } = outcome;
+  const content = error ? { error: error.message } : output === undefined ? undefined : { output };
   return ok([{ type: 'RunConcluded', at, status, errorCode: error?.code, outputFrom, content }]);
 }

@@ -13,6 +13,7 @@ import {
   createAgain,
   createRun,
   offerTurn,
+  proceedRun,
   stopRun,
   takeTurn,
 } from './lifecycle.ts';
@@ -51,6 +52,7 @@ const created = {
   ReportOutcome: by(reportOutcome),
   EndWaits: by(endWaits),
   StopRun: by(stopRun),
+  ProceedRun: by(proceedRun),
   ExpireRun: by<CommandOf<'ExpireRun'>>(repeat),
 };
 
@@ -58,6 +60,7 @@ const unfinished = {
   ...created,
   AdvanceSteps: by<CommandOf<'AdvanceSteps'>>((_run, { events }) => ok(events)),
   SuspendRun: [suspendAs('waiting_input'), suspendAs('waiting_external')],
+  YieldRun: by<CommandOf<'YieldRun'>>((_run, { at }) => ok([{ type: 'RunYielded', at }])),
   ConcludeRun: by(concludeRun, 'running'),
   EraseRun: by(requestErasure),
 };

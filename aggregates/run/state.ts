@@ -1,4 +1,5 @@
 import { type List, OrderedSet, Map as PersistentMap, Set as PersistentSet } from 'immutable';
+import type { Question } from '../definition/definition.ts';
 import type { ClientInput } from '../input.ts';
 import type { Json } from '../json.ts';
 import type { Marker } from '../marker.ts';
@@ -11,8 +12,11 @@ import type {
   ModelCall,
   Origin,
   Resolution,
+  Runner,
   StepEndStatus,
   StepKind,
+  StepScheduled,
+  StepStarted,
   WaitEnded,
   WaitingStatus,
   WaitReason,
@@ -41,9 +45,10 @@ export type Attempt = Readonly<{
 }>;
 
 export type Call = Readonly<{
-  id: string;
+  /** The model's id for it. A node's call has none. */
+  id?: string;
   calledAs: string;
-  runner?: 'service' | 'frontend';
+  runner?: Runner;
   /** What the model, or an approver's edit, asked for. The step's `input` is this as the schema parsed it. */
   proposed: Json;
   /** Whether the step's `input` is parsed and final. */
@@ -82,11 +87,14 @@ export type Step = Readonly<{
   startedAt?: string;
   endedAt?: string;
   input?: Json;
+  inputFrom?: string;
   output?: Json;
+  outputAs?: StepScheduled['outputAs'];
   error?: Failure;
   tries?: number;
   children: List<string>;
-  openChildren: number;
+  /** Of a node whose edges have been followed: the nodes that they led to. */
+  taken?: readonly string[];
   call?: Call;
   /** The scopes that its tool requires, if any. */
   requiredScopes?: readonly string[];
@@ -95,12 +103,28 @@ export type Step = Readonly<{
   parts?: AssistantPart[];
 }>;
 
+/** What is going on within a step that has children, or within the graph itself, while that is open. */
+export type Frame = Readonly<{
+  isGraph: boolean;
+  open: PersistentSet<string>;
+  /** Of a graph: nodes that have ended, and whose edges are still to be followed. */
+  ended: List<string>;
+  /** Of a graph: the keys of nodes whose predecessors have all been followed. */
+  decidable: List<string>;
+  /** Of a graph: nodes that gave an output, and from which no edge was taken. */
+  last: List<string>;
+  map?: NonNullable<StepStarted['map']> & { unstarted: number; failedItem?: string };
+}>;
+
+export type StepStop = Readonly<{ error: Failure; sparesEffects: boolean }>;
+
 export type Wait = Readonly<{
   id: string;
   path: string;
   reason: WaitReason;
   openedAt: string;
   message?: string;
+  question?: Question;
   expiresAt?: string;
   approverScope?: string;
   /** The call as it stood when the wait was opened. */
@@ -127,6 +151,8 @@ export type Run = Readonly<{
   origin: Origin;
   principal: Principal;
   input: Json;
+  /** The input as the graph gets it. */
+  flowInput: Json;
   client: ClientInput;
   createdAt: string;
   startedAt?: string;
@@ -150,6 +176,12 @@ export type Run = Readonly<{
   ready: OrderedSet<string>;
   /** Model and tool steps that have started and not ended. */
   executing: PersistentSet<string>;
+  /** By path, as are the two after it. */
+  frames: PersistentMap<string, Frame>;
+  deadlines: PersistentMap<string, string>;
+  stops: PersistentMap<string, StepStop>;
+  /** A decision was cut short, and the rest of it is owed. */
+  hasYielded: boolean;
   /** Steps, and ROOT, of which `next` must ask what follows. This is what keeps `next` incremental. */
   unsettled: OrderedSet<string>;
   waits: PersistentMap<string, Wait>;
@@ -182,6 +214,7 @@ export const initial: Run = {
   },
   principal: { id: '', roles: [], scopes: [], attributes: {} },
   input: null,
+  flowInput: null,
   client: {},
   createdAt: '',
   updatedAt: '',
@@ -195,6 +228,10 @@ export const initial: Run = {
   steps: PersistentMap(),
   ready: OrderedSet(),
   executing: PersistentSet(),
+  frames: PersistentMap(),
+  deadlines: PersistentMap(),
+  stops: PersistentMap(),
+  hasYielded: false,
   unsettled: OrderedSet(),
   waits: PersistentMap(),
   openWaits: OrderedSet(),
@@ -215,6 +252,16 @@ export const isAtRest = (run: Run): boolean => hasEnded(run) || run.status === '
 
 export const parentOf = (path: string): string => path.slice(0, Math.max(path.lastIndexOf('/'), 0));
 
+export const keyOf = (path: string): string => path.slice(path.lastIndexOf('/') + 1);
+
+export const pathIn = (parent: string, key: string | number): string =>
+  parent === ROOT ? `${key}` : `${parent}/${key}`;
+
+/** From the parent up to ROOT. */
+export function* pathsAbove(path: string): Generator<string> {
+  for (let above = path; above !== ROOT; yield above) above = parentOf(above);
+}
+
 export function stepAt(run: Run, path: string): Step {
   const step = run.steps.get(path);
   if (!step) throw new Error(`Run ${run.id} has no step ${path}.`);
@@ -234,7 +281,11 @@ export const openWaitsOf = (run: Run): Wait[] =>
     .map((id) => waitOf(run, id))
     .sort((one, other) => stepAt(run, one.path).sequence - stepAt(run, other.path).sequence);
 
-export const needsPerson = (wait: Wait): boolean => wait.reason !== 'retry';
+export const needsPerson = (wait: Wait): boolean => wait.reason !== 'retry' && wait.reason !== 'sleep';
+
+/** Whether the graph goes on from it as from a success. A question that was passed over gives what came with the answer. */
+export const gaveOutput = ({ status, attempt }: Step): boolean =>
+  status === 'success' || (status === 'skipped' && attempt > 0);
 
 /** Whether the step's last attempt was cut off, so that nobody saw how it ended. */
 export function wasInterrupted(step: Step): boolean {

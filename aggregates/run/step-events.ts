@@ -1,7 +1,8 @@
+import type { ToolDefinition } from '../definition/definition.ts';
 import type { Json } from '../json.ts';
 import { nextWaitId } from './derived-ids.ts';
-import type { Failure, RunEvent, StepEndStatus, WaitOpened } from './events.ts';
-import type { Run, Step } from './state.ts';
+import type { Failure, RunEvent, StepEndStatus, StepScheduled, WaitOpened } from './events.ts';
+import type { Run, Step, StepStop } from './state.ts';
 
 export const succeeded = (at: string, path: string, output: Json): RunEvent => ({
   type: 'StepEnded',
@@ -20,9 +21,21 @@ export const endedWith = (at: string, path: string, status: StepEndStatus, error
   content: { error: error.message },
 });
 
+/** The facts of a step that calls this tool. */
+export const callOf = ({
+  name,
+  scopes,
+  graph,
+}: ToolDefinition): Pick<StepScheduled, 'kind' | 'name' | 'runner' | 'requiredScopes'> => ({
+  kind: graph ? 'flow' : 'tool',
+  name,
+  runner: graph ? 'flow' : 'service',
+  ...(scopes.length > 0 && { requiredScopes: scopes }),
+});
+
 export const waitOpened = (
   run: Run,
-  step: Step,
+  step: Pick<Step, 'path' | 'waitCount'>,
   at: string,
   wait: Omit<WaitOpened, 'type' | 'waitId' | 'path'>,
 ): RunEvent => ({ type: 'WaitOpened', at, waitId: nextWaitId(run, step), path: step.path, ...wait });
@@ -32,6 +45,18 @@ const LATEST_MS = Date.parse('9999-12-31T00:00:00Z');
 
 export const later = (at: string, delayMs: number): string =>
   new Date(Math.min(Date.parse(at) + delayMs, LATEST_MS)).toISOString();
+
+export const deadline = (at: string, timeoutMs: number | undefined): string | undefined =>
+  timeoutMs === undefined ? undefined : later(at, timeoutMs);
+
+export const stopRequested = (at: string, path: string, { error, sparesEffects }: StepStop): RunEvent => ({
+  type: 'StepStopRequested',
+  at,
+  path,
+  errorCode: error.code,
+  sparesEffects,
+  content: { error: error.message },
+});
 
 export const outcomeUnknown = (why: string): Failure => ({
   code: 'outcome_unknown',

@@ -1,25 +1,55 @@
-import { asText } from '../json.ts';
-import type { Message, ToolMessage } from '../message.ts';
+import { asText, isJsonObject } from '../json.ts';
+import { type Message, type ToolMessage, textOf } from '../message.ts';
 import { replyId, resultId } from './derived-ids.ts';
-import type { Call, Run, Step } from './state.ts';
+import { parentOf, pathsAbove, ROOT, type Run, type Step, stepAt } from './state.ts';
 
-export const resultMessage = (run: Run, step: Step, call: Call): ToolMessage => ({
+export const resultMessage = (run: Run, step: Step): ToolMessage => ({
   id: resultId(run, step.path),
   role: 'tool',
-  callId: call.id,
-  name: call.calledAs,
+  callId: step.call?.id ?? '',
+  name: step.call?.calledAs ?? step.name,
   content: step.error
     ? JSON.stringify({ error: step.error.message, code: step.error.code })
     : asText(step.output ?? null),
   failed: step.error !== undefined,
 });
 
-/** What an ended step adds to the conversation, if anything. */
+/** What an ended step of an agent loop adds to that loop's conversation, if anything. */
 export function messageOf(run: Run, step: Step): Message | undefined {
   if (step.endedAt === undefined) return undefined;
-  if (step.call) return resultMessage(run, step, step.call);
+  if (step.call) return resultMessage(run, step);
   if (step.status !== 'success' || !step.parts?.length) return undefined;
   return { id: replyId(run, step.path, step.attempt), role: 'assistant', parts: step.parts };
+}
+
+/**
+ * How much of a step belongs to the conversation with the person. An agent's own steps do in `full`. Of a flow only the
+ * `text` does, since branches would part calls from their results, and nothing from within a map or a model's call.
+ */
+export function voiceOf(run: Run, { path }: Step): 'full' | 'text' | undefined {
+  const parent = parentOf(path);
+  if (parent !== ROOT && parentOf(parent) === ROOT && stepAt(run, parent).kind === 'agent_loop') return 'full';
+  for (const above of pathsAbove(path)) {
+    const step = run.steps.get(above);
+    if (step?.kind === 'map' || step?.call?.id !== undefined) return undefined;
+  }
+  return 'text';
+}
+
+function spokenText({ kind, call, parts, output }: Step): string {
+  if (kind === 'model') return textOf(parts ?? []);
+  const isNode = kind === 'tool' && call?.id === undefined;
+  return isNode && isJsonObject(output) && typeof output.message === 'string' ? output.message : '';
+}
+
+/** What an ended step adds to the conversation with the person, if anything. */
+export function spokenMessageOf(run: Run, step: Step): Message | undefined {
+  const voice = voiceOf(run, step);
+  if (voice === 'full') return messageOf(run, step);
+  const text = voice && step.status === 'success' ? spokenText(step) : '';
+  return text === ''
+    ? undefined
+    : { id: replyId(run, step.path, step.attempt), role: 'assistant', parts: [{ type: 'text', text }] };
 }
 
 export const stepsInOrder = (run: Run): Step[] =>
@@ -29,4 +59,5 @@ export const stepsInOrder = (run: Run): Step[] =>
     .sort((one, other) => one.sequence - other.sequence);
 
 /** The replies and tool results of the run so far, with results in the order of their calls. */
-export const transcriptOf = (run: Run): Message[] => stepsInOrder(run).flatMap((step) => messageOf(run, step) ?? []);
+export const transcriptOf = (run: Run): Message[] =>
+  stepsInOrder(run).flatMap((step) => spokenMessageOf(run, step) ?? []);

@@ -3,20 +3,17 @@ import { ok, type Result, refused } from '../refusal.ts';
 import type { CommandOf, Fenced } from './commands.ts';
 import type { RunEvent } from './events.ts';
 import { guardCall } from './next/guards.ts';
-import { configOf, loopAround, mayHaveActed } from './next/loop-config.ts';
+import { mayHaveActed } from './next/loop-config.ts';
+import { retryLater } from './next/retry.ts';
+import { stopOver, stopped } from './next/wind-down.ts';
 import type { Run, Step } from './state.ts';
-import { endedWith, later, leftUnknown, waitOpened } from './step-events.ts';
+import { endedWith, leftUnknown } from './step-events.ts';
 
 type Decision = Result<RunEvent[]>;
 
 /** After this many crashes with no progress a run is tried alone, so that it takes no other run down with it. */
 export const CRASHES_BEFORE_ALONE = 2;
 const CRASHES_BEFORE_FAILURE = 5;
-
-const FIRST_RETRY_DELAY_MS = 500;
-const MAX_BACKOFF_MS = 30_000;
-/** A provider that asks for a longer pause than this is not waited for. */
-const MAX_RETRY_AFTER_MS = 3_600_000;
 
 const claimLost = (run: Run): Decision =>
   refused('RUN_CLAIM_LOST', `The claim on run ${run.id} is no longer this worker's.`);
@@ -58,32 +55,12 @@ export function reviewStep(run: Run, command: CommandOf<'ReviewStep'>): Decision
   const step = run.steps.get(path);
   if (step?.status !== 'pending' || revisionOf(step) !== command.revision) return ok([]);
   if (!holds(run, command)) return claimLost(run);
+  const stop = stopOver(run, path);
+  if (stop) return ok([stopped(run, command.definition, step, stop, at)]);
   if (step.call) return ok([guardCall(run, command.definition, step, step.call, verdict, at)]);
   if (verdict.ruling === 'refuse') return ok([endedWith(at, path, 'failed', verdict.error)]);
   const { instructions } = verdict;
   return ok([{ type: 'StepStarted', at, path, content: instructions === undefined ? undefined : { instructions } }]);
-}
-
-function retryLater(run: Run, step: Step, { at, definition, outcome }: CommandOf<'ReportOutcome'>): RunEvent[] {
-  const { error, modelCall, retry } = outcome;
-  if (!retry || !error || step.kind !== 'model') return [];
-  const failures = step.setbacks.filter(({ status }) => status === 'failed').length;
-  const delayMs = retry.afterMs ?? Math.min(FIRST_RETRY_DELAY_MS * 2 ** failures, MAX_BACKOFF_MS);
-  const { modelAttempts } = configOf(definition, loopAround(run, step));
-  if (failures + 1 >= modelAttempts || delayMs > MAX_RETRY_AFTER_MS) return [];
-  const { path } = step;
-  return [
-    {
-      type: 'AttemptEnded',
-      at,
-      path,
-      status: 'failed',
-      errorCode: error.code,
-      modelCall,
-      content: { error: error.message },
-    },
-    waitOpened(run, step, at, { reason: 'retry', expiresAt: later(at, delayMs) }),
-  ];
 }
 
 export function reportOutcome(run: Run, command: CommandOf<'ReportOutcome'>): Decision {
@@ -100,7 +77,7 @@ export function reportOutcome(run: Run, command: CommandOf<'ReportOutcome'>): De
   if (status === 'cancelled' && mayHaveActed(run, command.definition, step)) {
     return ok([leftUnknown(at, path, error?.message ?? 'The run was stopped.')]);
   }
-  const retry = retryLater(run, step, command);
+  const retry = stopOver(run, path) ? [] : retryLater(run, step, command);
   if (retry.length > 0) return ok(retry);
   const content = { output, parts, error: error?.message };
   const ended: RunEvent = { type: 'StepEnded', at, path, status, errorCode: error?.code, modelCall, tries, content };

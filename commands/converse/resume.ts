@@ -42,7 +42,7 @@ async function followUp(context: Context, scene: Scene, run: Run, fresh: InputMe
 /** Whether a call has ended that the client knows no result of, as when someone else gave an answer. */
 const missedResults = (run: Run, { messages, toolResults }: Exchange): boolean =>
   messages.some(({ role }) => role === 'assistant') &&
-  run.steps.some(({ call, endedAt }) => call !== undefined && endedAt !== undefined && !toolResults.has(call.id));
+  run.steps.some(({ call, endedAt }) => call?.id !== undefined && endedAt !== undefined && !toolResults.has(call.id));
 
 /** Skipped answers shift the places of the others, and a refusal must name the place that the client used. */
 function asSent(failure: Refused, taken: Answer[], sent: Answer[]): Refused {

@@ -4,7 +4,7 @@ import type { Message } from '../../aggregates/message.ts';
 import { replyId, resultId } from '../../aggregates/run/derived-ids.ts';
 import type { EventOf, ModelCall, RunEvent } from '../../aggregates/run/events.ts';
 import { type Run, stepAt } from '../../aggregates/run/state.ts';
-import { resultMessage, transcriptOf } from '../../aggregates/run/transcript.ts';
+import { resultMessage, spokenMessageOf, transcriptOf, voiceOf } from '../../aggregates/run/transcript.ts';
 import type { LiveChunk } from '../../projections/ports.ts';
 import type { FeedItem } from '../../projections/run-feed.ts';
 import { openInterrupts } from '../../projections/views.ts';
@@ -101,7 +101,11 @@ export class Translator {
   }
 
   private live(run: Run, chunk: LiveChunk): AGUIEvent[] {
-    if (chunk.kind !== 'progress') return this.replyOf(run, chunk.path).add(chunk);
+    if (chunk.kind !== 'progress') {
+      const voice = voiceOf(run, stepAt(run, chunk.path));
+      const isHeard = voice === 'full' || (voice === 'text' && chunk.kind === 'text');
+      return isHeard ? this.replyOf(run, chunk.path).add(chunk) : [];
+    }
     const content = { toolCallId: stepAt(run, chunk.path).call?.id, message: chunk.text };
     const messageId = `${resultId(run, chunk.path)}:progress`;
     return [{ type: EventType.ACTIVITY_SNAPSHOT, messageId, activityType: 'tool_progress', content }];
@@ -116,16 +120,19 @@ export class Translator {
   private outputOf(run: Run, event: EventOf<'StepEnded' | 'AttemptEnded'>): AGUIEvent[] {
     const { held } = this.view;
     const step = stepAt(run, event.path);
-    if (step.call && event.type === 'StepEnded') {
-      if (held.resultCallIds.has(step.call.id) && step.call.runner === 'frontend') return [];
-      const { id: messageId, callId: toolCallId, content } = resultMessage(run, step, step.call);
+    const voice = voiceOf(run, step);
+    if (voice === 'full' && step.call && event.type === 'StepEnded') {
+      const { id: messageId, callId: toolCallId, content } = resultMessage(run, step);
+      if (held.resultCallIds.has(toolCallId) && step.call.runner === 'frontend') return [];
       held.messageIds.add(messageId);
       return [{ type: EventType.TOOL_CALL_RESULT, messageId, toolCallId, content, role: 'tool' }];
     }
-    if (step.kind !== 'model') return [];
+    const spoken = voice === 'text' ? spokenMessageOf(run, step) : undefined;
+    if (!voice || (step.kind !== 'model' && !spoken)) return [];
     const reply = this.replyOf(run, step.path);
     this.replies.delete(step.path);
-    const rest = event.status === 'success' ? reply.complete(step.parts ?? []) : undefined;
+    const parts = voice === 'full' ? step.parts : spoken?.role === 'assistant' ? spoken.parts : [];
+    const rest = event.status === 'success' ? reply.complete(parts ?? []) : undefined;
     if (reply.sentAnything) held.messageIds.add(reply.messageId);
     // A reply that the record does not hold is taken back, except the words that a person chose to cut short.
     const staysVisible = event.status === 'cancelled' && !reply.sentCalls;

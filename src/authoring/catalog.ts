@@ -1,3 +1,5 @@
+import type { AgentLoopConfig } from '../../aggregates/definition/definition.ts';
+import { toolsIn } from '../../aggregates/definition/graph.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../aggregates/json.ts';
 import type { Limits } from '../../aggregates/limits.ts';
 import { type FieldProblem, ok, type Result } from '../../aggregates/refusal.ts';
@@ -58,7 +60,7 @@ export class AppCatalog implements Catalog {
     const { problems } = await parseWith(tool.input, structuredClone(input)).catch(() => ({
       problems: [{ field: '', reason: "made the tool's input schema throw" }],
     }));
-    const offered = agent.definition.graph.nodes.flatMap(({ config }) => config.tools);
+    const offered = [...toolsIn(agent.definition.graph)];
     return problems ?? strayKeys(input, offered.find(({ name }) => name === toolName)?.inputSchema);
   }
 
@@ -67,8 +69,13 @@ export class AppCatalog implements Catalog {
   }
 
   /** The caller's choice comes first, then the name that the run is pinned to, then today's agent. */
-  modelFor(agentCode: string, { provider, model }: ModelChoice, pinnedName?: string | null): Result<ResolvedModel> {
-    const own = pinnedName ?? this.find(agentCode)?.code.model;
+  modelFor(
+    agentCode: string,
+    { provider, model }: ModelChoice,
+    pinned?: Pick<AgentLoopConfig, 'model' | 'codeName'>,
+  ): Result<ResolvedModel> {
+    const agent = this.find(agentCode);
+    const own = pinned?.model ?? agent?.nodes.get(pinned?.codeName ?? '')?.model ?? agent?.code.model;
     const named = typeof own === 'string' ? parseModelName(own) : {};
     if (provider || model) return this.providers.resolve({ provider: provider ?? named.provider, model });
     if (typeof own === 'object') return given(own);

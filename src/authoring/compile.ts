@@ -11,7 +11,14 @@ import { jsonSchemaOf, type Schema } from './schema.ts';
 import type { Service, Tool } from './tool.ts';
 
 /** An agent as the JSON that runs are pinned to, and the code that its names stand for. */
-export type CompiledAgent = CatalogEntry & { code: Agent; tools: ReadonlyMap<string, Tool> };
+export type CompiledAgent = CatalogEntry & {
+  code: Agent;
+  tools: ReadonlyMap<string, Tool>;
+  /** The input schemas of the flows that it calls, by their names as tools. */
+  flowInputs: ReadonlyMap<string, Schema>;
+  /** What its llm nodes have that is not JSON, by their `codeName`. */
+  nodes: ReadonlyMap<string, Pick<Agent, 'model' | 'output'>>;
+};
 
 type CompiledTool = { definition: ToolDefinition; code: Tool };
 
@@ -98,7 +105,7 @@ function compileAgent(code: Agent, subject: string, limits: Limits): CompiledAge
     graph: { entry_node: code.name, nodes: [{ key: code.name, type: 'agent_loop', config }], edges: [] },
   };
   const byName = new Map(tools.map((tool) => [tool.definition.name, tool.code]));
-  return { definition, checksum: checksum(definition), code, tools: byName };
+  return { definition, checksum: checksum(definition), code, tools: byName, flowInputs: new Map(), nodes: new Map() };
 }
 
 /** The agent behind POST /api/chat: one turn of the default model, and nothing else. */

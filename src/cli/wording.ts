@@ -10,5 +10,7 @@ export const WAITS_FOR: Record<WaitReason, string> = {
   tool_call: 'approval of',
   tool_outcome_unknown: 'someone to check the unknown outcome of',
   frontend_tool: 'the front end to run',
+  input_required: 'an answer to',
   retry: 'the next try of',
+  sleep: 'the end of',
 };

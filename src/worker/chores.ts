@@ -28,6 +28,7 @@ export class Chores {
     if (owed?.turn === 'close') this.once(`close ${run.id}`, () => closeTurn(context, run));
     if (owed?.turn === 'take') this.once(`take ${run.id}`, async () => void (await takeTurn(context, run)));
     if (owed?.purgeBefore !== undefined) this.once(`purge ${run.id}`, () => purgeRun(context, run));
+    if (owed?.proceed) this.once(`proceed ${run.id}`, () => this.proceed(run.id));
     // The thread may have come free just before the run began to wait for it.
     if (run.turn === 'awaited' && !run.outcome && run.origin.threadId !== undefined)
       this.forThread(run.origin.threadId);
@@ -50,6 +51,12 @@ export class Chores {
 
   cancelAlarms(): void {
     for (const runId of this.alarms.keys()) this.setAlarm(runId, undefined);
+  }
+
+  private async proceed(runId: string): Promise<void> {
+    const { runs, timers } = this.surroundings.context;
+    await timers.idle();
+    await runs.send(runId, { type: 'ProceedRun' });
   }
 
   private setAlarm(runId: string, at: string | undefined): void {

@@ -1,6 +1,8 @@
 import type { Result } from '../../aggregates/refusal.ts';
 import type { Fenced, OuterCommand, StepOutcome } from '../../aggregates/run/commands.ts';
-import { toolOf } from '../../aggregates/run/next/loop-config.ts';
+import { MAX_EXECUTING_STEPS } from '../../aggregates/run/next/next.ts';
+import { mustAbort } from '../../aggregates/run/next/wind-down.ts';
+import { toolOf } from '../../aggregates/run/nodes.ts';
 import { type Run, type Step, stepAt } from '../../aggregates/run/state.ts';
 import { holds, revisionOf } from '../../aggregates/run/work.ts';
 import type { Lease } from './lease.ts';
@@ -65,8 +67,9 @@ export class Execution {
     if (!this.run && this.mayHaveKilled()) return false;
     let asked = false;
     for (const path of run.ready) {
+      if (this.reviewing.size + run.executing.size >= MAX_EXECUTING_STEPS) break;
       const step = stepAt(run, path);
-      if (this.reviewing.has(path)) continue;
+      if (this.reviewing.has(path) || step.kind === 'model') continue;
       this.reviewing.add(path);
       asked = true;
       this.guarded(async () => {
@@ -92,7 +95,7 @@ export class Execution {
       return;
     }
     for (const { step, stop } of this.performing.values()) {
-      if (run.stop || !run.executing.has(step.path)) stop.abort();
+      if (!run.executing.has(step.path) || this.mustAbort(run, step)) stop.abort();
     }
     for (const path of this.begun.keys()) if (!run.executing.has(path)) this.begun.delete(path);
     for (const path of run.executing) {
@@ -126,6 +129,10 @@ export class Execution {
     return this.claimed.workerId !== null || this.claimed.createdAt < this.host.startedAt;
   }
 
+  private mustAbort(run: Run, step: Step): boolean {
+    return mustAbort(run, this.host.surroundings.context.definitions.of(run.origin.definitionChecksum), step);
+  }
+
   private end(): void {
     if (this.isOver) return;
     this.isOver = true;
@@ -136,7 +143,7 @@ export class Execution {
   private begin(run: Run, step: Step): void {
     const { path, attempt } = step;
     const stop = new AbortController();
-    if (run.stop) stop.abort();
+    if (this.mustAbort(run, step)) stop.abort();
     const report = (outcome: StepOutcome) =>
       this.send({ type: 'ReportOutcome', path, attempt, outcome, ...this.fence });
     const done = this.guarded(async () => {

@@ -16,7 +16,8 @@ const failed = (message: string): StepOutcome => ({ status: 'failed', error: { c
 function callNamer(run: Run, step: Step, thread: Thread | undefined): (providersId: string) => string {
   let used: Set<string | undefined> | undefined;
   return (providersId) => {
-    used ??= new Set(run.steps.valueSeq().map(({ call }) => call?.id));
+    // Only the loop's own conversation matters, and a large map must not make each turn cost more.
+    used ??= new Set(loopAround(run, step).children.map((path) => run.steps.get(path)?.call?.id));
     const isFree = WIRE_NAME.test(providersId) && !used.has(providersId) && !thread?.callIds.has(providersId);
     const id = isFree ? providersId : `call_${digest([run.id, step.path, step.attempt, used.size]).slice(0, 24)}`;
     used.add(id);
@@ -36,8 +37,9 @@ export async function performModel(
   const { limits, timers } = context;
   const { agentCode, definitionChecksum } = run.origin;
   const definition = context.definitions.of(definitionChecksum);
-  const config = configOf(definition, loopAround(run, step));
-  const resolved = catalog.modelFor(agentCode, run.origin, config.model);
+  const loop = loopAround(run, step);
+  const config = configOf(run, definition, loop);
+  const resolved = catalog.modelFor(agentCode, run.origin, config);
   if (!resolved.ok) return failed(resolved.refusal.message);
 
   const { provider, model, load } = resolved.value;
@@ -75,6 +77,8 @@ export async function performModel(
   }
   const outcome: StepOutcome = { status: 'success', parts, modelCall: { ...modelCall, finishReason } };
   if (calls > 0 || !config.outputSchema) return outcome;
-  const schema = catalog.find(agentCode)?.code.output;
-  return { ...outcome, ...(await parseOutput(surroundings, textOf(parts), schema, stop)) };
+  const agent = catalog.find(agentCode);
+  const code = loop.kind === 'agent_loop' ? agent?.code : agent?.nodes.get(config.codeName ?? '');
+  const schemas = { pinned: config.outputSchema, today: code?.output };
+  return { ...outcome, ...(await parseOutput(surroundings, textOf(parts), schemas, stop)) };
 }

@@ -49,7 +49,10 @@ export class ToolPerformance {
     const copyOfCall = () => toolCallOf(run, step, step.input);
     const ending = await this.untilGivenUp(throughWrappers(wrappers, copyOfCall, () => tries.run()));
     tries.abandon();
-    const outcome = { ...this.outcomeOf(ending), tries: tries.count > 1 ? tries.count : undefined };
+    const outcome: StepOutcome = { ...this.outcomeOf(ending), tries: tries.count > 1 ? tries.count : undefined };
+    // Whether there is another attempt is for its node's policy to say.
+    if (outcome.error && !tries.hasReturned && !this.job.stop.aborted && isRepeatable(this.job.code))
+      outcome.retry = {};
     const mayHearMore = outcome.status === 'unknown' && !tries.hasReturned && tries.cutOff.length > 0;
     return mayHearMore ? { outcome, late: this.lateOutcome() } : { outcome };
   }

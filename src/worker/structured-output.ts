@@ -1,5 +1,6 @@
-import { nestsDeeperThan, parseJson, toJson } from '../../aggregates/json.ts';
-import { describeProblems } from '../../aggregates/refusal.ts';
+import { type JsonObject, nestsDeeperThan, parseJson, toJson } from '../../aggregates/json.ts';
+import { problemsAgainst } from '../../aggregates/json-schema.ts';
+import { describeProblems, type FieldProblem } from '../../aggregates/refusal.ts';
 import type { StepOutcome } from '../../aggregates/run/commands.ts';
 import type { ErrorCode } from '../../aggregates/run/events.ts';
 import { parseWith, type Schema } from '../authoring/schema.ts';
@@ -13,7 +14,7 @@ const FENCED = /^```(?:json)?([\s\S]*)```$/i;
 export async function parseOutput(
   { context: { limits, timers }, hideSecrets }: Surroundings,
   text: string,
-  schema: Schema | undefined,
+  { pinned, today: schema }: { pinned: JsonObject; today: Schema | undefined },
   stop: AbortSignal,
 ): Promise<StepOutcome> {
   const failed = (code: ErrorCode, why: string): StepOutcome => ({
@@ -25,14 +26,21 @@ export async function parseOutput(
   if (nestsDeeperThan(json, limits.jsonDepth)) {
     return failed('invalid_output', `The answer is nested deeper than ${limits.jsonDepth} levels (LIMIT_JSON_DEPTH).`);
   }
-  if (!schema) return { status: 'success', output: json };
+  const misfit = (problems: FieldProblem[]): StepOutcome =>
+    failed('invalid_output', `The answer does not fit the schema: ${describeProblems(problems)}.`);
+  if (!schema) {
+    const problems = problemsAgainst(pinned, json);
+    return problems.length > 0
+      ? misfit(problems)
+      : { status: 'success', output: withoutSecrets(toJson(json), hideSecrets) };
+  }
   try {
     const parsed = await answerWithin(timers, limits.toolTimeoutMs, parseWith(schema, json), stop);
     if (!parsed) {
       return failed('guard_error', `The output schema gave no answer within ${limits.toolTimeoutMs} ms.`);
     }
     return parsed.problems
-      ? failed('invalid_output', `The answer does not fit the schema: ${describeProblems(parsed.problems)}.`)
+      ? misfit(parsed.problems)
       : { status: 'success', output: withoutSecrets(toJson(parsed.value), hideSecrets) };
   } catch (thrown) {
     return failed('guard_error', `The output schema failed: ${describeThrown(thrown, hideSecrets)}`);

@@ -44,7 +44,7 @@ export async function parseInput(schema: Schema, run: Run, step: Step): Promise<
   const parsed = await parseWith(schema, structuredClone(proposed));
   if (parsed.problems) return { why: `Invalid arguments. ${describeProblems(parsed.problems)}` };
   const input = losslessJson(parsed.value);
-  if (input === undefined || input === null) {
+  if (input === undefined) {
     return { why: `The input schema of ${step.name} makes a value that is not JSON. Convert it in run().` };
   }
   const isEdit = approved && !checked && isJsonObject(proposed);

@@ -2,6 +2,7 @@ import type { ToolDefinition } from '../../aggregates/definition/definition.ts';
 import { isJsonObject, type JsonObject } from '../../aggregates/json.ts';
 import type { Run, Step } from '../../aggregates/run/state.ts';
 import { isRepeatable, type Tool, type ToolContext } from '../authoring/tool.ts';
+import { withNodeContext } from './node-context.ts';
 import type { Surroundings } from './surroundings.ts';
 import { checkResult, recordable } from './tool-result.ts';
 import { describeThrown, remark, runContextOf, type Settled, settle } from './user-code.ts';
@@ -103,7 +104,7 @@ export class ToolTries {
     const { context, live, hideSecrets } = this.surroundings;
     const { run, step } = this.task;
     const { path, attempt } = step;
-    return {
+    const own: ToolContext = {
       ...runContextOf(run),
       idempotencyKey: step.call?.idempotencyKey ?? '',
       signal,
@@ -122,5 +123,6 @@ export class ToolTries {
         }
       },
     };
+    return withNodeContext(own, run, context.definitions.of(run.origin.definitionChecksum), step);
   }
 }

@@ -1,18 +1,21 @@
+import type { Definition } from '../../aggregates/definition/definition.ts';
 import { isJsonObject, type Json } from '../../aggregates/json.ts';
 import type { Verdict } from '../../aggregates/run/commands.ts';
 import type { ErrorCode } from '../../aggregates/run/events.ts';
-import { configOf, toolOf } from '../../aggregates/run/next/loop-config.ts';
+import { configOf } from '../../aggregates/run/next/loop-config.ts';
+import { toolOf } from '../../aggregates/run/nodes.ts';
 import type { Call, Run, Step } from '../../aggregates/run/state.ts';
 import type { Ruling } from '../authoring/agent.ts';
 import type { CompiledAgent } from '../authoring/compile.ts';
 import { isRepeatable } from '../authoring/tool.ts';
 import type { HideSecrets } from '../secrets.ts';
+import { withNodeContext } from './node-context.ts';
 import type { Surroundings } from './surroundings.ts';
 import { parseInput } from './tool-input.ts';
 import { answerWithin, describeThrown, remark, runContextOf, toolCallOf } from './user-code.ts';
 
 /** `asking` names the piece of the user's code whose turn it is, so that a throw or a silence can be laid at its door. */
-type Inquiry = { agent: CompiledAgent | undefined; run: Run; step: Step; asking: string };
+type Inquiry = { agent: CompiledAgent | undefined; definition: Definition; run: Run; step: Step; asking: string };
 
 const refuse = (code: ErrorCode, message: string): Verdict => ({ ruling: 'refuse', error: { code, message } });
 
@@ -26,26 +29,30 @@ function verdictOf(ruling: Ruling): Verdict {
 }
 
 async function askHooks(inquiry: Inquiry, input: Json): Promise<Verdict> {
-  const { agent, run, step } = inquiry;
+  const { agent, definition, run, step } = inquiry;
   inquiry.asking = 'The approve hook';
   const verdict = verdictOf(await agent?.code.approve?.(toolCallOf(run, step, input)));
   if (verdict.ruling !== 'allow') return verdict;
   inquiry.asking = `The approval function of ${step.name}`;
   const { approval = false } = agent?.tools.get(step.name) ?? {};
-  const needed = typeof approval === 'function' ? await approval(structuredClone(input), runContextOf(run)) : approval;
+  const needed =
+    typeof approval === 'function'
+      ? await approval(structuredClone(input), withNodeContext(runContextOf(run), run, definition, step))
+      : approval;
   return { ruling: needed === false ? 'allow' : 'ask' };
 }
 
 async function judgeCall(inquiry: Inquiry, call: Call): Promise<Verdict> {
   const { agent, run, step } = inquiry;
   // The Run refuses these by itself.
-  if (!call.runner || !isJsonObject(call.proposed)) return { ruling: 'allow' };
+  if (!call.runner || (call.id !== undefined && !isJsonObject(call.proposed))) return { ruling: 'allow' };
   const tool = agent?.tools.get(step.name);
   if (call.runner === 'service' && !tool) {
     return refuse('tool_gone', `The tool ${step.name} no longer exists: it was removed after this run began.`);
   }
   inquiry.asking = `The input schema of ${step.name}`;
-  const parsed = tool ? await parseInput(tool.input, run, step) : { input: call.proposed };
+  const schema = call.runner === 'flow' ? agent?.flowInputs.get(step.name) : tool?.input;
+  const parsed = schema ? await parseInput(schema, run, step) : { input: call.proposed };
   if ('why' in parsed) return refuse('invalid_input', parsed.why);
   const { input } = parsed;
   // What the hooks decided about this input is on record, and stands.
@@ -85,8 +92,14 @@ export async function gatherVerdict(
   stopped?: AbortSignal,
 ): Promise<Verdict> {
   const definition = context.definitions.of(run.origin.definitionChecksum);
-  if (step.kind === 'agent_loop' && configOf(definition, step).instructions !== null) return { ruling: 'allow' };
-  const inquiry = { agent: catalog.find(run.origin.agentCode), run, step, asking: 'The instructions function' };
+  if (step.kind === 'agent_loop' && configOf(run, definition, step).instructions !== null) return { ruling: 'allow' };
+  const inquiry = {
+    agent: catalog.find(run.origin.agentCode),
+    definition,
+    run,
+    step,
+    asking: 'The instructions function',
+  };
   const code = step.call ? 'guard_error' : 'instructions_error';
   const timeoutMs = toolOf(run, definition, step)?.timeoutMs ?? context.limits.toolTimeoutMs;
   try {

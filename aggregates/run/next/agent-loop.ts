@@ -4,7 +4,7 @@ import { DEFAULT_LIMITS } from '../../limits.ts';
 import { type CallPart, callsOf } from '../../message.ts';
 import type { RunEvent } from '../events.ts';
 import { type Run, type Step, stepAt } from '../state.ts';
-import { endedWith } from '../step-events.ts';
+import { callOf, endedWith } from '../step-events.ts';
 import { exhausted } from './loop-config.ts';
 
 /** How often a model may answer in a shape that the agent's `output` schema refuses. */
@@ -17,15 +17,19 @@ function inputOf({ arguments: text }: CallPart): Json {
   return isJsonObject(parsed) && !nestsDeeperThan(parsed, DEFAULT_LIMITS.jsonDepth) ? toJson(parsed) : text;
 }
 
-function scheduleCall(run: Run, config: AgentLoopConfig, call: CallPart, path: string, at: string): RunEvent {
+function scheduleCall(
+  run: Run,
+  loop: Step,
+  config: AgentLoopConfig,
+  call: CallPart,
+  path: string,
+  at: string,
+): RunEvent {
   const tool = config.tools.find(({ wireName, name }) => wireName === call.name || name === call.name);
   const content = { input: inputOf(call), calledAs: tool?.wireName ?? call.name };
   const scheduled = { type: 'StepScheduled', at, path, kind: 'tool', callId: call.callId, content } as const;
-  if (tool) {
-    const required = tool.scopes.length > 0 && { requiredScopes: tool.scopes };
-    return { ...scheduled, name: tool.name, runner: 'service', ...required };
-  }
-  if (run.client.tools?.some(({ name }) => name === call.name)) {
+  if (tool) return { ...scheduled, ...callOf(tool) };
+  if (loop.kind === 'agent_loop' && run.client.tools?.some(({ name }) => name === call.name)) {
     return { ...scheduled, name: `${FRONTEND_SERVICE}.${call.name}`, runner: 'frontend' };
   }
   // A name that the model made up is content, not a fact.
@@ -48,7 +52,7 @@ export function advanceLoop(run: Run, config: AgentLoopConfig, step: Step, at: s
       const calls = callsOf(turn.parts ?? []);
       if (calls.length === 0) return [{ type: 'StepEnded', at, path, status: 'success', outputFrom: turn.path }];
       const first = (loop?.calls ?? 0) + 1;
-      return calls.map((call, index) => scheduleCall(run, config, call, `${path}/call-${first + index}`, at));
+      return calls.map((call, index) => scheduleCall(run, step, config, call, `${path}/call-${first + index}`, at));
     }
   }
   const limit = exhausted(loop, config);

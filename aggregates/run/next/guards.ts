@@ -5,9 +5,10 @@ import { missingScopes } from '../../principal.ts';
 import type { Verdict } from '../commands.ts';
 import { callDigest, idempotencyKeyOf } from '../derived-ids.ts';
 import type { Failure, RunEvent } from '../events.ts';
+import { nodeAt, toolOf } from '../nodes.ts';
 import { type Call, type Run, type Step, wasInterrupted } from '../state.ts';
-import { endedWith, later, leftUnknown, waitOpened } from '../step-events.ts';
-import { configOf, exhausted, loopAround, mayHaveActed, toolOf } from './loop-config.ts';
+import { deadline, endedWith, leftUnknown, waitOpened } from '../step-events.ts';
+import { configOf, exhausted, loopAround, mayHaveActed } from './loop-config.ts';
 
 type Review = { run: Run; definition: Definition; step: Step; call: Call; tool?: ToolDefinition; verdict: Verdict };
 
@@ -17,7 +18,7 @@ const isRuling = ({ code }: Failure): boolean => code === 'denied' || code === '
 
 const input: Guard = ({ call, verdict }) => {
   if (!call.runner) return { code: 'unknown_tool', message: `There is no tool named ${call.calledAs.slice(0, 100)}.` };
-  if (!isJsonObject(call.proposed)) {
+  if (call.id !== undefined && !isJsonObject(call.proposed)) {
     return { code: 'invalid_input', message: 'The arguments are not a valid JSON object. Send the call again.' };
   }
   return verdict.ruling === 'refuse' && !isRuling(verdict.error) ? verdict.error : undefined;
@@ -30,13 +31,15 @@ const scopes: Guard = ({ run, tool }) => {
 };
 
 // A tool whose result no model turn is left to read must not run.
-const stepsAndBudget: Guard = ({ run, definition, step }) => {
+const stepsAndBudget: Guard = ({ run, definition, step, call }) => {
+  if (call.id === undefined) return undefined;
   const loop = loopAround(run, step);
-  return exhausted(loop.loop, configOf(definition, loop));
+  return exhausted(loop.loop, configOf(run, definition, loop));
 };
 
 const loopLimit: Guard = ({ run, definition, step, call }) => {
-  const limit = configOf(definition, loopAround(run, step)).loopLimit;
+  if (call.id === undefined) return undefined;
+  const limit = configOf(run, definition, loopAround(run, step)).loopLimit;
   if (call.ordinal <= limit) return undefined;
   const message = `This call was already made ${limit} times with the same arguments (loopLimit). Do something else.`;
   return { code: 'loop_limit', message };
@@ -83,21 +86,26 @@ export function guardCall(
   }
 
   const passed = verdict.ruling === 'refuse' ? undefined : verdict;
-  const final = call.checked ? step.input : (passed?.input ?? call.proposed);
+  const final = call.checked ? step.input : passed?.input === undefined ? call.proposed : passed.input;
   const parsed = call.checked || isDeepStrictEqual(final, call.proposed) ? undefined : final;
-  if (!call.cleared && step.attempt === 0 && callDigest(step.name, final) in run.unknownCalls) {
+  const hasDoubts = Object.keys(run.unknownCalls).length > 0;
+  if (hasDoubts && !call.cleared && step.attempt === 0 && callDigest(step.name, final) in run.unknownCalls) {
     return askAboutOutcome(review, at, `The outcome of an earlier, equal call of ${step.name} is unknown.`, parsed);
   }
   if (!call.approved && step.attempt === 0 && (verdict.ruling === 'ask' || tool?.approval === 'always')) {
     return waitOpened(run, step, at, {
       reason: 'tool_call',
       approverScope: tool?.approverScope,
-      expiresAt: tool?.approvalTimeoutMs === undefined ? undefined : later(at, tool.approvalTimeoutMs),
+      expiresAt: deadline(at, tool?.approvalTimeoutMs),
       content: { message: passed?.reason ?? `Allow ${step.name}?`, input: parsed },
     });
   }
   if (call.runner === 'frontend') return waitOpened(run, step, at, { reason: 'frontend_tool' });
-  const idempotencyKey = call.idempotencyKey ?? idempotencyKeyOf(run, step);
   const content = parsed === undefined ? undefined : { input: parsed };
+  if (call.runner === 'flow') {
+    const expiresAt = deadline(at, nodeAt(run, definition, step.path)?.timeoutMs);
+    return { type: 'StepStarted', at, path: step.path, expiresAt, content };
+  }
+  const idempotencyKey = call.idempotencyKey ?? idempotencyKeyOf(run, step);
   return { type: 'StepStarted', at, path: step.path, idempotencyKey, content };
 }

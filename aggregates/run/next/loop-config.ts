@@ -1,16 +1,15 @@
-import { type AgentLoopConfig, type Definition, nodeOf, type ToolDefinition } from '../../definition/definition.ts';
+import type { AgentLoopConfig, Definition } from '../../definition/definition.ts';
 import type { Failure } from '../events.ts';
+import { nodeAt, toolOf } from '../nodes.ts';
 import { type Loop, parentOf, type Run, type Step, stepAt } from '../state.ts';
 
-/** An agent loop is named for its node. */
-export const configOf = (definition: Definition, loop: Step): AgentLoopConfig => nodeOf(definition, loop.name).config;
+export function configOf(run: Run, definition: Definition, loop: Step): AgentLoopConfig {
+  const node = nodeAt(run, definition, loop.path);
+  if (node?.type !== 'agent_loop' && node?.type !== 'llm') throw new Error(`Step ${loop.path} is not an agent loop.`);
+  return node.config;
+}
 
 export const loopAround = (run: Run, step: Step): Step => stepAt(run, parentOf(step.path));
-
-export const toolOf = (run: Run, definition: Definition, step: Step): ToolDefinition | undefined =>
-  step.call?.runner === 'service'
-    ? configOf(definition, loopAround(run, step)).tools.find((tool) => tool.name === step.name)
-    : undefined;
 
 /** Whether an attempt that nobody saw end may have changed something. Such a call is never just refused or cancelled. */
 export const mayHaveActed = (run: Run, definition: Definition, step: Step): boolean =>

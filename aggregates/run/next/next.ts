@@ -1,19 +1,35 @@
 import type { Definition } from '../../definition/definition.ts';
 import type { InnerCommand } from '../commands.ts';
+import { graphAt, nodeAt } from '../nodes.ts';
 import { hasEnded, needsPerson, ROOT, type Run, stepAt, waitOf } from '../state.ts';
 import { advanceLoop } from './agent-loop.ts';
+import { advance, fail } from './endings.ts';
 import { advanceGraph } from './graph.ts';
+import { advanceMap, advanceRounds } from './iterations.ts';
 import { configOf } from './loop-config.ts';
-import { windDown } from './wind-down.ts';
+import { stopOver, windDown } from './wind-down.ts';
+
+/** Of one run. A worker that dies has an attempt to end for each, in one append. */
+export const MAX_EXECUTING_STEPS = 1024;
+
+const isWaiting = ({ status }: Run): boolean => status === 'waiting_input' || status === 'waiting_external';
 
 /** A run's status follows from its steps: it waits only when none can proceed. */
 function restatus(run: Run): InnerCommand | undefined {
-  if (!run.ready.isEmpty() || !run.executing.isEmpty()) {
-    return run.status === 'waiting_input' || run.status === 'waiting_external' ? { type: 'WakeRun' } : undefined;
-  }
+  if (!run.ready.isEmpty() || !run.executing.isEmpty()) return isWaiting(run) ? { type: 'WakeRun' } : undefined;
   if (run.openWaits.isEmpty()) return undefined;
   const status = run.openWaits.some((id) => needsPerson(waitOf(run, id))) ? 'waiting_input' : 'waiting_external';
   return status === run.status ? undefined : { type: 'SuspendRun', status };
+}
+
+function advanceWithin(run: Run, definition: Definition, path: string, at: string): InnerCommand {
+  const graph = graphAt(run, definition, path);
+  if (graph) return advanceGraph({ run, definition, graph, path, at });
+  const step = stepAt(run, path);
+  const node = nodeAt(run, definition, path);
+  if (node?.type === 'map') return advanceMap(run, step, at);
+  if (node?.type === 'loop') return advanceRounds(run, definition, node.config, step, at);
+  return advance(advanceLoop(run, configOf(run, definition, step), step, at));
 }
 
 /** What follows from the state alone. It looks only at open steps, so its cost does not grow with the run. */
@@ -21,16 +37,25 @@ export function next(run: Run, definition: Definition, at: string): InnerCommand
   if (run.status === 'new' || run.status === 'alias' || run.status === 'erased') return undefined;
   if (hasEnded(run)) return run.erasedAt === undefined ? undefined : { type: 'EraseRun' };
   if (run.outcome) return run.turn === 'none' ? { type: 'EndRun' } : undefined;
-  if (run.stop) return windDown(run, definition, run.stop, at);
+  const ending = windDown(run, definition, at);
+  if (ending || run.stop) return ending;
 
-  const unsettled = run.unsettled.first();
-  if (unsettled === ROOT) return advanceGraph(run, definition, at);
-  if (unsettled !== undefined) {
-    const loop = stepAt(run, unsettled);
-    return { type: 'AdvanceSteps', events: advanceLoop(run, configOf(definition, loop), loop, at) };
+  const { stepLimit = Number.POSITIVE_INFINITY } = definition;
+  if (run.steps.size > stepLimit && !run.stops.has(ROOT)) {
+    const message = `The run has more than ${stepLimit} steps (LIMIT_RUN_STEPS).`;
+    return fail(run, ROOT, { code: 'max_steps', message }, at);
   }
+  const unsettled = run.unsettled.find((path) => !run.stops.has(path) && !stopOver(run, path));
+  if (unsettled !== undefined) return advanceWithin(run, definition, unsettled, at);
 
   // A model turn needs no verdict from the user's code, only a worker.
-  const path = run.workerId === null ? undefined : run.ready.find((ready) => stepAt(run, ready).kind === 'model');
-  return path === undefined ? restatus(run) : { type: 'AdvanceSteps', events: [{ type: 'StepStarted', at, path }] };
+  const mayStart = run.workerId !== null && run.executing.size < MAX_EXECUTING_STEPS;
+  const path = mayStart ? run.ready.find((ready) => stepAt(run, ready).kind === 'model') : undefined;
+  return path === undefined ? restatus(run) : advance([{ type: 'StepStarted', at, path }]);
+}
+
+/** Leaves what `next` asks for to a further append. */
+export function nextAppend(run: Run): InnerCommand | undefined {
+  if (isWaiting(run)) return { type: 'WakeRun' };
+  return run.hasYielded ? undefined : { type: 'YieldRun' };
 }

@@ -1,30 +1,91 @@
 import type { Definition } from '../../definition/definition.ts';
 import type { InnerCommand } from '../commands.ts';
-import type { RunEvent } from '../events.ts';
-import { openWaitsOf, ROOT, type Run, type Step, stepAt } from '../state.ts';
+import type { Failure, RunEvent } from '../events.ts';
+import { toolOf } from '../nodes.ts';
+import { pathsAbove, ROOT, type Run, type Step, stepAt, waitOf } from '../state.ts';
 import { endedWith, leftUnknown } from '../step-events.ts';
 import { mayHaveActed } from './loop-config.ts';
 
-/** Ends what a stopping run has open, so that every call has a result. Running tools are left to their worker. */
-export function windDown(
+/** Why a step must end, and the status that this gives one with children. */
+export type Cause = { status: 'failed' | 'cancelled'; error: Failure };
+
+const MAX_ENDED_AT_ONCE = 256;
+
+const because = ({ message }: Failure): Cause => ({
+  status: 'cancelled',
+  error: { code: 'cancelled', message: `Stopped by a failure elsewhere. ${message}` },
+});
+
+/** What is stopping the step from above, if anything. */
+export function stopOver(run: Run, path: string): Cause | undefined {
+  if (run.stop) return run.stop as Cause;
+  if (run.stops.isEmpty()) return undefined;
+  for (const above of pathsAbove(path)) {
+    const stop = run.stops.get(above);
+    if (stop) return because(stop.error);
+  }
+  return undefined;
+}
+
+/** Whether the worker must abort a step that is executing. */
+export function mustAbort(run: Run, definition: Definition, step: Step): boolean {
+  if (run.stop || run.stops.isEmpty()) return run.stop !== undefined;
+  const stops = [...pathsAbove(step.path)].flatMap((above) => run.stops.get(above) ?? []);
+  return stops.some(({ sparesEffects }) => !sparesEffects || toolOf(run, definition, step)?.readOnly);
+}
+
+export const stopped = (
   run: Run,
   definition: Definition,
-  stop: NonNullable<Run['stop']>,
+  step: Step,
+  { status, error }: Cause,
   at: string,
-): InnerCommand | undefined {
-  const end = (step: Step): RunEvent =>
-    mayHaveActed(run, definition, step)
-      ? leftUnknown(at, step.path, stop.error.message)
-      : endedWith(at, step.path, step.kind === 'agent_loop' ? stop.status : 'cancelled', stop.error);
+): RunEvent =>
+  mayHaveActed(run, definition, step)
+    ? leftUnknown(at, step.path, error.message)
+    : endedWith(at, step.path, run.frames.has(step.path) ? status : 'cancelled', error);
 
-  const abandoned = openWaitsOf(run).map(
-    ({ id }): RunEvent => ({ type: 'WaitEnded', at, waitId: id, resolution: 'abandoned' }),
-  );
-  if (abandoned.length > 0) return { type: 'AdvanceSteps', events: abandoned };
+/** The steps that can end now: a running tool is left to its worker, and a step ends after its children. */
+function* endable(run: Run, path: string): Generator<Step> {
+  for (const child of run.frames.get(path)?.open ?? []) {
+    const step = stepAt(run, child);
+    if (run.frames.get(child)?.open.size) yield* endable(run, child);
+    else if (step.kind !== 'tool' || step.status !== 'running') yield step;
+  }
+}
 
-  const ending = [...run.ready, ...run.executing, ...run.unsettled.delete(ROOT)]
-    .map((path) => stepAt(run, path))
-    .filter((step) => step.kind !== 'tool' || step.status === 'pending');
-  if (ending.length > 0) return { type: 'AdvanceSteps', events: ending.map(end) };
-  return run.executing.isEmpty() ? { type: 'ConcludeRun', outcome: stop } : undefined;
+/** Ends what is open within a step that is stopping, so that every call has a result. */
+function endWithin(run: Run, definition: Definition, path: string, cause: Cause, at: string): InnerCommand | undefined {
+  const steps: Step[] = [];
+  for (const step of endable(run, path)) if (steps.push(step) === MAX_ENDED_AT_ONCE) break;
+  if (steps.length === 0) return undefined;
+  steps.sort((one, other) => one.sequence - other.sequence);
+  const waiting = new Set(steps.filter(({ status }) => status === 'waiting').map((step) => step.path));
+  const waitIds = waiting.size === 0 ? [] : run.openWaits.toArray().filter((id) => waiting.has(waitOf(run, id).path));
+  const events: RunEvent[] = [
+    ...waitIds.map((waitId): RunEvent => ({ type: 'WaitEnded', at, waitId, resolution: 'abandoned' })),
+    ...steps.map((step) => stopped(run, definition, step, cause, at)),
+  ];
+  return { type: 'AdvanceSteps', events };
+}
+
+const isEmpty = (run: Run, path: string): boolean => !run.frames.get(path)?.open.size;
+
+/** Ends a step with children, or the graph itself. */
+export const failure = (path: string, error: Failure, at: string): InnerCommand =>
+  path === ROOT
+    ? { type: 'ConcludeRun', outcome: { status: 'failed', error } }
+    : { type: 'AdvanceSteps', events: [endedWith(at, path, 'failed', error)] };
+
+/** What follows from the run's being stopped, or else from that of any of its steps. */
+export function windDown(run: Run, definition: Definition, at: string): InnerCommand | undefined {
+  if (run.stop) {
+    if (isEmpty(run, ROOT)) return { type: 'ConcludeRun', outcome: run.stop };
+    return endWithin(run, definition, ROOT, run.stop as Cause, at);
+  }
+  for (const [path, { error }] of run.stops) {
+    const inner = isEmpty(run, path) ? failure(path, error, at) : endWithin(run, definition, path, because(error), at);
+    if (inner) return inner;
+  }
+  return undefined;
 }

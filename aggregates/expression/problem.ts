@@ -1,0 +1,30 @@
+import type { Evaluated } from './scope.ts';
+
+/** Thrown within this folder, and a value outside it. It is no Error, because a stack trace costs microseconds. */
+export class Problem {
+  readonly message: string;
+  constructor(message: string) {
+    this.message = message;
+  }
+}
+
+/** Unlike other problems, no other operand of `||` or `&&` makes up for it. */
+export class LimitReached extends Problem {}
+
+export function fail(message: string): never {
+  throw new Problem(message);
+}
+
+const shortened = (text: string, length: number): string =>
+  text.length > length ? `${text.slice(0, length).toWellFormed()}…` : text;
+
+export const quoted = (text: string): string => JSON.stringify(shortened(text, 60));
+
+export function attempt<Value>(act: () => Value): Evaluated<Value> {
+  try {
+    return { value: act() };
+  } catch (error) {
+    const message = error instanceof Problem || error instanceof Error ? error.message : String(error);
+    return { problem: shortened(message, 600).replace(/\s+/g, ' ') };
+  }
+}

@@ -1,0 +1,98 @@
+import { List, Set as PersistentSet } from 'immutable';
+import type { EventOf } from './events.ts';
+import { type Frame, gaveOutput, keyOf, parentOf, ROOT, type Run, type Step, stepAt } from './state.ts';
+
+// How events change frames. A frame is in `unsettled` exactly while something follows from it.
+
+const EMPTY: Frame = { isGraph: false, open: PersistentSet(), ended: List(), decidable: List(), last: List() };
+
+function isUnsettled({ open, ended, decidable, map }: Frame): boolean {
+  if (open.isEmpty() || !ended.isEmpty() || !decidable.isEmpty()) return true;
+  return map !== undefined && (map.failedItem !== undefined || (map.unstarted > 0 && open.size < map.concurrency));
+}
+
+export function frameAt(run: Run, path: string): Frame {
+  const frame = run.frames.get(path);
+  if (!frame) throw new Error(`Run ${run.id} has no open step ${path}.`);
+  return frame;
+}
+
+const put = (run: Run, path: string, frame: Frame): Run => ({
+  ...run,
+  frames: run.frames.set(path, frame),
+  unsettled: isUnsettled(frame) ? run.unsettled.add(path) : run.unsettled.delete(path),
+});
+
+export const openRoot = (run: Run): Run => put(run, ROOT, { ...EMPTY, isGraph: true });
+
+export const hasChildren = ({ kind }: Step): boolean =>
+  kind === 'agent_loop' ||
+  kind === 'llm' ||
+  kind === 'map' ||
+  kind === 'loop' ||
+  kind === 'flow' ||
+  kind === 'iteration';
+
+export function openFrame(run: Run, { path, kind, input }: Step, { map, expiresAt }: EventOf<'StepStarted'>): Run {
+  const deadlines = expiresAt === undefined ? run.deadlines : run.deadlines.set(path, expiresAt);
+  return put({ ...run, deadlines }, path, {
+    ...EMPTY,
+    isGraph: kind === 'flow' || kind === 'iteration',
+    map: map && { ...map, unstarted: Array.isArray(input) ? input.length : 0 },
+  });
+}
+
+export const closeFrame = (run: Run, path: string): Run =>
+  run.frames.has(path)
+    ? {
+        ...run,
+        frames: run.frames.delete(path),
+        unsettled: run.unsettled.delete(path),
+        deadlines: run.deadlines.delete(path),
+        stops: run.stops.delete(path),
+      }
+    : run;
+
+export function addChild(run: Run, path: string): Run {
+  const parent = parentOf(path);
+  const frame = frameAt(run, parent);
+  const { open, decidable, map } = frame;
+  return put(run, parent, {
+    ...frame,
+    open: open.add(path),
+    decidable: decidable.first() === keyOf(path) ? decidable.shift() : decidable,
+    map: map && { ...map, unstarted: map.unstarted - 1 },
+  });
+}
+
+export function endChild(run: Run, { path, status }: EventOf<'StepEnded'>): Run {
+  const parent = parentOf(path);
+  const frame = frameAt(run, parent);
+  const { isGraph, open, ended, map } = frame;
+  const failsMap = map && !map.collectsFailures && status !== 'success';
+  return put(run, parent, {
+    ...frame,
+    open: open.delete(path),
+    ended: isGraph ? ended.push(path) : ended,
+    map: failsMap ? { ...map, failedItem: map.failedItem ?? path } : map,
+  });
+}
+
+export function takeEdges(run: Run, { path, taken, decidable }: EventOf<'EdgesTaken'>): Run {
+  const parent = parentOf(path);
+  const frame = frameAt(run, parent);
+  const step = stepAt(run, path);
+  return put({ ...run, steps: run.steps.set(path, { ...step, taken }) }, parent, {
+    ...frame,
+    ended: frame.ended.shift(),
+    decidable: frame.decidable.concat(decidable),
+    last: taken.length === 0 && gaveOutput(step) ? frame.last.push(path) : frame.last,
+  });
+}
+
+export function requestStop(run: Run, { path, errorCode, sparesEffects, content }: EventOf<'StepStopRequested'>): Run {
+  // The first cause stands, also when a deadline then cuts short what it spared.
+  const error = run.stops.get(path)?.error ?? { code: errorCode, message: content.error };
+  const deadlines = sparesEffects ? run.deadlines : run.deadlines.delete(path);
+  return { ...run, stops: run.stops.set(path, { error, sparesEffects }), deadlines };
+}
