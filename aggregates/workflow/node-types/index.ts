@@ -1,0 +1,25 @@
+import type { WorkflowNodeType } from '../source.ts';
+import { flow, tool } from './calls.ts';
+import { loop, map } from './containers.ts';
+import { llm } from './llm.ts';
+import { type CompileNode, nodeType } from './node-type.ts';
+import { interrupt, sleep } from './waits.ts';
+
+const DOES_NOTHING = 'This node does nothing, so it can neither fail nor take time.';
+
+const doingNothing = (type: 'noop' | 'planner'): CompileNode =>
+  nodeType({ fields: {}, refused: { retry: DOES_NOTHING, timeout_ms: DOES_NOTHING } }, () => ({ type, config: {} }));
+
+export const NODE_TYPES: ReadonlyMap<string, CompileNode> = new Map(
+  Object.entries({
+    noop: doingNothing('noop'),
+    planner: doingNothing('planner'),
+    llm,
+    tool,
+    interrupt,
+    sleep,
+    map,
+    loop,
+    flow,
+  } satisfies Record<WorkflowNodeType, CompileNode>),
+);

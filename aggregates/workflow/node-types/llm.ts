@@ -1,0 +1,59 @@
+import type { ToolDefinition } from '../../definition/definition.ts';
+import { referencesOfTemplate } from '../../expression/template.ts';
+import { DurationMs, JsonSchema, List, Name, Retry, Text, Whole } from '../fields.ts';
+import { serviceNamed } from './calls.ts';
+import { type NodeContext, nodeType } from './node-type.ts';
+
+const MAX_STEPS = 10_000;
+
+function toolsOf(services: string[], context: NodeContext): ToolDefinition[] {
+  const byWireName = new Map<string, ToolDefinition>();
+  for (const tool of [...new Set(services)].flatMap((name) => serviceNamed(name, 'services', context) ?? [])) {
+    const other = byWireName.get(tool.wireName);
+    if (other) context.report('services', `${other.name} and ${tool.name} are both ${tool.wireName} to a model.`);
+    byWireName.set(tool.wireName, tool);
+  }
+  return [...byWireName.values()];
+}
+
+function readsVariables(text: string): boolean {
+  const found = referencesOfTemplate(text);
+  return found.problem === undefined && found.value.length > 0;
+}
+
+export const llm = nodeType(
+  {
+    fields: {
+      prompt: Text.regex(/\S/, 'It must not be empty.'),
+      instructions: Text,
+      services: List(Name(255)),
+      model: Name(255),
+      output_schema: JsonSchema,
+      max_steps: Whole(1, MAX_STEPS),
+      code_name: Text,
+      timeout_ms: DurationMs(1),
+      retry: Retry,
+    },
+  },
+  ({ prompt, instructions = '', services = [], model, retry, ...rest }, context) => {
+    const { limits } = context.environment;
+    context.checkTemplate('prompt', prompt);
+    if (readsVariables(instructions)) {
+      context.report('instructions', 'Instructions are fixed text, not a template. Move the variables to "prompt".');
+    }
+    const config = {
+      prompt,
+      instructions,
+      model: model ?? null,
+      tools: toolsOf(services, context),
+      outputSchema: rest.output_schema,
+      maxSteps: rest.max_steps ?? limits.modelTurns,
+      loopLimit: limits.equalToolCalls,
+      modelAttempts: retry?.attempts ?? limits.modelAttempts,
+      modelRetryDelayMs: retry?.delay_ms,
+      codeName: rest.code_name,
+      toolResultSeenBytes: limits.toolResultSeenBytes,
+    };
+    return { type: 'llm', config, timeoutMs: rest.timeout_ms };
+  },
+);

@@ -1,0 +1,45 @@
+import type { Json, JsonObject } from '../json.ts';
+
+// A flow as people write it, in JSON or YAML. docs/flow-definitions.md is its reference.
+
+type Retried = { retry?: { attempts: number; delay_ms?: number } };
+type Timed = { timeout_ms?: number };
+
+type Configs = {
+  noop: Record<never, never>;
+  planner: Record<never, never>;
+  llm: Retried &
+    Timed & {
+      prompt?: string;
+      instructions?: string;
+      services?: string[];
+      model?: string;
+      output_schema?: JsonObject;
+      max_steps?: number;
+      /** Set by the typed builder: the name of the model object and output schema in its code. */
+      code_name?: string;
+    };
+  tool: Retried & Timed & { server_code: string; tool_name: string; input?: Json; plain?: boolean };
+  interrupt: Timed & {
+    interrupt_id: string;
+    reason: string;
+    message?: string;
+    response_schema?: JsonObject;
+    metadata?: JsonObject;
+    approver_scope?: string;
+  };
+  sleep: { duration_ms: number } | { until: string };
+  map: Timed & { items: string; graph: Workflow; concurrency?: number; on_error?: 'fail' | 'collect' };
+  loop: Timed & { graph: Workflow; until: string; max_iterations?: number; on_exhausted?: 'fail' | 'continue' };
+  flow: Timed & { flow: string; input?: Json };
+};
+
+export type WorkflowNodeType = keyof Configs;
+
+export type WorkflowNode<Type extends WorkflowNodeType = WorkflowNodeType> = {
+  [Each in Type]: { key: string; type: Each; config?: (Configs[Each] & { input_from?: string[] }) | null };
+}[Type];
+
+export type WorkflowEdge = { from: string; to: string; when?: string; on?: 'error' };
+
+export type Workflow = { entry_node: string; nodes: WorkflowNode[]; edges?: WorkflowEdge[] | null; output?: Json };
