@@ -36,7 +36,7 @@ export function questionOf(input: Json): string {
 
 const Messages = z.array(InputMessage);
 
-/** A step's output has not been checked as a run's input has, and its `messages` may be anything. */
+/** In a step's output or an event's payload, `messages` may be anything. */
 const messagesIn = (input: Json): InputMessage[] | undefined =>
   isConversation(input) ? Messages.safeParse(input.messages).data : undefined;
 
@@ -52,7 +52,7 @@ export function nodeMessages(idPrefix: string, input: Json): Message[] {
 
 /** A run's input as the messages that open its turn. Whatever is not a list of messages is one user message. */
 export function openingMessages(runId: string, input: Json): Message[] {
-  const sent: InputMessage[] = isConversation(input) ? input.messages : [{ role: 'user', content: promptOf(input) }];
+  const sent: InputMessage[] = messagesIn(input) ?? [{ role: 'user', content: promptOf(input) }];
   return sent.map(({ id, role, content }, index) => {
     const messageId = id ?? `${runId}:input-${index + 1}`;
     return role === 'assistant'

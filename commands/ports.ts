@@ -2,6 +2,7 @@ import type { Definition } from '../aggregates/definition/definition.ts';
 import type { Json } from '../aggregates/json.ts';
 import type { FieldProblem, Result } from '../aggregates/refusal.ts';
 import type { NewEvent, StoredEvent } from '../aggregates/stored-event.ts';
+import type { Trigger } from '../aggregates/trigger/trigger.ts';
 
 /** `size` is the length of the appended events' JSON. */
 export type AppendResult = { ok: true; size: number } | { ok: false; conflict: true };
@@ -64,6 +65,8 @@ export interface Catalog {
   find(agentCode: string): CatalogEntry | undefined;
   /** The app's own agents. */
   published(): CatalogEntry[];
+  /** What starts the app's flows by themselves, in the order of their names. */
+  triggers(): readonly Trigger[];
   /** What today's schema finds wrong with a tool's input. Empty also when this process lacks the tool. */
   checkToolInput(agentCode: string, toolName: string, input: Json): Promise<FieldProblem[]>;
   /** Whether a run could use the model that its caller asks for. */

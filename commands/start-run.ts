@@ -47,8 +47,8 @@ type Keyed = { runId: string; requestDigest: string };
 
 export const TRACE_ID_LENGTH = 24;
 
-/** The ids that idempotency keys stand for. No client may choose one, or it could take another's key first. */
-const KEYED_ID = /^idem-[0-9a-f]{48}$/;
+/** The ids that idempotency keys, events and ticks stand for. No client may choose one, or it could take another's key first. */
+const KEYED_ID = /^(idem|event|tick)-[0-9a-f]{48}$/;
 
 const keyReused = refused(
   'IDEMPOTENCY_KEY_REUSED',
@@ -79,7 +79,7 @@ export async function checkChosenRunId(context: Context, who: Principal, runId =
   const run = await resolveRun(context, runId);
   return run && maySee(who, run.principal)
     ? ok(undefined)
-    : refused('INVALID_ID', 'Run ids of this form are reserved for Idempotency-Key. Choose another.');
+    : refused('INVALID_ID', 'Run ids of this form are reserved for Idempotency-Key and triggers. Choose another.');
 }
 
 function checkRequest({ limits }: Context, request: StartRequest): Result<InputMessage[] | undefined> {

@@ -15,6 +15,7 @@ import { startRetention } from './retention.ts';
 import { secretHider } from './secrets.ts';
 import type { Settings } from './settings.ts';
 import { opening, openStorage, type Storage } from './storage.ts';
+import { startScheduler } from './triggers/scheduler.ts';
 import { Worker } from './worker/worker.ts';
 
 export type EngineOptions = {
@@ -69,11 +70,13 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
     });
     const surroundings = { context, catalog, live, logger, hideSecrets: secretHider(settings.secrets) };
     const worker = new Worker(surroundings, { log, coordination, leaseMs: settings.leaseMs, onlyRuns });
+    const scheduler = onlyRuns ? undefined : await opening('EVENT_STORE_URL', startScheduler(context, logger));
+    if (scheduler) closers.push(scheduler.stop);
     await opening('EVENT_STORE_URL', worker.start());
 
     let stopping: Promise<void> | undefined;
     const stop = async (timeoutMs: number): Promise<void> => {
-      await worker.stop(timeoutMs);
+      await Promise.all([scheduler?.stop(), worker.stop(timeoutMs)]);
       // Streams and callers get a moment to read what was last recorded.
       await context.timers.idle();
       closing.abort();

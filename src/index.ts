@@ -22,6 +22,6 @@ export {
   type ToolContext,
   tool,
 } from './authoring/tool.ts';
-export { type CallOptions, RefusalError, type RunOptions } from './library-requests.ts';
-export { type RunResult, type Runtime, type StartOptions, start } from './runtime.ts';
+export { type CallOptions, type PublishOptions, RefusalError, type RunOptions } from './library-requests.ts';
+export { type PublishResult, type RunResult, type Runtime, type StartOptions, start } from './runtime.ts';
 export { SetupError } from './setup-error.ts';

@@ -13,6 +13,7 @@ import {
 } from '../aggregates/refusal.ts';
 import type { Answer } from '../aggregates/run/commands.ts';
 import { answerOf, ResumeEntry } from '../commands/resume-run.ts';
+import type { PublishRequest } from '../commands/triggers/publish.ts';
 
 /** What the runtime throws when it refuses a request. `code` is the one that REST would give. */
 export class RefusalError extends Error {
@@ -41,6 +42,11 @@ export type RunOptions = CallOptions & {
   parentRunId?: string;
 };
 
+export type PublishOptions = CallOptions & {
+  /** The same id and payload again gives the first runs. */
+  id?: string;
+};
+
 const Caller = z
   .strictObject({
     id: PrincipalId,
@@ -59,6 +65,8 @@ const Caller = z
 const Call = z.strictObject({ principal: z.unknown().optional() });
 const id = z.string().optional();
 const Start = Call.extend({ threadId: id, runId: id, parentRunId: id });
+
+const Publish = Call.extend({ id });
 
 export function unwrap<Value>(result: Result<Value>): Value {
   if (result.ok) return result.value;
@@ -92,6 +100,13 @@ export function actorOf(options: CallOptions = {}): Principal {
 export const runOptionsOf = (options: RunOptions = {}): Omit<RunOptions, 'principal'> & { principal: Principal } => ({
   ...parse(Start, options, 'options'),
   principal: principalIn(options),
+});
+
+export const eventOf = (topic: unknown, payload: unknown, options: PublishOptions = {}): PublishRequest => ({
+  id: parse(Publish, options, 'options').id,
+  publisher: principalIn(options),
+  topic: textOf(topic, 'topic'),
+  payload: jsonOf(payload, 'payload'),
 });
 
 export function inputOf(input: unknown): Json {

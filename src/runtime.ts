@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { Json } from '../aggregates/json.ts';
 import { maySee, type Principal } from '../aggregates/principal.ts';
 import { refused } from '../aggregates/refusal.ts';
-import { isAtRest, type Run } from '../aggregates/run/state.ts';
+import { isAtRest, type Run, shownStatus } from '../aggregates/run/state.ts';
 import { lineTo } from '../aggregates/thread/state.ts';
 import { cancelRun } from '../commands/cancel-run.ts';
 import { eraseThread } from '../commands/erase.ts';
@@ -11,6 +11,7 @@ import { awaitRun, findRun, findThread, holderOf, runNotFound } from '../command
 import { patiently } from '../commands/patiently.ts';
 import { type ResumeEntry, resumeRun } from '../commands/resume-run.ts';
 import { startRun } from '../commands/start-run.ts';
+import { publishEvent } from '../commands/triggers/publish.ts';
 import { awaitBlocker } from '../commands/turn-wait.ts';
 import { type MessageView, messageView, type RunView, runView } from '../projections/views.ts';
 import type { App, SomeAgent } from './authoring/agent.ts';
@@ -21,7 +22,9 @@ import {
   actorOf,
   answersOf,
   type CallOptions,
+  eventOf,
   inputOf,
+  type PublishOptions,
   type RunOptions,
   runOptionsOf,
   textOf,
@@ -32,6 +35,9 @@ import { type Environment, readSettings } from './settings.ts';
 /** A run that has succeeded has its agent's output. */
 export type RunResult<Output = Json> = Omit<RunView, 'status' | 'output'> &
   ({ status: 'success'; output: Output } | { status: Exclude<RunView['status'], 'success'>; output: null });
+
+/** An event, with one run for each flow that subscribes to its topic. */
+export type PublishResult = { id: string; runs: { id: string; flow: string; status: RunView['status'] }[] };
 
 /** A value as the log gives it back: a Date, for one, has become text. */
 type Recorded<Value> = Value extends Json
@@ -57,6 +63,8 @@ export type Runtime<Agents extends readonly SomeAgent[] = readonly SomeAgent[]> 
   /** Answers interrupts, and resolves as `run` does. */
   resume(runId: string, answers: ResumeEntry[], options?: CallOptions): Promise<RunResult>;
   cancel(runId: string, options?: CallOptions): Promise<RunResult>;
+  /** Starts a run of each flow that subscribes to the topic. Resolves once they are recorded, and not when they end. */
+  publish(topic: string, payload: unknown, options?: PublishOptions): Promise<PublishResult>;
   /** The thread's current line, oldest first. A turn's replies join it when its run ends. */
   messages(threadId: string, options?: CallOptions): Promise<MessageView[]>;
   /** Erases a thread and its runs for good. `erased` is false while that is still under way; it goes on by itself. */
@@ -114,6 +122,14 @@ function runtimeOn<Agents extends readonly SomeAgent[]>({ context, router, closi
     return maySee(who, run.principal) ? result : { id: result.id, status: result.status, output: null, interrupts: [] };
   }
 
+  async function publish(topic: string, payload: unknown, options?: PublishOptions): Promise<PublishResult> {
+    const { eventId, runs } = unwrap(await publishEvent(context, eventOf(topic, payload, options)));
+    return {
+      id: eventId,
+      runs: runs.map(({ run }) => ({ id: run.id, flow: run.origin.agentCode, status: shownStatus(run) })),
+    };
+  }
+
   async function messages(threadId: string, options?: CallOptions): Promise<MessageView[]> {
     const thread = unwrap(await findThread(context, actorOf(options), textOf(threadId, 'threadId')));
     return structuredClone(lineTo(thread, thread.head).map(({ message }) => messageView(message)));
@@ -130,6 +146,7 @@ function runtimeOn<Agents extends readonly SomeAgent[]>({ context, router, closi
     get: whileOpen(onRun(findRun)),
     resume: whileOpen(resume),
     cancel: whileOpen(onRun(cancelRun)),
+    publish: whileOpen(publish),
     messages: whileOpen(messages),
     erase: whileOpen(erase),
     router,

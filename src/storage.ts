@@ -25,6 +25,7 @@ const RESUBSCRIBE_MS = 500;
 const NO_AGENTS: Catalog = {
   find: () => undefined,
   published: () => [],
+  triggers: () => [],
   checkToolInput: async () => [],
   checkModel: () => ok(undefined),
 };

@@ -31,16 +31,21 @@ const isApprover = (who: Principal, run: Run, { approverScope }: Wait): boolean 
 export const maySeeWait = (who: Principal, run: Run, wait: Wait): boolean =>
   maySee(who, run.principal) || isApprover(who, run, wait);
 
+/** Whoever published an event asked for its run, as an owner does, and cannot be the second pair of eyes. */
+const askedFor = (who: Principal, { principal, origin }: Run): boolean =>
+  isOwner(who, { id: origin.publication?.publishedBy ?? principal.id, tenant: principal.tenant });
+
 function whyForbidden(who: Principal, run: Run, wait: Wait): string | undefined {
-  if (isApprover(who, run, wait)) return undefined;
+  if (isApprover(who, run, wait) && !askedFor(who, run)) return undefined;
   const admin = administers(who, run.principal);
   const holder = wait.approverScope === undefined ? '' : ` or a holder of the scope ${wait.approverScope}`;
   if (wait.reason === 'tool_outcome_unknown')
     return admin
       ? undefined
       : `Only an admin${holder} can answer it. To go on without an answer, cancel run ${run.id}.`;
-  if (wait.approverScope === undefined || (admin && !isOwner(who, run.principal))) return undefined;
-  return `Only an admin${holder} can answer it, and never on a run of their own.`;
+  if (wait.approverScope === undefined || (admin && !isOwner(who, run.principal) && !askedFor(who, run)))
+    return undefined;
+  return `Only an admin${holder} can answer it, and never on a run of their own${run.origin.publication ? ', or for an event that they published' : ''}.`;
 }
 
 type Effect = { decision?: WaitEnded['decision']; events: RunEvent[] };

@@ -28,7 +28,7 @@ export function markErased(run: Run, { at }: CommandOf<'EraseRun' | 'ExpireRun'>
   if (!outcome) return ok([]);
   const { runId, agentCode, definitionChecksum, triggerType, traceId, threadId, parentRunId, provider, model } =
     run.origin;
-  const { workflowVersion } = run.origin;
+  const { workflowVersion, publication } = run.origin;
   return ok([
     {
       type: 'RunErased',
@@ -40,6 +40,7 @@ export function markErased(run: Run, { at }: CommandOf<'EraseRun' | 'ExpireRun'>
         definitionChecksum,
         workflowVersion,
         triggerType,
+        publication,
         traceId,
         threadId,
         parentRunId,

@@ -5,10 +5,11 @@ import type { AssistantPart, Usage } from '../message.ts';
 import type { Owner, Principal } from '../principal.ts';
 import type { UnknownCalls } from '../thread/events.ts';
 import type { Placement } from '../thread/merge.ts';
+import type { Publication } from '../trigger/trigger.ts';
 
 export type EndStatus = 'success' | 'failed' | 'cancelled';
 export type WaitingStatus = 'waiting_input' | 'waiting_external';
-export type TriggerType = 'api' | 'manual' | 'replay' | 'schedule' | 'webhook';
+export type TriggerType = 'api' | 'manual' | 'replay' | 'schedule' | 'webhook' | 'event';
 
 /** An `iteration` is one item of a map, or one round of a loop. */
 export type StepKind = NodeType | 'model' | 'iteration';
@@ -65,6 +66,8 @@ export type Origin = {
   /** Of a workflow that was saved over REST. */
   workflowVersion?: number;
   triggerType: TriggerType;
+  /** Of a run that an event on a topic started. */
+  publication?: Publication;
   traceId: string;
   /** Random, so that idempotency keys differ even where a client reuses a run id on another store. */
   keySeed: string;

@@ -1,4 +1,4 @@
-import { isAdmin, type Principal } from '../principal.ts';
+import { isAdmin, missingScopes, type Principal } from '../principal.ts';
 
 export const PERMISSIONS = [
   'run:create',
@@ -19,10 +19,17 @@ export const PERMISSIONS = [
   'mcp:update',
   'mcp:invoke',
   'mcp:manage',
+  'event:publish',
 ] as const;
 
 export type Permission = (typeof PERMISSIONS)[number];
 
-/** Everyone is a member, who may do all but manage. An admin may do everything. */
+/** Managing reaches what belongs to others, and publishing starts runs with scopes that the publisher may lack. */
+export const isPrivileged = (permission: Permission): boolean =>
+  permission.endsWith(':manage') || permission === 'event:publish';
+
+/** A member may do all that is not privileged, and an admin everything. A scope of that name lets a member publish. */
 export const hasPermission = (who: Principal, permission: Permission): boolean =>
-  !permission.endsWith(':manage') || isAdmin(who);
+  !isPrivileged(permission) ||
+  isAdmin(who) ||
+  (permission === 'event:publish' && missingScopes(who, [permission]).length === 0);

@@ -1,14 +1,14 @@
 import type { RequestHandler } from 'express';
 import type { Principal } from '../../aggregates/principal.ts';
 import { ok, type Result, refused } from '../../aggregates/refusal.ts';
-import { hasPermission, type Permission } from '../../aggregates/user/permissions.ts';
+import { hasPermission, isPrivileged, type Permission } from '../../aggregates/user/permissions.ts';
 import { callerOf } from './caller.ts';
 import type { Dependencies } from './dependencies.ts';
 import { refuse } from './envelope.ts';
 
-/** With RBAC off, only managing is still checked: it reaches what belongs to others. */
+/** With RBAC off, only what is privileged is still checked. */
 function checkPermission({ rbacEnabled }: Dependencies, who: Principal, permission: Permission): Result<void> {
-  const isChecked = rbacEnabled || permission.endsWith(':manage');
+  const isChecked = rbacEnabled || isPrivileged(permission);
   return !isChecked || hasPermission(who, permission)
     ? ok(undefined)
     : refused('AUTH_FORBIDDEN', `This needs the permission ${permission}, which you lack. Ask an admin.`);

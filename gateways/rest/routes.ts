@@ -3,6 +3,7 @@ import { AGENT_ROUTES } from './agents.ts';
 import { AGUI_ROUTES } from './agui.ts';
 import { APPROVAL_ROUTES } from './approvals.ts';
 import { CHAT_ROUTE } from './chat.ts';
+import { EVENT_ROUTE } from './events.ts';
 import { HEALTH_ROUTES } from './health.ts';
 import { LOOP_ROUTES } from './loops.ts';
 import { openApiRoute } from './openapi.ts';
@@ -17,6 +18,7 @@ const API: readonly Route[] = [
   ...AGUI_ROUTES,
   CHAT_ROUTE,
   ...RUN_ROUTES,
+  EVENT_ROUTE,
   ...LOOP_ROUTES,
   ...APPROVAL_ROUTES,
   ...THREAD_ROUTES,

@@ -3,6 +3,7 @@ import { toolsIn } from '../../aggregates/definition/graph.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../aggregates/json.ts';
 import type { Limits } from '../../aggregates/limits.ts';
 import { type FieldProblem, ok, type Result } from '../../aggregates/refusal.ts';
+import type { Trigger } from '../../aggregates/trigger/trigger.ts';
 import type { Catalog, ModelChoice } from '../../commands/ports.ts';
 import type { LanguageModel } from '../../gateways/models/language-model.ts';
 import { type Providers, parseModelName, type ResolvedModel } from '../../gateways/models/providers.ts';
@@ -10,6 +11,7 @@ import { SetupError } from '../setup-error.ts';
 import type { App } from './agent.ts';
 import { type CompiledAgent, compileApp, compileChatAgent } from './compile.ts';
 import { parseWith } from './schema.ts';
+import { triggersOf } from './trigger.ts';
 
 const MAX_KEY_SHOWN = 64;
 
@@ -30,6 +32,7 @@ export class AppCatalog implements Catalog {
   readonly agents: ReadonlyMap<string, CompiledAgent>;
   /** Every agent whose runs a worker takes: the app's, and the built-in one. */
   readonly runnable: ReadonlyMap<string, CompiledAgent>;
+  private readonly compiledTriggers: readonly Trigger[];
 
   constructor(
     private readonly app: App,
@@ -37,6 +40,7 @@ export class AppCatalog implements Catalog {
     limits: Limits,
   ) {
     this.agents = compileApp(app, limits);
+    this.compiledTriggers = triggersOf(this.agents.values());
     const chat = compileChatAgent(limits);
     this.runnable = new Map([...this.agents, [chat.definition.agentCode, chat]]);
     for (const agentCode of this.agents.keys()) {
@@ -51,6 +55,10 @@ export class AppCatalog implements Catalog {
 
   published(): CompiledAgent[] {
     return [...this.agents.values()];
+  }
+
+  triggers(): readonly Trigger[] {
+    return this.compiledTriggers;
   }
 
   async checkToolInput(agentCode: string, toolName: string, input: Json): Promise<FieldProblem[]> {

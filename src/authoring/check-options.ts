@@ -18,7 +18,7 @@ const callback = must(isFunction, 'a function');
 const schema = must(isSchema, 'a zod 4 schema, such as z.object({ … })');
 const count = z.int().positive();
 const durationMs = count.max(YEAR_MS);
-const scope = z.string().regex(/^\S{1,255}$/, 'must be one scope, with no spaces');
+export const scope = z.string().regex(/^\S{1,255}$/, 'must be one scope, with no spaces');
 const model = must(isLanguageModel, 'an AI SDK model of specification v2 or v3');
 
 export const ToolOptions = z

@@ -30,6 +30,7 @@ const STATUSES = {
   'POST /api/agents/:agent_code/agui': SIGNED_IN,
   'POST /api/chat': SIGNED_IN,
   'POST /api/runs': [401, 202, 202, 202, 202, 202],
+  'POST /api/events/:topic': ADMINS,
   'GET /api/runs': SIGNED_IN,
   'GET /api/runs/:id': OWNED,
   'GET /api/runs/:id/steps': OWNED,
@@ -84,6 +85,7 @@ test('every route gives each kind of caller its status, in the shape that OpenAP
     'POST /api/agents/:agent_code/agui': () => ({ messages: [{ id: 'm', role: 'user', content: 'Hello' }] }),
     'POST /api/chat': () => ({ messages: [{ role: 'user', content: 'Hello' }] }),
     'POST /api/runs': () => ({ agent_code: 'echo', input: 'Hello' }),
+    'POST /api/events/:topic': () => ({ text: 'Hello' }),
     'POST /api/runs/:id/resume': approvalOf,
   };
 
@@ -101,7 +103,7 @@ test('every route gives each kind of caller its status, in the shape that OpenAP
       const id =
         { users: caller === 'owner' ? user.id : userId, loops: `${run.run_id}:2.1` }[path.split('/')[2]] ?? run.run_id;
       const body = bodies[route]?.(run);
-      const url = path.replace(':id', id).replace(':agent_code', 'echo');
+      const url = path.replace(':id', id).replace(':topic', 'news').replace(':agent_code', 'echo');
       const response = await shop.api(method, url, { token: callers[caller].token, body });
       found[route].push(response.status);
       expectDescribed(route, body, response);
