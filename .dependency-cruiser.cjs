@@ -18,7 +18,7 @@ module.exports = {
       from: { path: '^aggregates/' },
       to: {
         pathNot:
-          '^(aggregates/|(node:)?(crypto|util)$|node_modules/(xstate|zod|immutable|safe-stable-stringify|lru-cache|@marcbachmann/cel-js|liquidjs|ajv|ajv-formats|re2js|croner)/)',
+          '^(aggregates/|(node:)?(crypto|module|util)$|node_modules/(xstate|zod|immutable|safe-stable-stringify|lru-cache|@marcbachmann/cel-js|liquidjs|ajv|ajv-formats|re2js|croner)/)',
       },
     },
     { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },

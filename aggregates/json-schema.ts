@@ -2,7 +2,7 @@ import type { ErrorObject } from 'ajv';
 import { Budget } from './expression/budget.ts';
 import { compiledOnce } from './expression/compiled.ts';
 import { attempt, fail } from './expression/problem.ts';
-import { compileValidator, DIALECTS, type Dialect, TOLERANT, type Validator } from './expression/schema-validator.ts';
+import { ajvOf, compileValidator, type Dialect, type Validator } from './expression/schema-validator.ts';
 import { type Json, type JsonObject, nestsDeeperThan } from './json.ts';
 import type { FieldProblem } from './refusal.ts';
 
@@ -13,10 +13,10 @@ const MAX_OPERATIONS = 20_000_000;
 /** Finding every problem of a big value is slow. Past this, the first is enough. */
 const MAX_OPERATIONS_TO_LIST = 50_000;
 
-const checkers: { [Name in Dialect]?: InstanceType<(typeof DIALECTS)[Name]> } = {};
+const checkers: { [Name in Dialect]?: ReturnType<typeof ajvOf> } = {};
 
 function flawOf(schema: JsonObject, dialect: Dialect): FieldProblem | undefined {
-  checkers[dialect] ??= new DIALECTS[dialect]({ ...TOLERANT, validateFormats: false });
+  checkers[dialect] ??= ajvOf(dialect, { validateFormats: false });
   const checker = checkers[dialect];
   checker.validate(`https://json-schema.org/draft/${dialect}/schema`, schema);
   return checker.errors?.map(problemOf)[0];

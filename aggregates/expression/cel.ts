@@ -1,9 +1,10 @@
-import { type ASTNode, ParseError, parse } from '@marcbachmann/cel-js';
+import type { ASTNode } from '@marcbachmann/cel-js';
 import type { Json } from '../json.ts';
 import { Budget, withinOutputLimit } from './budget.ts';
 import { CelCompiler } from './cel-compiler.ts';
 import { asBoolean } from './cel-operators.ts';
 import { compiledOnce } from './compiled.ts';
+import { celJs } from './libraries.ts';
 import { attempt, fail } from './problem.ts';
 import { distinct } from './references.ts';
 import type { Evaluated, Reference, Scope } from './scope.ts';
@@ -11,6 +12,7 @@ import type { Evaluated, Reference, Scope } from './scope.ts';
 const MAX_EXPRESSION_CHARACTERS = 4096;
 
 function treeOf(source: string): ASTNode {
+  const { parse, ParseError } = celJs();
   try {
     return parse(source).ast;
   } catch (error) {

@@ -1,6 +1,7 @@
-import { type Token, TypeGuards, toValue, type Value } from 'liquidjs';
+import type { Token, Value } from 'liquidjs';
 import type { Json } from '../json.ts';
 import type { Budget } from './budget.ts';
+import { liquidJs } from './libraries.ts';
 import { FILTERS } from './liquid-filters.ts';
 import { isBlank, isEmpty, isTruthy, type Maybe, OPERATORS, property } from './liquid-operators.ts';
 import { fail, quoted } from './problem.ts';
@@ -16,10 +17,11 @@ export type Code = (frame: Frame) => Maybe;
 export type Names = { locals: Set<string>; references: Reference[] };
 
 const writtenOut = (token: Token | undefined): Maybe =>
-  token && 'content' in token ? (toValue(token.content) as Json) : undefined;
+  token && 'content' in token ? (liquidJs().toValue(token.content) as Json) : undefined;
 
 function compileVariable(name: string, keys: Token[], names: Names): { root: Code; keys: Token[] } {
   if (names.locals.has(name)) return { root: ({ locals }) => locals.get(name), keys };
+  const { TypeGuards } = liquidJs();
   const reference = referenceTo(name, TypeGuards.isNumberToken(keys[0]) ? keys[0].getText() : writtenOut(keys[0]));
   names.references.push(reference);
   return { root: ({ scope }) => scope(reference), keys: 'node' in reference ? keys.slice(1) : keys };
@@ -36,6 +38,7 @@ function compileRange(low: Code, high: Code): Code {
 }
 
 export function compileOperand(token: Token, names: Names): Code {
+  const { TypeGuards } = liquidJs();
   const constant = writtenOut(token);
   if (typeof constant === 'number' && !Number.isFinite(constant)) fail(`${quoted(token.getText())} is too large.`);
   if (constant !== undefined) return () => constant;
@@ -83,7 +86,8 @@ export function compileValue({ initial: { postfix }, filters }: Value, names: Na
   if (postfix.length > MAX_OPERANDS) fail(`A tag passes the limit of ${MAX_OPERANDS} values and operators.`);
   const operands: Operand[] = [];
   for (const token of postfix) {
-    if (TypeGuards.isOperatorToken(token)) operands.push({ code: compileOperator(token.operator, operands) });
+    if (liquidJs().TypeGuards.isOperatorToken(token))
+      operands.push({ code: compileOperator(token.operator, operands) });
     else operands.push({ code: compileOperand(token, names), token });
   }
   const [only, extra] = operands;

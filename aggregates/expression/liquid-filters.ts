@@ -1,6 +1,6 @@
-import { filters } from 'liquidjs';
 import type { Json } from '../json.ts';
 import type { Budget } from './budget.ts';
+import { liquidJs } from './libraries.ts';
 import { isEmpty, isTruthy, type Maybe, property, same } from './liquid-operators.ts';
 import { concat, finite, join, order, sizeOf, split } from './values.ts';
 
@@ -12,8 +12,8 @@ const OF_NUMBERS = 'plus minus times divided_by modulo abs ceil floor round at_l
 
 /** These filters of the library take linear time and read no clock or locale. They are only given text and numbers. */
 function borrowed(name: string): Filter {
-  const handler = filters[name] as (this: unknown, ...operands: unknown[]) => string | number;
   return (budget, ...operands) => {
+    const handler = liquidJs().filters[name] as (this: unknown, ...operands: unknown[]) => string | number;
     const plain = operands.map((operand) => (typeof operand === 'number' ? operand : budget.textOf(operand)));
     budget.spend(8);
     for (const operand of plain) if (typeof operand === 'string') budget.read(operand.length * 4);

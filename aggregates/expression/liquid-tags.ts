@@ -1,6 +1,7 @@
-import * as liquid from 'liquidjs';
+import type * as Liquid from 'liquidjs';
 import { isJsonObject, type Json } from '../json.ts';
 import { checkBytes } from './budget.ts';
+import { liquidJs } from './libraries.ts';
 import { compileOperand, compileValue, type Frame, type Names } from './liquid-expression.ts';
 import { isTruthy, type Maybe, same } from './liquid-operators.ts';
 import { fail, quoted } from './problem.ts';
@@ -15,7 +16,7 @@ function print(value: Maybe, { budget }: Frame, page: Page): undefined {
   page.text += text;
 }
 
-function compileIf(tag: liquid.IfTag | liquid.UnlessTag, names: Names): Block {
+function compileIf(tag: Liquid.IfTag | Liquid.UnlessTag, names: Names): Block {
   const branches = tag.branches.map(({ value, templates }, index) => ({
     test: compileValue(value, names),
     expected: index > 0 || tag.name === 'if',
@@ -26,7 +27,7 @@ function compileIf(tag: liquid.IfTag | liquid.UnlessTag, names: Names): Block {
     (branches.find(({ test, expected }) => isTruthy(test(frame)) === expected)?.block ?? otherwise)(frame, page);
 }
 
-function compileCase(tag: liquid.CaseTag, names: Names): Block {
+function compileCase(tag: Liquid.CaseTag, names: Names): Block {
   const subject = compileValue(tag.value, names);
   const branches = tag.branches.map(({ values, templates }) => ({
     options: values.map((value) => compileOperand(value, names)),
@@ -40,12 +41,12 @@ function compileCase(tag: liquid.CaseTag, names: Names): Block {
   };
 }
 
-function compileItems(tag: liquid.ForTag, names: Names): (frame: Frame) => Json[] {
+function compileItems(tag: Liquid.ForTag, names: Names): (frame: Frame) => Json[] {
   const collection = compileOperand(tag.collection, names);
   const options = tag.hash.hash;
   const unknown = Object.keys(options).find((name) => !['offset', 'limit', 'reversed'].includes(name));
   if (unknown) fail(`A loop takes limit, offset and reversed, but not ${quoted(unknown)}.`);
-  if (!(Reflect.get(tag, 'tokenizer') as liquid.Tokenizer).end())
+  if (!(Reflect.get(tag, 'tokenizer') as Liquid.Tokenizer).end())
     fail('A loop takes no filter. Assign the filtered list first.');
   const [offset, limit] = [options.offset, options.limit].map((token) => token && compileOperand(token, names));
   const count = (value: Maybe, otherwise: number): number =>
@@ -61,7 +62,7 @@ function compileItems(tag: liquid.ForTag, names: Names): (frame: Frame) => Json[
   };
 }
 
-function compileFor(tag: liquid.ForTag, names: Names): Block {
+function compileFor(tag: Liquid.ForTag, names: Names): Block {
   const { variable } = tag;
   const itemsOf = compileItems(tag, names);
   const added = [variable, 'forloop'].filter((name) => !names.locals.has(name));
@@ -98,7 +99,8 @@ export function textOfBlock(block: Block, frame: Frame): string {
   return page.text;
 }
 
-function compileTemplate(template: liquid.Template, names: Names): Block {
+function compileTemplate(template: Liquid.Template, names: Names): Block {
+  const liquid = liquidJs();
   if (template instanceof liquid.IfTag || template instanceof liquid.UnlessTag) return compileIf(template, names);
   if (template instanceof liquid.CaseTag) return compileCase(template, names);
   if (template instanceof liquid.ForTag) return compileFor(template, names);
@@ -127,7 +129,7 @@ function compileTemplate(template: liquid.Template, names: Names): Block {
  * Turns parsed Liquid into closures over JSON. The library's own renderer bounds its work by the clock, and lets a
  * template call the methods of `forloop`, inherited ones included.
  */
-export function compileBlock(templates: liquid.Template[], names: Names): Block {
+export function compileBlock(templates: Liquid.Template[], names: Names): Block {
   const blocks = templates.map((template) => compileTemplate(template, names));
   return (frame, page) => {
     for (const block of blocks) {

@@ -1,5 +1,5 @@
-import { RE2JS } from 're2js';
 import type { Budget } from './budget.ts';
+import { re2Js } from './libraries.ts';
 import { attempt, fail, quoted } from './problem.ts';
 
 const MAX_PATTERN_CHARACTERS = 1024;
@@ -14,7 +14,7 @@ export function patternCompiler(): (source: string) => Pattern {
     if (source.length > MAX_PATTERN_CHARACTERS) {
       fail(`The pattern ${quoted(source)} is longer than the limit of ${MAX_PATTERN_CHARACTERS} characters.`);
     }
-    const compiled = attempt(() => RE2JS.compile(source));
+    const compiled = attempt(() => re2Js().RE2JS.compile(source));
     if (compiled.problem !== undefined) {
       fail(`The pattern ${quoted(source)} is not RE2, which has no lookaround or backreference: ${compiled.problem}`);
     }

@@ -1,4 +1,4 @@
-import { RE2JS } from 're2js';
+import { re2Js } from './libraries.ts';
 import type { Pattern } from './pattern.ts';
 
 type Outline = { lookaheads: string[]; rest: string };
@@ -29,6 +29,6 @@ export function schemaPattern(source: string, compile: (source: string) => Patte
   const parts = [
     ...lookaheads.map((part) => ({ expected: part.startsWith('='), source: `^(?:${part.slice(1)})` })),
     { expected: true, source: rest },
-  ].map(({ expected, source }) => ({ expected, pattern: compile(RE2JS.translateRegExp(source)) }));
+  ].map(({ expected, source }) => ({ expected, pattern: compile(re2Js().RE2JS.translateRegExp(source)) }));
   return (text, budget) => parts.every(({ expected, pattern }) => pattern(text, budget) === expected);
 }

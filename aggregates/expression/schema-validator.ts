@@ -1,29 +1,36 @@
-import { _, type ErrorObject, type Options } from 'ajv';
-import { Ajv2019 } from 'ajv/dist/2019.js';
-import { Ajv2020 } from 'ajv/dist/2020.js';
-import formats from 'ajv-formats';
+import type { ErrorObject, Options } from 'ajv';
+import type { Ajv2020 as Ajv } from 'ajv/dist/2020.js';
+import type { FormatName } from 'ajv-formats';
 import { stringify } from 'safe-stable-stringify';
 import { isJsonObject, type Json, type JsonObject } from '../json.ts';
 import { Budget } from './budget.ts';
+import { ajv2019, ajv2020, ajvFormats } from './libraries.ts';
 import { patternCompiler } from './pattern.ts';
 import { schemaPattern } from './schema-pattern.ts';
 import { equal } from './values.ts';
 
 /** 2019-09 reads draft-07 as well. */
-export const DIALECTS = { '2019-09': Ajv2019, '2020-12': Ajv2020 };
-export type Dialect = keyof typeof DIALECTS;
+export type Dialect = '2019-09' | '2020-12';
 export type Validator = (value: Json, budget: Budget) => ErrorObject[];
 
-export const TOLERANT: Options = { strict: false, logger: false, ownProperties: true, code: { optimize: false } };
+const TOLERANT: Options = { strict: false, logger: false, ownProperties: true, code: { optimize: false } };
 
-const FORMATS = 'date time date-time duration email hostname ipv4 ipv6 uri uuid'.split(' ') as formats.FormatName[];
+const FORMATS = 'date time date-time duration email hostname ipv4 ipv6 uri uuid'.split(' ') as FormatName[];
 const READS_EVERY_KEY = /^(additional|unevaluated|pattern|min|max)Properties$|^propertyNames$/;
 const READS_EVERY_ITEM = /^(items|additionalItems|unevaluatedItems|contains)$/;
 
-type Ajv = Ajv2019 | Ajv2020;
 type Meter = { budget: Budget };
 
-/** The library's comparisons take quadratic time, and trip over data with a key such as `valueOf`. */
+export const ajvOf = (dialect: Dialect, options: Options): Ajv =>
+  new (dialect === '2019-09' ? ajv2019().Ajv2019 : ajv2020().Ajv2020)({ ...TOLERANT, ...options });
+
+const isWhole = (quotient: number): boolean =>
+  Math.abs(quotient - Math.round(quotient)) <= 2 * Number.EPSILON * Math.abs(quotient);
+
+/**
+ * The library's comparisons take quadratic time, trip over data with a key such as `valueOf`, and find 19.99 no
+ * multiple of 0.01.
+ */
 function replaceComparisons(ajv: Ajv, meter: Meter): void {
   const replace = (keyword: string, message: (schema: Json) => string, test: (schema: Json, data: Json) => boolean) =>
     ajv.removeKeyword(keyword).addKeyword({
@@ -48,6 +55,11 @@ function replaceComparisons(ajv: Ajv, meter: Meter): void {
     (schema, data) => Array.isArray(schema) && schema.some((option) => equal(option, data, meter.budget)),
   );
   replace(
+    'multipleOf',
+    (schema) => `must be a multiple of ${schema}`,
+    (schema, data) => typeof data !== 'number' || isWhole(data / Number(schema)),
+  );
+  replace(
     'uniqueItems',
     () => 'must not repeat an item',
     (schema, data) => !schema || !Array.isArray(data) || isUnique(data),
@@ -56,6 +68,7 @@ function replaceComparisons(ajv: Ajv, meter: Meter): void {
 
 /** Every keyword pays before it runs, because a few `$ref`s can make a small schema take exponential time. */
 function meterKeywords(ajv: Ajv, meter: Meter): void {
+  const { _ } = ajv2020();
   for (const [keyword, rule] of Object.entries(ajv.RULES.all)) {
     if (typeof rule !== 'object' || !('code' in rule.definition)) continue;
     const { code } = rule.definition;
@@ -85,15 +98,14 @@ export function compileValidator(schema: JsonObject, dialect: Dialect, allErrors
     patterns.set(source, pattern);
     return { test: (text: string) => pattern(text, meter.budget), toString: () => source };
   };
-  const ajv = new DIALECTS[dialect]({
-    ...TOLERANT,
+  const ajv = ajvOf(dialect, {
     allErrors,
     meta: false,
     validateSchema: false,
     inlineRefs: false,
     code: { optimize: false, regExp: Object.assign(regExp, { code: 're2' }) },
   });
-  formats.default(ajv, FORMATS);
+  ajvFormats().default(ajv, FORMATS);
   ajv.removeKeyword('id');
   replaceComparisons(ajv, meter);
   meterKeywords(ajv, meter);

@@ -1,7 +1,7 @@
-import { Output } from 'liquidjs';
 import { isJsonObject, type Json } from '../json.ts';
 import { Budget, withinOutputLimit } from './budget.ts';
 import { compiledOnce } from './compiled.ts';
+import { liquidJs } from './libraries.ts';
 import { compileValue, type Frame, type Names } from './liquid-expression.ts';
 import { parseLiquid } from './liquid-parser.ts';
 import { compileBlock, textOfBlock } from './liquid-tags.ts';
@@ -19,7 +19,7 @@ const compiled = compiledOnce('template', MAX_TEMPLATE_CHARACTERS, (source) => {
   const block = compileBlock(templates, names);
   const text = (frame: Frame): string => textOfBlock(block, frame);
   const [only] = templates;
-  const value = templates.length === 1 && only instanceof Output ? compileValue(only.value, names) : text;
+  const value = templates.length === 1 && only instanceof liquidJs().Output ? compileValue(only.value, names) : text;
   return { text, value, references: distinct(names.references) };
 });
 
