@@ -60,8 +60,8 @@ export async function seeder({ env, folder }, words) {
     const write = async () => {
       while (!isEnough(counts)) {
         const index = counts.runs++;
-        // Shifted each round, so that every user has every kind of run.
-        const { id, tenant } = userOf(index + Math.floor(index / words.length));
+        // A whole round for each user in turn, so that every user has every kind of run.
+        const { id, tenant } = userOf(Math.floor(index / words.length));
         const ids = { run: randomUUID(), thread: randomUUID(), user: id, tenant };
         const streams = JSON.parse(
           samples[words[index % words.length]].json.replace(/<(run|thread|user|tenant)>/g, (_, name) => ids[name]),
