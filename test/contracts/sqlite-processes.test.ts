@@ -8,16 +8,14 @@ import { receive, wholeLog } from './log-reading.ts';
 import { idsOf, MIB, upTo } from './sample-events.ts';
 import { closedAfterTest, temporaryStorePath } from './temporary-folder.ts';
 
-const WRITER = fileURLToPath(new URL('processes/writer.ts', import.meta.url));
+const WRITER = fileURLToPath(new URL('processes/writer.mjs', import.meta.url));
 const streams = (count) => upTo(count).map((n) => `run-${n}`);
 
 /** `maxFileBlocks` counts blocks of 512 bytes, or of 1024 in some shells. */
 async function startWriter({ maxFileBlocks }: { maxFileBlocks?: number } = {}) {
   const script = `${maxFileBlocks ? `ulimit -f ${maxFileBlocks} && ` : ''}exec "$@"`;
-  const child = spawn('sh', ['-c', script, 'sh', process.execPath, '--import', 'jiti/register', WRITER], {
+  const child = spawn('sh', ['-c', script, 'sh', process.execPath, WRITER], {
     stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
-    // Writers start together, and one could read what another has half written to the cache.
-    env: { ...process.env, JITI_FS_CACHE: 'false' },
   });
   const ended = once(child, 'close');
   const acknowledged = [];

@@ -66,6 +66,8 @@ const mysqlListening = (folder, port) => [
   '--max-connections=500',
 ];
 
+const INNODB_UNSYNCED = ['--innodb-doublewrite=OFF', '--innodb-file-per-table=OFF'];
+
 const KINDS = {
   postgres: {
     find: () => programsNamed('postgres')[0],
@@ -87,6 +89,7 @@ const KINDS = {
       '-N',
       '300',
     ],
+    unsynced: ['-c', 'fsync=off', '-c', 'full_page_writes=off'],
     url: (port) => `postgres://refold@127.0.0.1:${port}/postgres`,
     // An immediate shutdown, which is a crash that also ends its child processes.
     signal: 'SIGQUIT',
@@ -95,6 +98,7 @@ const KINDS = {
     find: () => programsNamed('mysqld').find((path) => !execFileSync(path, ['--version']).includes('MariaDB')),
     create: (program, folder) => [program, [...mysqlArguments(folder), '--initialize-insecure']],
     listen: (folder, port) => [...mysqlListening(folder, port), '--mysqlx=OFF'],
+    unsynced: [...INNODB_UNSYNCED, '--innodb-flush-method=nosync'],
     url: (port) => `mysql://root@127.0.0.1:${port}/mysql`,
   },
   mariadb: {
@@ -104,6 +108,7 @@ const KINDS = {
       [...mysqlArguments(folder), '--auth-root-authentication-method=normal', '--skip-test-db'],
     ],
     listen: mysqlListening,
+    unsynced: [...INNODB_UNSYNCED, '--debug-no-sync'],
     url: (port) => `mysql://root@127.0.0.1:${port}/mysql`,
   },
 };
@@ -120,9 +125,12 @@ async function freePort() {
   return port;
 }
 
-/** A throwaway server on loopback. `crash` kills it, `restart` brings it back on its port, and `remove` ends it for good. */
-export async function startDatabaseServer(kind) {
-  const { find, owner = {}, create, listen, url: urlOf, signal = 'SIGKILL' } = KINDS[kind];
+/**
+ * A throwaway server on loopback. `crash` kills it, `restart` brings it back on its port, and `remove` ends it for good.
+ * One that is never crashed need not be `durable`, and then makes and drops databases much sooner.
+ */
+export async function startDatabaseServer(kind, { durable = true } = {}) {
+  const { find, owner = {}, create, listen, unsynced, url: urlOf, signal = 'SIGKILL' } = KINDS[kind];
   const [program, folder] = [find(), mkdtempSync(join(tmpdir(), `refold-${kind}-`))];
   if (owner.uid) chownSync(folder, owner.uid, owner.gid);
   const options = { ...owner, cwd: folder, env: { ...process.env, LC_ALL: 'C', TMPDIR: folder } };
@@ -133,7 +141,8 @@ export async function startDatabaseServer(kind) {
   const isUp = () => child.exitCode === null && child.signalCode === null;
 
   async function restart() {
-    child = spawn(program, listen(folder, port), { ...options, stdio: ['ignore', 'ignore', 'pipe'] });
+    const flags = [...listen(folder, port), ...(durable ? [] : unsynced)];
+    child = spawn(program, flags, { ...options, stdio: ['ignore', 'ignore', 'pipe'] });
     let said = '';
     child.stderr.on('data', (text) => {
       said = (said + text).slice(-2000);

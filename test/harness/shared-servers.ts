@@ -17,7 +17,7 @@ export default async function setup({ provide }) {
           `The tests on ${kind} are skipped: it is not installed, and ${variableOf(kind)} is not set.`,
         );
       }
-      const server = await startDatabaseServer(kind);
+      const server = await startDatabaseServer(kind, { durable: false });
       started.push(server);
       urls[kind] = server.url;
     }),

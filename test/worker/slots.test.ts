@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { desk, gate, newStore, work } from './desk.ts';
+import { desk, gate, NO_TAKEOVER, newStore, work } from './desk.ts';
 
 const ONE_SLOT = { LIMIT_RUNS_PER_WORKER: '1' };
 
@@ -27,7 +27,7 @@ test.each([1, 4])('a backlog far larger than %i slot(s) drains in order, and nev
     running -= 1;
   };
   const app = desk({ read: { run } });
-  const worker = await work(app, newStore(), { LIMIT_RUNS_PER_WORKER: String(slots) });
+  const worker = await work(app, newStore(), { ...NO_TAKEOVER, LIMIT_RUNS_PER_WORKER: String(slots) });
   const ids = Array.from({ length: 120 }, (_, index) => String(1000 - index));
   for (const id of ids) await worker.ask(id, `read ${id}`);
   await expect.poll(() => running).toBe(slots);

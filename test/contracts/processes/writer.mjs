@@ -1,10 +1,13 @@
 // A process that does to an event store what its parent asks, and reports each acknowledged append.
-import { openCoordination } from '../../../src/adapters/coordination/index.ts';
-import { openEventStore, type Store } from '../../../src/adapters/event-store/index.ts';
-import { eventOfSize } from '../sample-events.ts';
+import { createJiti } from 'jiti';
+import { openCoordination } from '../../../dist/src/adapters/coordination/index.js';
+import { openEventStore } from '../../../dist/src/adapters/event-store/index.js';
 
-let store: Store | undefined;
-let coordination: { close(): Promise<void> } | undefined;
+// Writers start together, and one could read what another has half written to the cache.
+const { eventOfSize } = await createJiti(import.meta.url, { fsCache: false }).import('../sample-events.ts');
+
+let store;
+let coordination;
 
 async function writeStream(stream, count, size) {
   let version = (await store.read(stream, 0)).length;
