@@ -1,13 +1,13 @@
 import { isJsonObject, type JsonObject, parseJson } from '../../../aggregates/json.ts';
 import type { ResumeEntry } from '../../../commands/resume-run.ts';
 import type { Interrupt } from '../../../projections/views.ts';
-import { exact } from '../terminal.ts';
+import { exact, exactJson } from '../terminal.ts';
 import { callText, WAITS_FOR } from '../wording.ts';
 
 type Answer = Omit<ResumeEntry, 'interruptId'>;
 
 /** A reply is a word and perhaps more. `read` gives undefined for one that does not clearly answer. */
-type Question = { prompt: string; read(word: string, rest: string): Answer | undefined };
+type Question = { prompt: string; read(word: string, rest: string, line: string): Answer | undefined };
 
 const resolved = (payload: JsonObject): Answer => ({ status: 'resolved', payload });
 
@@ -30,15 +30,31 @@ const UNKNOWN_OUTCOME: Question = {
   },
 };
 
+const SKIP = '/skip';
+
+/** The line is text, unless the question has a schema that asks for something else. */
+const openQuestion = (schema: JsonObject): Question => {
+  const wantsText = Object.keys(schema).length === 0 || schema.type === 'string';
+  return {
+    prompt: `Your answer${wantsText ? '' : `, as JSON that fits ${exactJson(schema)}`} (or ${SKIP}): `,
+    read(_word, _rest, line) {
+      if (line === SKIP) return { status: 'cancelled' };
+      const json = wantsText ? undefined : parseJson(line);
+      return line === '' ? undefined : { status: 'resolved', payload: json === undefined ? line : json };
+    },
+  };
+};
+
 const someoneElses = (who: string): Question => ({
   prompt: `Only ${who} can answer. Wait for that, or type withdraw: `,
   read: (word, rest) => (word === 'withdraw' && !rest ? { status: 'cancelled' } : undefined),
 });
 
-function questionOf({ reason, approverScope }: Interrupt): Question {
+function questionOf({ reason, approverScope, responseSchema }: Interrupt): Question {
   if (reason === 'tool_outcome_unknown') return UNKNOWN_OUTCOME;
   if (reason === 'frontend_tool') return someoneElses('the front end');
-  return approverScope === undefined ? APPROVAL : someoneElses(`another user with the scope ${exact(approverScope)}`);
+  if (approverScope !== undefined) return someoneElses(`another user with the scope ${exact(approverScope)}`);
+  return reason === 'input_required' ? openQuestion(responseSchema) : APPROVAL;
 }
 
 /** The input is never shortened: it is what the person approves. */
@@ -52,6 +68,6 @@ export const promptFor = (interrupt: Interrupt): string => questionOf(interrupt)
 
 export function readAnswer(interrupt: Interrupt, line: string): ResumeEntry | undefined {
   const [, word = '', rest = ''] = /^([a-z]+)(?:[\s,:]+(.*))?$/is.exec(line) ?? [];
-  const answer = questionOf(interrupt).read(word.toLowerCase(), rest);
+  const answer = questionOf(interrupt).read(word.toLowerCase(), rest, line.trim());
   return answer && { interruptId: interrupt.id, ...answer };
 }
