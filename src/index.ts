@@ -1,5 +1,6 @@
 export type { Json, JsonObject } from '../aggregates/json.ts';
 export type { Principal } from '../aggregates/principal.ts';
+export type { Workflow } from '../aggregates/workflow/source.ts';
 export type { ResumeEntry as Answer } from '../commands/resume-run.ts';
 export type { Interrupt, MessageView as Message } from '../projections/views.ts';
 export {
@@ -12,6 +13,7 @@ export {
   type ToolCall,
   type Wrapper,
 } from './authoring/agent.ts';
+export { type Flow, flow, type SomeFlow } from './authoring/flow/flow.ts';
 export type { Schema } from './authoring/schema.ts';
 export {
   type RunContext,

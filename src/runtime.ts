@@ -16,6 +16,8 @@ import { awaitBlocker } from '../commands/turn-wait.ts';
 import { type MessageView, messageView, type RunView, runView } from '../projections/views.ts';
 import type { App, SomeAgent } from './authoring/agent.ts';
 import { checkOptions } from './authoring/check-options.ts';
+import type { FlowInput, FlowOutput, SomeFlow } from './authoring/flow/flow.ts';
+import type { Recorded } from './authoring/recorded.ts';
 import type { OutputOf, Schema } from './authoring/schema.ts';
 import { type Engine, startEngine } from './engine.ts';
 import {
@@ -39,26 +41,32 @@ export type RunResult<Output = Json> = Omit<RunView, 'status' | 'output'> &
 /** An event, with one run for each flow that subscribes to its topic. */
 export type PublishResult = { id: string; runs: { id: string; flow: string; status: RunView['status'] }[] };
 
-/** A value as the log gives it back: a Date, for one, has become text. */
-type Recorded<Value> = Value extends Json
-  ? Value
-  : Value extends { toJSON(): infer Written }
-    ? Written
-    : Value extends object
-      ? { [Key in keyof Value]: Recorded<Value[Key]> }
-      : Value;
-
 type AnswerOf<Agent> = Agent extends { output?: infer Output extends Schema } ? Recorded<OutputOf<Output>> : Json;
 
-type Answers<Agents extends readonly SomeAgent[]> = { [Agent in Agents[number] as Agent['name']]: AnswerOf<Agent> };
+type AnyInput = string | object;
 
-export type Runtime<Agents extends readonly SomeAgent[] = readonly SomeAgent[]> = {
+/** What each agent and flow takes and gives, by its name. */
+type Served<Agents extends readonly SomeAgent[], Flows extends readonly SomeFlow[]> = {
+  [Agent in Agents[number] as Agent['name']]: { input: AnyInput; output: AnswerOf<Agent> };
+} & {
+  [Flow in Flows[number] as Flow['name']]: {
+    input: unknown extends FlowInput<Flow> ? AnyInput : FlowInput<Flow>;
+    output: Recorded<FlowOutput<Flow>>;
+  };
+};
+
+type Part<Of, Key extends 'input' | 'output'> = Of extends Record<Key, infer Value> ? Value : never;
+
+export type Runtime<
+  Agents extends readonly SomeAgent[] = readonly SomeAgent[],
+  Flows extends readonly SomeFlow[] = [],
+> = {
   /** Resolves when the run has ended or waits for a person, or as `queued` when the run ahead on its thread does. */
-  run<Name extends keyof Answers<Agents>>(
+  run<Name extends keyof Served<Agents, Flows>>(
     name: Name,
-    input: string | object,
+    input: Part<Served<Agents, Flows>[Name], 'input'>,
     options?: RunOptions,
-  ): Promise<RunResult<Answers<Agents>[Name]>>;
+  ): Promise<RunResult<Part<Served<Agents, Flows>[Name], 'output'>>>;
   get(runId: string, options?: CallOptions): Promise<RunResult>;
   /** Answers interrupts, and resolves as `run` does. */
   resume(runId: string, answers: ResumeEntry[], options?: CallOptions): Promise<RunResult>;
@@ -82,7 +90,12 @@ export type StartOptions = {
 
 const StartOptions = z.strictObject({ env: z.record(z.string(), z.string().optional()).optional() });
 
-function runtimeOn<Agents extends readonly SomeAgent[]>({ context, router, closing, stop }: Engine): Runtime<Agents> {
+function runtimeOn<Agents extends readonly SomeAgent[], Flows extends readonly SomeFlow[]>({
+  context,
+  router,
+  closing,
+  stop,
+}: Engine): Runtime<Agents, Flows> {
   const resultOf = (run: Run): RunResult =>
     run.erasedAt === undefined ? (structuredClone(runView(run)) as RunResult) : unwrap(runNotFound(run.id));
   const atRest = async (run: Run): Promise<RunResult> =>
@@ -142,7 +155,7 @@ function runtimeOn<Agents extends readonly SomeAgent[]>({ context, router, closi
     resultOf(unwrap(await command(context, actorOf(options), textOf(runId, 'runId'))));
 
   return {
-    run: whileOpen(run) as Runtime<Agents>['run'],
+    run: whileOpen(run) as Runtime<Agents, Flows>['run'],
     get: whileOpen(onRun(findRun)),
     resume: whileOpen(resume),
     cancel: whileOpen(onRun(cancelRun)),
@@ -155,12 +168,12 @@ function runtimeOn<Agents extends readonly SomeAgent[]>({ context, router, closi
 }
 
 /** Checks the app and the settings, opens the stores, and takes up every unfinished run of the app's agents. */
-export async function start<Agents extends readonly SomeAgent[]>(
-  app: App<Agents>,
+export async function start<Agents extends readonly SomeAgent[] = [], Flows extends readonly SomeFlow[] = []>(
+  app: App<Agents, Flows>,
   options: StartOptions = {},
-): Promise<Runtime<Agents>> {
+): Promise<Runtime<Agents, Flows>> {
   // The copy is checked, because `process.env` is not a plain object.
   checkOptions(StartOptions, { ...options, env: { ...options.env } }, 'The options of start');
   const engine = await startEngine(app, readSettings({ ...process.env, ...options.env }));
-  return runtimeOn<Agents>(engine);
+  return runtimeOn<Agents, Flows>(engine);
 }

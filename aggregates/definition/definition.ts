@@ -72,7 +72,8 @@ type NoConfig = { none?: never };
 type Configs = {
   agent_loop: AgentLoopConfig;
   llm: AgentLoopConfig & { prompt?: string };
-  noop: NoConfig;
+  /** `plain` makes its output its input. */
+  noop: { plain?: boolean };
   planner: NoConfig;
   tool: CallConfig;
   flow: CallConfig;

@@ -6,8 +6,8 @@ export type WorkflowEnvironment = {
   limits: Limits;
   tool(serverCode: string, toolName: string): ToolDefinition | undefined;
   service(name: string): ToolDefinition[] | undefined;
-  /** A compiled flow as something to call. It has a `graph`. */
-  flow(name: string): ToolDefinition | undefined;
+  /** A compiled flow as something to call. It has a `graph`. `problem` says why one that exists cannot be called. */
+  flow(name: string): ToolDefinition | { problem: string } | undefined;
   /** Only for suggesting what a misspelt name meant. */
   names?: { services?: readonly string[]; flows?: readonly string[] };
 };

@@ -6,7 +6,7 @@ type Retried = { retry?: { attempts: number; delay_ms?: number } };
 type Timed = { timeout_ms?: number };
 
 type Configs = {
-  noop: Record<never, never>;
+  noop: { plain?: boolean };
   planner: Record<never, never>;
   llm: Retried &
     Timed & {

@@ -2,6 +2,7 @@ import type { BusyPolicy } from '../../aggregates/definition/definition.ts';
 import type { JsonObject } from '../../aggregates/json.ts';
 import type { Principal } from '../../aggregates/principal.ts';
 import type { LanguageModel } from '../../gateways/models/language-model.ts';
+import type { SomeFlow } from './flow/flow.ts';
 import type { OutputOf, Schema } from './schema.ts';
 import type { RunContext, Service } from './tool.ts';
 
@@ -11,9 +12,9 @@ type CallOf<Of> =
         string]
     : never;
 
-/** A call of one of these services' tools, or of one that the front end offers. `tool` narrows `input`. */
+/** A call of one of these services' tools, of a flow, or of a tool that the front end offers. `tool` narrows `input`. */
 export type ToolCall<Services extends readonly Service[] = readonly Service[]> = RunContext &
-  (CallOf<Services[number]> | { tool: `frontend.${string}`; input: JsonObject });
+  (CallOf<Services[number]> | { tool: `${'frontend' | 'flow'}.${string}`; input: JsonObject });
 
 /** `allow`, which is also what returning nothing means, leaves the tool's own `approval` in force. */
 // biome-ignore lint/suspicious/noConfusingVoidType: a hook with no return statement must compile.
@@ -35,6 +36,8 @@ export type Agent<
   /** A function is asked once for each run, and its answer is recorded. */
   instructions?: string | ((principal: Principal) => string | Promise<string>);
   services?: Services;
+  /** Flows that it may call as tools. `review` is `flow.review`, and `flow_review` to a model. */
+  flows?: readonly SomeFlow[];
   /** An AI SDK model, or `provider/name`. By default, the default provider's default model. */
   model?: LanguageModel | string;
   /** Makes the answer a value of this schema instead of text. */
@@ -60,8 +63,13 @@ export type Agent<
 /** Any agent, whatever its services. */
 export type SomeAgent = { name: string; output?: Schema };
 
-export type App<Agents extends readonly SomeAgent[] = readonly SomeAgent[]> = {
-  agents: Agents;
+export type App<
+  Agents extends readonly SomeAgent[] = readonly SomeAgent[],
+  Flows extends readonly SomeFlow[] = readonly SomeFlow[],
+> = {
+  agents?: Agents;
+  /** Each is served as an agent is. One that is only called need not be listed, unless a `graph` names it. */
+  flows?: Flows;
   /** An agent's own services need not be listed. */
   services?: readonly Service[];
   /** Stands in for the default model while no provider is set up, so that the app runs without a key. */
@@ -76,4 +84,6 @@ export const agent = <
   options: Agent<Name, Services, Output>,
 ): Agent<Name, Services, NoInfer<Output>> => options;
 
-export const app = <const Agents extends readonly SomeAgent[]>(options: App<Agents>): App<Agents> => options;
+export const app = <const Agents extends readonly SomeAgent[] = [], const Flows extends readonly SomeFlow[] = []>(
+  options: App<Agents, Flows>,
+): App<NoInfer<Agents>, NoInfer<Flows>> => options;

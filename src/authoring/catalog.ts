@@ -1,5 +1,5 @@
-import type { AgentLoopConfig } from '../../aggregates/definition/definition.ts';
-import { toolsIn } from '../../aggregates/definition/graph.ts';
+import type { AgentLoopConfig, Graph } from '../../aggregates/definition/definition.ts';
+import { isAgent, toolsIn } from '../../aggregates/definition/graph.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../aggregates/json.ts';
 import type { Limits } from '../../aggregates/limits.ts';
 import { type FieldProblem, ok, type Result } from '../../aggregates/refusal.ts';
@@ -27,7 +27,17 @@ function strayKeys(input: Json, { properties, additionalProperties }: JsonObject
     : [{ field: stray.slice(0, MAX_KEY_SHOWN), reason: 'is not an argument of this tool' }];
 }
 
-/** The agents of the user's app, as today's code has them. */
+/** The nodes that ask a model, at any depth, each with its path. */
+function* askingModels(graph: Graph, prefix = ''): Generator<{ path: string; config: AgentLoopConfig }> {
+  for (const { key, config } of graph.nodes) {
+    if ('tools' in config) yield { path: prefix + key, config };
+    const holders =
+      'tools' in config ? config.tools : 'tool' in config ? [config.tool] : 'graph' in config ? [config] : [];
+    for (const holder of holders) if (holder.graph) yield* askingModels(holder.graph, `${prefix}${key}/`);
+  }
+}
+
+/** The agents and flows of the user's app, as today's code has them. */
 export class AppCatalog implements Catalog {
   readonly agents: ReadonlyMap<string, CompiledAgent>;
   /** Every agent whose runs a worker takes: the app's, and the built-in one. */
@@ -43,10 +53,13 @@ export class AppCatalog implements Catalog {
     this.compiledTriggers = triggersOf(this.agents.values());
     const chat = compileChatAgent(limits);
     this.runnable = new Map([...this.agents, [chat.definition.agentCode, chat]]);
-    for (const agentCode of this.agents.keys()) {
-      const model = this.modelFor(agentCode, {});
-      if (!model.ok) throw new SetupError(`Agent ${agentCode}: ${model.refusal.message}`);
-    }
+    const problems = [...this.agents].flatMap(([agentCode, { definition }]) =>
+      this.modelsOf(agentCode, {}).flatMap(({ path, model }) => {
+        const subject = isAgent(definition) ? `Agent ${agentCode}` : `Flow ${agentCode}: node ${path}`;
+        return model.ok ? [] : [`${subject}: ${model.refusal.message}`];
+      }),
+    );
+    if (problems.length > 0) throw new SetupError([...new Set(problems)]);
   }
 
   find(agentCode: string): CompiledAgent | undefined {
@@ -73,7 +86,14 @@ export class AppCatalog implements Catalog {
   }
 
   checkModel(agentCode: string, choice: ModelChoice): Result<unknown> {
-    return this.modelFor(agentCode, choice);
+    return this.modelsOf(agentCode, choice).find(({ model }) => !model.ok)?.model ?? ok(undefined);
+  }
+
+  /** One for each node that asks a model. A flow may have none. */
+  modelsOf(agentCode: string, choice: ModelChoice): { path: string; model: Result<ResolvedModel> }[] {
+    const graph = this.find(agentCode)?.definition.graph;
+    const nodes = graph ? [...askingModels(graph)] : [];
+    return nodes.map(({ path, config }) => ({ path, model: this.modelFor(agentCode, choice, config) }));
   }
 
   /** The caller's choice comes first, then the name that the run is pinned to, then today's agent. */

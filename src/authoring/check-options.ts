@@ -14,8 +14,8 @@ const MAX_RETRY_ATTEMPTS = 20;
 const isFunction = (value: unknown): boolean => typeof value === 'function';
 const must = (test: (value: unknown) => boolean, what: string) => z.custom(test, `must be ${what}`);
 
-const callback = must(isFunction, 'a function');
-const schema = must(isSchema, 'a zod 4 schema, such as z.object({ … })');
+export const callback = must(isFunction, 'a function');
+export const schema = must(isSchema, 'a zod 4 schema, such as z.object({ … })');
 const count = z.int().positive();
 const durationMs = count.max(YEAR_MS);
 export const scope = z.string().regex(/^\S{1,255}$/, 'must be one scope, with no spaces');
@@ -57,6 +57,7 @@ export const AgentOptions = z.strictObject({
     (value) => typeof value === 'string' || isLanguageModel(value),
     '"provider/name", or an AI SDK model of specification v2 or v3',
   ).optional(),
+  flows: z.array(z.unknown()).optional(),
   output: schema.optional(),
   scopes: z.array(scope).optional(),
   maxSteps: count.optional(),
@@ -68,11 +69,45 @@ export const AgentOptions = z.strictObject({
   onBusy: z.enum(['queue', 'reject', 'replace']).optional(),
 });
 
-export const AppOptions = z.strictObject({
-  agents: z.array(z.unknown()).min(1, 'must list at least one agent'),
-  services: z.array(z.unknown()).optional(),
-  offlineModel: model.optional(),
-});
+export const FlowOptions = AgentOptions.pick({
+  name: true,
+  description: true,
+  services: true,
+  model: true,
+  output: true,
+  scopes: true,
+  onBusy: true,
+})
+  .extend({
+    input: schema.optional(),
+    on: z.unknown().optional(),
+    prompt: z.string().optional(),
+    graph: z.unknown().optional(),
+    steps: callback.optional(),
+  })
+  .refine(
+    ({ prompt, graph, steps }) => [prompt, graph, steps].filter((form) => form !== undefined).length === 1,
+    'it must have exactly one of prompt, graph and steps',
+  )
+  .refine(({ prompt, output }) => !output || prompt !== undefined, {
+    path: ['output'],
+    error: 'goes only with prompt',
+  });
+
+export const AppOptions = z
+  .strictObject({
+    agents: z.array(z.unknown()).optional(),
+    flows: z.array(z.unknown()).optional(),
+    services: z.array(z.unknown()).optional(),
+    offlineModel: model.optional(),
+  })
+  .refine(({ agents = [], flows = [] }) => agents.length + flows.length > 0, {
+    path: ['agents'],
+    error: 'must list at least one agent, unless there are flows',
+  });
+
+export const subjectOf = (kind: string, thing: { name: unknown } | undefined, place: string): string =>
+  typeof thing?.name === 'string' && thing.name !== '' ? `${kind} ${thing.name}` : place;
 
 export const mistake = (subject: string, problem: string): SetupError => new SetupError(`${subject}: ${problem}.`);
 

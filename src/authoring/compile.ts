@@ -1,94 +1,37 @@
 import type { Definition, ToolDefinition } from '../../aggregates/definition/definition.ts';
 import { checksum } from '../../aggregates/digest.ts';
 import { WIRE_NAME } from '../../aggregates/identifiers.ts';
-import type { JsonObject } from '../../aggregates/json.ts';
 import type { Limits } from '../../aggregates/limits.ts';
-import type { CatalogEntry } from '../../commands/ports.ts';
 import { CHAT_AGENT } from '../../projections/model-request.ts';
 import type { Agent, App } from './agent.ts';
-import { AgentOptions, AppOptions, checkOptions, mistake, ServiceOptions, ToolOptions } from './check-options.ts';
-import { jsonSchemaOf, type Schema } from './schema.ts';
-import type { Service, Tool } from './tool.ts';
+import { AgentOptions, AppOptions, checkOptions, mistake, subjectOf } from './check-options.ts';
+import { compileServices, shownToModels } from './compile-tools.ts';
+import { type CompiledAgent, withCodeOf } from './compiled.ts';
+import { AppFlows } from './flow/app-flows.ts';
 
-/** An agent as the JSON that runs are pinned to, and the code that its names stand for. */
-export type CompiledAgent = CatalogEntry & {
-  code: Agent;
-  tools: ReadonlyMap<string, Tool>;
-  /** The input schemas of the flows that it calls, by their names as tools. */
-  flowInputs: ReadonlyMap<string, Schema>;
-  /** What its llm nodes have that is not JSON, by their `codeName`. */
-  nodes: ReadonlyMap<string, Pick<Agent, 'model' | 'output'>>;
-};
+export type { CompiledAgent };
 
-type CompiledTool = { definition: ToolDefinition; code: Tool };
-
-const DEFAULT_RETRY_DELAY_MS = 100;
-
-const subjectOf = (kind: string, thing: { name: unknown } | undefined, place: string): string =>
-  typeof thing?.name === 'string' && thing.name !== '' ? `${kind} ${thing.name}` : place;
-
-function shownToModels(schema: Schema, subject: string, option: string): JsonObject {
-  try {
-    return jsonSchemaOf(schema);
-  } catch (error) {
-    // zod trips over a part that is not one of its own.
-    if (error instanceof TypeError) throw mistake(subject, `${option}: every part of it must be a zod 4 schema`);
-    throw mistake(subject, `${option}: ${(error as Error).message}. Use only types that JSON has`);
+function checkOffered(flows: ToolDefinition[], tools: ToolDefinition[], subject: string): void {
+  const taken = new Set(tools.map(({ wireName }) => wireName));
+  for (const { name, wireName, inputSchema } of flows) {
+    if (inputSchema.type !== 'object') throw mistake(subject, `models need the input of ${name} to be a z.object()`);
+    if (!WIRE_NAME.test(wireName)) throw mistake(subject, `models need ${wireName} to be at most 64 characters`);
+    if (taken.has(wireName)) throw mistake(subject, `two tools are ${wireName} to a model. Rename or remove one`);
+    taken.add(wireName);
   }
 }
 
-function compileTool(serviceName: string, key: string, code: Tool, limits: Limits): CompiledTool {
-  const name = `${serviceName}.${key}`;
-  const wireName = `${serviceName}_${key}`;
-  const subject = `Tool ${name}`;
-  checkOptions(ToolOptions, code, subject);
-  if (!WIRE_NAME.test(wireName))
-    throw mistake(subject, `models need ${wireName} to be at most 64 letters, digits, "_" or "-"`);
-  const inputSchema = shownToModels(code.input, subject, 'input');
-  if (inputSchema.type !== 'object') throw mistake(subject, 'input: must be a z.object()');
-  const examples = code.examples?.map((example) => `Example: ${JSON.stringify(example)}`) ?? [];
-  const definition: ToolDefinition = {
-    name,
-    wireName,
-    description: [code.description ?? '', ...examples].join('\n').trim(),
-    inputSchema,
-    scopes: [...(code.scopes ?? [])],
-    readOnly: code.readOnly ?? false,
-    idempotent: code.idempotent ?? false,
-    approval: typeof code.approval === 'function' ? 'conditional' : code.approval ? 'always' : 'never',
-    approverScope: code.approverScope,
-    approvalTimeoutMs: code.approvalTimeoutMs,
-    timeoutMs: code.timeoutMs ?? limits.toolTimeoutMs,
-    retry: { attempts: code.retry?.attempts ?? 1, delayMs: code.retry?.delayMs ?? DEFAULT_RETRY_DELAY_MS },
-  };
-  return { definition, code };
-}
-
-function compileServices(services: readonly Service[], owner: string, limits: Limits): CompiledTool[] {
-  const byWireName = new Map<string, CompiledTool>();
-  for (const [index, service] of services.entries()) {
-    checkOptions(ServiceOptions, service, subjectOf('Service', service, `${owner}: services.${index}`));
-    if (services.findIndex(({ name }) => name === service.name) < index) {
-      throw mistake(owner, `two services are named ${service.name}`);
-    }
-    for (const [key, code] of Object.entries(service.tools)) {
-      const compiled = compileTool(service.name, key, code as Tool, limits);
-      const { name, wireName } = compiled.definition;
-      const other = byWireName.get(wireName)?.definition.name;
-      if (other)
-        throw mistake(owner, `the tools ${other} and ${name} are both ${wireName} to a model. Rename or remove one`);
-      byWireName.set(wireName, compiled);
-    }
-  }
-  return [...byWireName.values()];
-}
-
-function compileAgent(code: Agent, subject: string, limits: Limits): CompiledAgent {
+function compileAgent(code: Agent, subject: string, limits: Limits, flows: ToolDefinition[] = []): CompiledAgent {
   const tools = compileServices(code.services ?? [], subject, limits);
+  checkOffered(
+    flows,
+    tools.map(({ definition }) => definition),
+    subject,
+  );
   const config = {
     instructions: typeof code.instructions === 'function' ? null : (code.instructions ?? ''),
     model: typeof code.model === 'string' ? code.model : null,
-    tools: tools.map(({ definition }) => definition),
+    tools: [...tools.map(({ definition }) => definition), ...flows],
     outputSchema: code.output && shownToModels(code.output, subject, 'output'),
     maxSteps: code.maxSteps ?? limits.modelTurns,
     loopLimit: code.loopLimit ?? limits.equalToolCalls,
@@ -114,17 +57,38 @@ export const compileChatAgent = (limits: Limits): CompiledAgent => ({
   builtIn: true,
 });
 
-/** Checks the whole app, and throws a SetupError for the first mistake. */
+/** Checks the whole app, and throws a SetupError for an agent's first mistake, or for all those of its flows. */
 export function compileApp(app: App, limits: Limits): Map<string, CompiledAgent> {
   checkOptions(AppOptions, app, 'The app');
   compileServices(app.services ?? [], 'The app', limits);
   const agents = new Map<string, CompiledAgent>();
-  for (const [index, code] of app.agents.entries()) {
+  const flows = new AppFlows(app, limits);
+  const served = app.flows?.map((flow, index) => flows.compile(flow, `The app: flows.${index}`)) ?? [];
+  for (const [index, code] of ((app.agents ?? []) as Agent[]).entries()) {
     const subject = subjectOf('Agent', code, `The app: agents.${index}`);
     checkOptions(AgentOptions, code, subject);
-    const compiled = compileAgent(code, subject, limits);
+    const callees = (code.flows ?? [])
+      .map((flow, place) => flows.call(flow, `${subject}: flows.${place}`))
+      .filter((callee) => 'tool' in callee);
+    const own = compileAgent(
+      code,
+      subject,
+      limits,
+      callees.flatMap(({ tool, compiled }) => (compiled ? [tool] : [])),
+    );
+    const compiled = withCodeOf(
+      callees.flatMap((callee) => callee.compiled ?? []),
+      own,
+      subject,
+    );
     if (agents.has(code.name)) throw mistake('The app', `two agents are named ${code.name}`);
     agents.set(code.name, compiled);
+  }
+  flows.throwProblems();
+  for (const flow of served.filter((each) => each !== undefined)) {
+    const { name } = flow.code;
+    if (agents.has(name)) throw mistake('The app', `two of its agents and flows are named ${name}`);
+    agents.set(name, flow);
   }
   return agents;
 }

@@ -40,3 +40,14 @@ export function jsonSchemaOf(schema: Schema): JsonObject {
   const { $schema: _dialect, ...jsonSchema } = z.toJSONSchema(schema as z.ZodType, options);
   return toJson(jsonSchema) as JsonObject;
 }
+
+/** As `jsonSchemaOf`, or why there is none. */
+export function describeSchema(schema: Schema): { value: JsonObject } | { problem: string } {
+  try {
+    return { value: jsonSchemaOf(schema) };
+  } catch (error) {
+    // zod trips over a part that is not one of its own.
+    if (error instanceof TypeError) return { problem: 'every part of it must be a zod 4 schema' };
+    return { problem: `${(error as Error).message}. Use only types that JSON has` };
+  }
+}

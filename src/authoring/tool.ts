@@ -29,7 +29,7 @@ export type ToolContext = RunContext & {
 
 type MaybePromise<Value> = Value | Promise<Value>;
 
-export type Tool<Input extends Schema = Schema, Output extends Schema = Schema> = {
+export type Tool<Input extends Schema = Schema, Output extends Schema = Schema, Result = InputOf<Output>> = {
   /** Tells the model when to use it. */
   description?: string;
   input: Input;
@@ -53,7 +53,7 @@ export type Tool<Input extends Schema = Schema, Output extends Schema = Schema> 
   timeoutMs?: number;
   /** Up to `attempts` tries in all while it throws or times out. Only for a `readOnly` or `idempotent` tool. */
   retry?: { attempts: number; delayMs?: number };
-  run(input: OutputOf<Input>, context: ToolContext): MaybePromise<InputOf<Output>>;
+  run(input: OutputOf<Input>, context: ToolContext): MaybePromise<Result>;
 };
 
 /** Any tool, whatever its schemas. */
@@ -65,9 +65,13 @@ export type Service<Name extends string = string, Tools extends Record<string, S
   tools: Tools;
 };
 
-export const tool = <Input extends Schema, Output extends Schema = Schema>(
-  options: Tool<Input, Output>,
-): Tool<Input, Output> => options;
+export const tool = <
+  Input extends Schema,
+  Output extends Schema = Schema,
+  Result extends InputOf<Output> = InputOf<Output>,
+>(
+  options: Tool<Input, Output, Result>,
+): Tool<Input, Output, Result> => options;
 
 export const isRepeatable = ({ readOnly = false, idempotent = false }: Tool): boolean =>
   mayRunAgain({ readOnly, idempotent });

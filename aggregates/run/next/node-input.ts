@@ -42,7 +42,8 @@ export function inputOfNode(run: Run, place: Place, graphPath: string, sources: 
       (byKey) => byKey,
     );
   }
-  // A noop's output is nothing to ask a model.
-  if (node.type === 'llm' && (source.kind === 'noop' || source.kind === 'planner')) return own;
+  // A noop's own output is nothing to ask a model.
+  const isEmpty = (source.kind === 'noop' || source.kind === 'planner') && source.output !== source.input;
+  if (node.type === 'llm' && isEmpty) return own;
   return { value: handedOn(source), from: source.error ? undefined : source.path };
 }

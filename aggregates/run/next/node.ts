@@ -95,6 +95,8 @@ function beginMap(beginning: Beginning, { config }: GraphNode<'map'>): Begun {
   return withChildren(beginning, recorded(input), { concurrency, collectsFailures });
 }
 
+const handsOn = (node: GraphNode): boolean => node.type === 'noop' && node.config.plain === true;
+
 function begin(beginning: Beginning): Begun {
   const { node, path, input, at } = beginning;
   switch (node.type) {
@@ -102,8 +104,10 @@ function begin(beginning: Beginning): Begun {
       return [scheduled(beginning)];
     case 'noop':
     case 'planner': {
-      const output = { step_key: node.key, type: node.type, result: 'ok' };
-      return [scheduled(beginning, recorded(input)), started(beginning), succeeded(at, path, output)];
+      const ended: RunEvent = handsOn(node)
+        ? { type: 'StepEnded', at, path, status: 'success', outputFrom: path }
+        : succeeded(at, path, { step_key: node.key, type: node.type, result: 'ok' });
+      return [scheduled(beginning, recorded(input)), started(beginning), ended];
     }
     case 'tool':
     case 'flow':

@@ -86,8 +86,12 @@ export const flow = nodeType(
     checkTemplate('input', input);
     if (name === undefined) return undefined;
     const found = environment.flow(name);
-    if (found) return { type: 'flow', config: { tool: found, input, plain: true }, timeoutMs: timeout_ms };
-    report('flow', `There is no flow ${quoted(name)} to call.${suggestion(name, environment.names?.flows)}`);
+    if (found && !('problem' in found))
+      return { type: 'flow', config: { tool: found, input, plain: true }, timeoutMs: timeout_ms };
+    report(
+      'flow',
+      found?.problem ?? `There is no flow ${quoted(name)} to call.${suggestion(name, environment.names?.flows)}`,
+    );
     return undefined;
   },
 );

@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import type { WorkflowNodeType } from '../source.ts';
 import { flow, tool } from './calls.ts';
 import { loop, map } from './containers.ts';
@@ -7,13 +8,19 @@ import { interrupt, sleep } from './waits.ts';
 
 const DOES_NOTHING = 'This node does nothing, so it can neither fail nor take time.';
 
-const doingNothing = (type: 'noop' | 'planner'): CompileNode =>
-  nodeType({ fields: {}, refused: { retry: DOES_NOTHING, timeout_ms: DOES_NOTHING } }, () => ({ type, config: {} }));
+const refused = { retry: DOES_NOTHING, timeout_ms: DOES_NOTHING };
+
+const noop = nodeType({ fields: { plain: z.boolean('It must be true or false.') }, refused }, ({ plain }) => ({
+  type: 'noop',
+  config: plain ? { plain } : {},
+}));
+
+const planner = nodeType({ fields: {}, refused }, () => ({ type: 'planner', config: {} }));
 
 export const NODE_TYPES: ReadonlyMap<string, CompileNode> = new Map(
   Object.entries({
-    noop: doingNothing('noop'),
-    planner: doingNothing('planner'),
+    noop,
+    planner,
     llm,
     tool,
     interrupt,
