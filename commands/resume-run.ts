@@ -4,6 +4,7 @@ import { maySee, type Principal } from '../aggregates/principal.ts';
 import { invalid, ok, type Result } from '../aggregates/refusal.ts';
 import { maySeeWait } from '../aggregates/run/answers.ts';
 import type { Answer } from '../aggregates/run/commands.ts';
+import { withWaitIds } from '../aggregates/run/named-answers.ts';
 import { type Run, stepAt } from '../aggregates/run/state.ts';
 import type { Context } from './context.ts';
 import { resolveRun, runNotFound } from './find.ts';
@@ -46,14 +47,17 @@ export async function resumeRun(
   context: Context,
   who: Principal,
   runId: string,
-  answers: Answer[],
+  given: Answer[],
   state?: Json,
 ): Promise<Result<Resumed>> {
   const run = await resolveRun(context, runId);
   if (!run) return runNotFound(runId);
   const seesRun = maySee(who, run.principal);
   if (!seesRun && !run.waits.some((wait) => maySeeWait(who, run, wait))) return runNotFound(runId);
-  if (answers.length === 0) return invalid({ field: 'resume', reason: 'must answer at least one interrupt' });
+  if (given.length === 0) return invalid({ field: 'resume', reason: 'must answer at least one interrupt' });
+  const meant = withWaitIds(run, given);
+  if (!meant.ok) return meant;
+  const answers = meant.value;
   const edits = await checkEdits(context, who, run, answers);
   if (!edits.ok) return edits;
   const sent = await context.runs.send(run.id, {

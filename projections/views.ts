@@ -23,10 +23,11 @@ export type Interrupt = {
   message?: string;
   /** Of `input_required`: what the flow or the agent calls its question. */
   question?: Omit<Question, 'responseSchema'>;
-  /** The call in question, or else the node. */
-  tool: string;
-  toolCallId: string;
-  /** What the tool will get. */
+  /** The tool that is called. A flow's question has none. */
+  tool?: string;
+  /** The model's id for the call. A flow's node has none. */
+  toolCallId?: string;
+  /** What the tool will get, or what the node that asks was given. */
   input: Json;
   /** What the model sent, where the tool's schema has changed it. An edit is written in these terms. */
   proposedInput?: Json;
@@ -75,8 +76,8 @@ export function interruptView(run: Run, wait: Wait): Interrupt {
     reason,
     ...(question && { question: { name: question.name, reason: question.reason, metadata: question.metadata } }),
     ...(wait.message !== undefined && { message: wait.message }),
-    tool: step.name,
-    toolCallId: step.call?.id ?? '',
+    ...(step.call && { tool: step.name }),
+    ...(step.call?.id !== undefined && { toolCallId: step.call.id }),
     input: wait.input ?? null,
     ...(proposed !== undefined && !isDeepStrictEqual(proposed, wait.input) && { proposedInput: proposed }),
     responseSchema: responseSchemaOf(reason, wait),

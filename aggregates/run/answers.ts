@@ -120,9 +120,10 @@ const isOverdue = ({ expiresAt }: Pick<Wait, 'expiresAt'>, at: string): boolean 
 /** An answer to a wait that is over is a repeat if it says what happened, and a conflict if it does not. */
 function answerAgain(wait: Wait, { resolution, payload }: Answer): Result<RunEvent[]> {
   const happened = wait.end?.resolution ?? 'expired';
+  const isOtherwiseSkipped = wait.question && happened === 'cancelled' && !sameJson(payload, wait.end?.payload);
   const agrees =
     resolution === 'cancelled'
-      ? happened !== 'resolved'
+      ? happened !== 'resolved' && !isOtherwiseSkipped
       : happened === 'resolved' && sameJson(payload, wait.end?.payload);
   if (agrees) return ok([]);
   const why = {
@@ -154,7 +155,7 @@ function applyAnswer(run: Run, by: Principal, answer: Answer, index: number, at:
   const effect =
     resolution === 'cancelled' ? cancelledEffect(run, wait, payload, at) : resolvedEffect(wait, payload, at);
   if ('issues' in effect) return invalid(...problemsOf(effect, 'resume', index, 'payload'));
-  const content = resolution === 'resolved' && payload !== undefined ? { payload } : undefined;
+  const content = (resolution === 'resolved' || wait.question) && payload !== undefined ? { payload } : undefined;
   const { decision, events } = effect;
   return ok([{ type: 'WaitEnded', at, waitId, resolution, answeredBy: by.id, decision, content }, ...events]);
 }

@@ -1,6 +1,7 @@
 import { asText, isJsonObject } from '../json.ts';
 import { type Message, type ToolMessage, textOf } from '../message.ts';
 import { replyId, resultId } from './derived-ids.ts';
+import { answerOfFlow } from './flow-answer.ts';
 import { parentOf, pathsAbove, ROOT, type Run, type Step, stepAt } from './state.ts';
 
 export const resultMessage = (run: Run, step: Step): ToolMessage => ({
@@ -24,14 +25,16 @@ export function messageOf(run: Run, step: Step): Message | undefined {
 
 /**
  * How much of a step belongs to the conversation with the person. An agent's own steps do in `full`. Of a flow only the
- * `text` does, since branches would part calls from their results, and nothing from within a map or a model's call.
+ * `text` does, since branches would part calls from their results. Nothing does from within a map or a model's call,
+ * nor from a node that writes JSON for the nodes after it.
  */
 export function voiceOf(run: Run, { path }: Step): 'full' | 'text' | undefined {
   const parent = parentOf(path);
   if (parent !== ROOT && parentOf(parent) === ROOT && stepAt(run, parent).kind === 'agent_loop') return 'full';
   for (const above of pathsAbove(path)) {
     const step = run.steps.get(above);
-    if (step?.kind === 'map' || step?.call?.id !== undefined) return undefined;
+    const writesJson = step?.kind === 'llm' && step.outputAs === undefined;
+    if (writesJson || step?.kind === 'map' || step?.call?.id !== undefined) return undefined;
   }
   return 'text';
 }
@@ -58,6 +61,13 @@ export const stepsInOrder = (run: Run): Step[] =>
     .toArray()
     .sort((one, other) => one.sequence - other.sequence);
 
+const saidBySteps = (run: Run): Message[] => stepsInOrder(run).flatMap((step) => spokenMessageOf(run, step) ?? []);
+
+/** What the run's outcome adds to the conversation with the person, if anything. */
+export const closingMessageOf = (run: Run): Message | undefined => answerOfFlow(run, saidBySteps(run));
+
 /** The replies and tool results of the run so far, with results in the order of their calls. */
-export const transcriptOf = (run: Run): Message[] =>
-  stepsInOrder(run).flatMap((step) => spokenMessageOf(run, step) ?? []);
+export function transcriptOf(run: Run): Message[] {
+  const said = saidBySteps(run);
+  return said.concat(answerOfFlow(run, said) ?? []);
+}

@@ -3,6 +3,7 @@ import { isOwner, maySee, ownerOf } from '../../aggregates/principal.ts';
 import { ok, type Result, refused } from '../../aggregates/refusal.ts';
 import { runIdInWaitId } from '../../aggregates/run/derived-ids.ts';
 import { idTaken } from '../../aggregates/run/lifecycle.ts';
+import { hasWait } from '../../aggregates/run/named-answers.ts';
 import type { Run } from '../../aggregates/run/state.ts';
 import { threadTaken } from '../../aggregates/thread/machine.ts';
 import { merge } from '../../aggregates/thread/merge.ts';
@@ -14,11 +15,21 @@ import { ask } from './ask.ts';
 import { type Exchange, type Leg, rejoin, type Scene, start, threadIdOf } from './exchange.ts';
 import { frontendWaitsAnswered, resume } from './resume.ts';
 
-async function runAnswered(context: Context, { answers, principal, threadId }: Exchange): Promise<Run | undefined> {
-  for (const id of new Set(answers.map(({ waitId }) => runIdInWaitId(waitId)))) {
+/** An interrupt's id names its run. A declared name is looked for in the run that the client names, or its thread's. */
+async function* runsMeant({ threads }: Context, { answers, runId, threadId }: Exchange): AsyncGenerator<string> {
+  if (answers.length === 0) return;
+  yield* new Set([...answers.map(({ waitId }) => runIdInWaitId(waitId)), runId]);
+  const thread = threadId === undefined ? undefined : await threads.load(threadId);
+  const latest = thread?.holder ?? thread?.entries.last()?.runId;
+  if (latest !== undefined) yield latest;
+}
+
+async function runAnswered(context: Context, exchange: Exchange): Promise<Run | undefined> {
+  const { answers, principal, threadId } = exchange;
+  for await (const id of runsMeant(context, exchange)) {
     const run = await resolveRun(context, id);
     const fits = run && maySee(principal, run.principal) && (threadId ?? threadIdOf(run)) === threadIdOf(run);
-    if (fits && answers.some(({ waitId }) => run.waits.has(waitId))) return run;
+    if (fits && answers.some(({ waitId }) => hasWait(run, waitId))) return run;
   }
   return undefined;
 }

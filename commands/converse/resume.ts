@@ -4,6 +4,7 @@ import { isJsonObject, type Json } from '../../aggregates/json.ts';
 import { invalid, ok, type Refused, type Result, refused } from '../../aggregates/refusal.ts';
 import type { Answer } from '../../aggregates/run/commands.ts';
 import { idTaken } from '../../aggregates/run/lifecycle.ts';
+import { withWaitIds } from '../../aggregates/run/named-answers.ts';
 import { needsPerson, openWaitsOf, type Run, stepAt, type Wait, waitOf } from '../../aggregates/run/state.ts';
 import { entryAt } from '../../aggregates/thread/state.ts';
 import type { Context } from '../context.ts';
@@ -57,12 +58,19 @@ function asSent(failure: Refused, taken: Answer[], sent: Answer[]): Refused {
 /** Takes the answers that an exchange brings for a run, and queues any new message behind it. */
 export async function resume(context: Context, scene: Scene, run: Run): Promise<Result<Leg>> {
   const { exchange, threadId, thread, named, merged } = scene;
-  const known = exchange.answers.filter(({ waitId }) => run.waits.has(waitId));
+  const meant = withWaitIds(run, exchange.answers);
+  if (!meant.ok) return meant;
+  const sent = meant.value;
+  const known = sent.filter(({ waitId }) => run.waits.has(waitId));
   const knownIds = new Set(known.map(({ waitId }) => waitId));
   const results = frontendWaitsAnswered(run, exchange);
   // A client cannot run until it has covered an interrupt. Giving up one that was answered elsewhere only catches up.
-  const catchesUp = ({ waitId, resolution }: Answer): boolean =>
-    resolution === 'cancelled' && !run.openWaits.has(waitId);
+  // A question that is passed over by name, or with a payload, is answered in earnest.
+  const catchesUp = (answer: Answer): boolean => {
+    const { question, end } = waitOf(run, answer.waitId);
+    const isEarnest = question && (!exchange.answers.includes(answer) || (answer.payload ?? null) !== null);
+    return answer.resolution === 'cancelled' && end !== undefined && !isEarnest;
+  };
   const answers = [
     ...known.filter((answer) => !catchesUp(answer)),
     ...results
@@ -95,7 +103,7 @@ export async function resume(context: Context, scene: Scene, run: Run): Promise<
     answers.length > 0
       ? await resumeRun(context, exchange.principal, run.id, answers, exchange.client.state)
       : ok({ run, answered: [] });
-  if (!resumed.ok) return asSent(resumed, answers, exchange.answers);
+  if (!resumed.ok) return asSent(resumed, answers, sent);
   const { run: after, answered } = resumed.value;
   const waitIds = answered.length > 0 ? answered : [...knownIds, ...results.map(({ wait }) => wait.id)];
   const next = await followUp(context, scene, after, fresh);
@@ -107,6 +115,6 @@ export async function resume(context: Context, scene: Scene, run: Run): Promise<
     rejoins: answered.length === 0 || missedResults(run, exchange),
     untaken: fresh,
     followUp: next,
-    skipped: exchange.answers.map(({ waitId }) => waitId).filter((waitId) => !knownIds.has(waitId)),
+    skipped: sent.map(({ waitId }) => waitId).filter((waitId) => !knownIds.has(waitId)),
   });
 }

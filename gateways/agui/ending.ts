@@ -33,12 +33,14 @@ function usageOf(calls: readonly ModelCall[]): TokenUsage[] | undefined {
   }));
 }
 
+/** A flow's question has the reason and the metadata that its node declares, and nothing else. */
 const toAguiInterrupt = (
   run: Run,
-  { tool, input, proposedInput, approverScope, ...interrupt }: Interrupt,
+  { question, tool, input, proposedInput, approverScope, ...interrupt }: Interrupt,
 ): AguiInterrupt => ({
   ...interrupt,
-  metadata: { runId: run.id, tool, input, proposedInput, approverScope },
+  reason: question?.reason ?? interrupt.reason,
+  metadata: tool === undefined ? question?.metadata : { runId: run.id, tool, input, proposedInput, approverScope },
 });
 
 function outcomeOf(run: Run | undefined): RunFinishedEvent['outcome'] {
@@ -50,7 +52,7 @@ function outcomeOf(run: Run | undefined): RunFinishedEvent['outcome'] {
   }
   return {
     type: 'success',
-    pendingToolCallIds: open.length > 0 ? open.map(({ toolCallId }) => toolCallId) : undefined,
+    pendingToolCallIds: open.length > 0 ? open.flatMap(({ toolCallId }) => toolCallId ?? []) : undefined,
   };
 }
 

@@ -4,7 +4,13 @@ import type { Message } from '../../aggregates/message.ts';
 import { replyId, resultId } from '../../aggregates/run/derived-ids.ts';
 import type { EventOf, ModelCall, RunEvent } from '../../aggregates/run/events.ts';
 import { type Run, stepAt } from '../../aggregates/run/state.ts';
-import { resultMessage, spokenMessageOf, transcriptOf, voiceOf } from '../../aggregates/run/transcript.ts';
+import {
+  closingMessageOf,
+  resultMessage,
+  spokenMessageOf,
+  transcriptOf,
+  voiceOf,
+} from '../../aggregates/run/transcript.ts';
 import type { LiveChunk } from '../../projections/ports.ts';
 import type { FeedItem } from '../../projections/run-feed.ts';
 import { openInterrupts } from '../../projections/views.ts';
@@ -56,7 +62,9 @@ export class Translator {
       this.strayReasoning.add(reasoning.messageId);
       if (isBetweenReplies) events.unshift(...(await this.snapshotBefore(previous)));
     }
-    if (this.owesSnapshot && knowsItsHistory(run)) events.push(...(await this.snapshot(run)));
+    // A snapshot would take from the client the half of a reply that another branch is still writing.
+    if (this.owesSnapshot && this.replies.size === 0 && knowsItsHistory(run))
+      events.push(...(await this.snapshot(run)));
     return events;
   }
 
@@ -95,6 +103,8 @@ export class Translator {
       case 'StepEnded':
         if (event.modelCall) this.modelCalls.push(event.modelCall);
         return [...this.outputOf(run, event), ...this.finishStep(event.path)];
+      case 'RunConcluded':
+        return this.closing(run);
       default:
         return [];
     }
@@ -104,7 +114,12 @@ export class Translator {
     if (chunk.kind !== 'progress') {
       const voice = voiceOf(run, stepAt(run, chunk.path));
       const isHeard = voice === 'full' || (voice === 'text' && chunk.kind === 'text');
-      return isHeard ? this.replyOf(run, chunk.path).add(chunk) : [];
+      if (!isHeard) return [];
+      const reply = this.replyOf(run, chunk.path);
+      const events = reply.add(chunk);
+      // Branches reach the client in the order of their first words.
+      if (voice === 'text' && reply.sentAnything) this.view.held.messageIds.add(reply.messageId);
+      return events;
     }
     const content = { toolCallId: stepAt(run, chunk.path).call?.id, message: chunk.text };
     const messageId = `${resultId(run, chunk.path)}:progress`;
@@ -141,6 +156,14 @@ export class Translator {
       if (reply.sentReasoning) this.strayReasoning.add(reasoningId(reply.messageId));
     }
     return [...(rest ?? []), ...reply.close()];
+  }
+
+  private closing(run: Run): AGUIEvent[] {
+    const message = closingMessageOf(run);
+    if (message?.role !== 'assistant') return [];
+    const reply = new ReplyStream(message.id);
+    this.view.held.messageIds.add(message.id);
+    return [...(reply.complete(message.parts) ?? []), ...reply.close()];
   }
 
   private finishStep(stepName: string): AGUIEvent[] {

@@ -9,7 +9,7 @@ export const APPROVAL_ROUTES: Route[] = [
   jsonRoute({
     method: 'get',
     path: '/api/approvals',
-    summary: 'List the open approvals.',
+    summary: 'List the open approvals and questions.',
     permission: 'run:read',
     response: z.array(Interrupt),
     query: TablePaging.extend({ run_id: ChosenId.optional() }),

@@ -38,7 +38,7 @@ export const approvalListing = (who: Principal, { runId }: ApprovalFilter): List
   direction: 'asc',
   where: [
     maySeeInterrupt(who),
-    isOneOf('reason', ['tool_call', 'tool_outcome_unknown']),
+    isOneOf('reason', ['tool_call', 'tool_outcome_unknown', 'input_required']),
     ...matching({ status: 'open', run_id: runId }),
   ],
 });

@@ -6,6 +6,7 @@ import { hasEnded, initial, needsPerson, type Run, stepAt, waitOf } from '../../
 import { type StoredEvent, upcast } from '../../aggregates/stored-event.ts';
 import type { EventLog } from '../ports.ts';
 import { hasMarker } from './erased-stream.ts';
+import { withoutCopies } from './passed-on.ts';
 import { attemptRows, interruptRow, runRow } from './run-rows.ts';
 import { interrupts, runSteps, runs } from './schema.ts';
 import type { RowRemover, RowSink, StreamFold } from './stream-fold.ts';
@@ -29,9 +30,12 @@ function putTouchedRows(run: Run, events: readonly RunEvent[], put: RowSink): vo
   for (const waitId of new Set(events.flatMap((event) => ('waitId' in event ? [event.waitId] : [])))) {
     const wait = waitOf(run, waitId);
     paths.add(wait.path);
-    if (needsPerson(wait)) put(interrupts, interruptRow(run, wait));
+    // What is approved is always shown whole.
+    const input = wait.question ? withoutCopies(run, stepAt(run, wait.path)).input : wait.input;
+    if (needsPerson(wait)) put(interrupts, interruptRow(run, { ...wait, input }));
   }
-  for (const path of paths) for (const row of attemptRows(run, stepAt(run, path))) put(runSteps, row);
+  for (const path of paths)
+    for (const row of attemptRows(run, withoutCopies(run, stepAt(run, path)))) put(runSteps, row);
   put(runs, runRow(run));
 }
 

@@ -10,7 +10,7 @@ export const approvals = view({
     agent_code: "The run's agent.",
     ...OWNER,
     tool: "The tool's name.",
-    tool_call_id: "The model's id for the call.",
+    tool_call_id: "The model's id for the call. Null for a node.",
     status: 'open, resolved, cancelled, expired or abandoned (the run was stopped first).',
     decision: 'approved or denied. Null unless it is resolved.',
     approver_scope: 'The scope that lets someone other than the owner answer.',

@@ -106,7 +106,7 @@ export const guardRefusals = view({
       last_refused_at: 'max(finished_at)',
     })}
     from run_steps
-    where step_type = 'tool' and status = 'refused'
+    where step_type in ('tool', 'flow') and status = 'refused'
     group by tenant, error_code, name`,
 });
 

@@ -13,7 +13,7 @@ const WAITS = `(
 
 export const toolAudit = view({
   name: 'tool_audit',
-  comment: 'One row per tool call, allowed or refused, however many attempts it took.',
+  comment: 'One row per call of a tool or of a flow, allowed or refused, however many attempts it took.',
   columns: {
     run_id: 'The run.',
     step_key: 'The call.',
@@ -22,7 +22,7 @@ export const toolAudit = view({
     user_id: 'The caller, on whose behalf the agent acted.',
     tenant: OWNER.tenant,
     tool: "The tool's name.",
-    tool_call_id: "The model's id for the call.",
+    tool_call_id: "The model's id for the call. Null for a node.",
     idempotency_key: 'The key that the tool was given.',
     required_scopes: 'The scopes that the tool asks of its caller. Null if it asks none.',
     allowed: 'True once it has run or gone to the front end, false if it was refused, and otherwise null.',
@@ -32,7 +32,7 @@ export const toolAudit = view({
     approved_by: 'The user who approved it.',
     attempts: 'How often a worker started it.',
     duration_ms: 'The time that its attempts took, without waits. Null if none was timed.',
-    created_at: 'When the model made the call.',
+    created_at: 'When the call was made.',
     finished_at: 'When it ended.',
     error_message: 'The refusal or error in words. Of missing_scopes, it names the scopes.',
     input: 'Its arguments, after any edit by an approver.',
@@ -63,5 +63,5 @@ export const toolAudit = view({
     })}
     from run_steps s
     left join ${WAITS} w on ${sameStep('w', 's')}
-    where s.step_type = 'tool' and ${isLastAttempt('s')}`,
+    where s.step_type in ('tool', 'flow') and s.status <> 'skipped' and ${isLastAttempt('s')}`,
 });

@@ -46,7 +46,10 @@ function report(run: Run, chatCommand: string, json?: boolean): ExitCode {
     warn(`Run ${run.id} ${run.status === 'failed' ? `failed: ${view.error?.message}` : 'was cancelled.'}`);
     return EXIT.failed;
   }
-  for (const interrupt of openInterrupts(run)) warn(`Run ${run.id} waits for ${describeInterrupt(interrupt)}`);
+  for (const interrupt of openInterrupts(run)) {
+    warn(`Run ${run.id} waits for ${describeInterrupt(interrupt)}`);
+    if (interrupt.question && interrupt.message) warn(`It asks: ${interrupt.message}`);
+  }
   warn(`To answer: ${chatCommand}`);
   return EXIT.waiting;
 }

@@ -7,6 +7,7 @@ import { accepted, EXIT, type ExitCode } from '../exit.ts';
 import { inColumns } from '../history/columns.ts';
 import { withExistingStorage } from '../history/existing-storage.ts';
 import { type Moment, timelineOf, tokensText } from '../history/timeline.ts';
+import { itemsAround, itemsLeftOut, treeOf } from '../history/tree.ts';
 import { exact, print, printJson, shortened } from '../terminal.ts';
 
 const MAX_TEXT_LENGTH = 2000;
@@ -39,6 +40,10 @@ export default async function show(runId: string, { json }: { json?: boolean }):
     return EXIT.ok;
   }
   const summary = inColumns(summaryOf(run).map((row) => row.map(exact)));
-  print([...summary, '', ...inColumns(timeline.flatMap((moment) => rowsOf(moment, run.createdAt)))].join('\n'));
+  const leftOut = itemsLeftOut(run);
+  const shown = timeline.filter(({ step = '' }) => !itemsAround(run, step).some((item) => leftOut.has(item)));
+  const moments = inColumns(shown.flatMap((moment) => rowsOf(moment, run.createdAt)));
+  const parts = [summary, inColumns(treeOf(run)), moments].filter((lines) => lines.length > 0);
+  print(parts.map((lines) => lines.join('\n')).join('\n\n'));
   return EXIT.ok;
 }

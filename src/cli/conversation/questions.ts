@@ -1,4 +1,5 @@
-import { isJsonObject, type JsonObject, parseJson } from '../../../aggregates/json.ts';
+import { isJsonObject, type Json, type JsonObject, parseJson } from '../../../aggregates/json.ts';
+import { problemsAgainst } from '../../../aggregates/json-schema.ts';
 import type { ResumeEntry } from '../../../commands/resume-run.ts';
 import type { Interrupt } from '../../../projections/views.ts';
 import { exact, exactJson } from '../terminal.ts';
@@ -6,10 +7,10 @@ import { callText, WAITS_FOR } from '../wording.ts';
 
 type Answer = Omit<ResumeEntry, 'interruptId'>;
 
-/** A reply is a word and perhaps more. `read` gives undefined for one that does not clearly answer. */
+/** Most replies are a word and perhaps more. `read` gives undefined for one that does not clearly answer. */
 type Question = { prompt: string; read(word: string, rest: string, line: string): Answer | undefined };
 
-const resolved = (payload: JsonObject): Answer => ({ status: 'resolved', payload });
+const resolved = (payload: Json): Answer => ({ status: 'resolved', payload });
 
 const APPROVAL: Question = {
   prompt: 'Approve? yes | no [REASON] | edit JSON: ',
@@ -30,20 +31,28 @@ const UNKNOWN_OUTCOME: Question = {
   },
 };
 
+/** The first reading that fits. Only a schema that takes no text makes a number of 1001, or true of "yes". */
+function payloadOf(line: string, schema: JsonObject): Json | undefined {
+  const json = parseJson(line);
+  if (json === undefined && line.startsWith('{')) return undefined;
+  const truth = /^(y|yes|n|no)$/i.test(line) ? /^y/i.test(line) : undefined;
+  const readings = (/^[{["]/.test(line) ? [json, line] : [line, json, truth]).filter((each) => each !== undefined);
+  return readings.find((each) => problemsAgainst(schema, each).length === 0) ?? readings[0];
+}
+
 const SKIP = '/skip';
 
-/** The line is text, unless the question has a schema that asks for something else. */
-const openQuestion = (schema: JsonObject): Question => {
-  const wantsText = Object.keys(schema).length === 0 || schema.type === 'string';
-  return {
-    prompt: `Your answer${wantsText ? '' : `, as JSON that fits ${exactJson(schema)}`} (or ${SKIP}): `,
-    read(_word, _rest, line) {
-      if (line === SKIP) return { status: 'cancelled' };
-      const json = wantsText ? undefined : parseJson(line);
-      return line === '' ? undefined : { status: 'resolved', payload: json === undefined ? line : json };
-    },
-  };
-};
+const formOf = ({ $schema: _draft, ...form }: JsonObject): string =>
+  Object.keys(form).length === 0 || form.type === 'string' ? '' : `, as JSON that fits ${exactJson(form)}`;
+
+const openQuestion = (schema: JsonObject): Question => ({
+  prompt: `Your answer${formOf(schema)} (or ${SKIP}): `,
+  read(_word, _rest, line) {
+    if (line === SKIP) return { status: 'cancelled' };
+    const payload = line === '' ? undefined : payloadOf(line, schema);
+    return payload === undefined ? undefined : resolved(payload);
+  },
+});
 
 const someoneElses = (who: string): Question => ({
   prompt: `Only ${who} can answer. Wait for that, or type withdraw: `,
@@ -53,16 +62,21 @@ const someoneElses = (who: string): Question => ({
 function questionOf({ reason, approverScope, responseSchema }: Interrupt): Question {
   if (reason === 'tool_outcome_unknown') return UNKNOWN_OUTCOME;
   if (reason === 'frontend_tool') return someoneElses('the front end');
-  if (approverScope !== undefined) return someoneElses(`another user with the scope ${exact(approverScope)}`);
-  return reason === 'input_required' ? openQuestion(responseSchema) : APPROVAL;
+  if (approverScope === undefined) return reason === 'input_required' ? openQuestion(responseSchema) : APPROVAL;
+  const who = `another user with the scope ${exact(approverScope)}`;
+  if (reason === 'tool_call') return someoneElses(who);
+  return { prompt: `Only ${who} can answer. Wait for that: `, read: () => undefined };
 }
 
 /** The input is never shortened: it is what the person approves. */
-export const describeInterrupt = ({ reason, tool, input, proposedInput }: Interrupt): string =>
-  `${WAITS_FOR[reason]} ${callText(tool, input)}` +
-  (proposedInput === undefined
-    ? ''
-    : `\n  The schema made that of ${callText(tool, proposedInput)}, which is the form for an edit.`);
+export function describeInterrupt(interrupt: Interrupt): string {
+  const { reason, question, tool = '', input, proposedInput } = interrupt;
+  if (question) return `${WAITS_FOR[reason]} ${exact(question.name)}`;
+  const call = `${WAITS_FOR[reason]} ${callText(tool, input)}`;
+  return proposedInput === undefined
+    ? call
+    : `${call}\n  The schema made that of ${callText(tool, proposedInput)}, which is the form for an edit.`;
+}
 
 export const promptFor = (interrupt: Interrupt): string => questionOf(interrupt).prompt;
 

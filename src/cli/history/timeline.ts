@@ -2,12 +2,12 @@ import { openingMessages } from '../../../aggregates/input.ts';
 import { type Message, textOf, type Usage } from '../../../aggregates/message.ts';
 import type { EventOf, RunEvent } from '../../../aggregates/run/events.ts';
 import { evolve } from '../../../aggregates/run/evolve.ts';
-import { initial, type Run, type Step, stepAt, waitOf } from '../../../aggregates/run/state.ts';
+import { initial, needsPerson, type Run, type Step, stepAt, waitOf } from '../../../aggregates/run/state.ts';
 import { type StoredEvent, upcast } from '../../../aggregates/stored-event.ts';
 import { callText, WAITS_FOR } from '../wording.ts';
 
 /** Something that happened in a run, in words. */
-export type Moment = { at: string; kind: string; text: string };
+export type Moment = { at: string; kind: string; text: string; step?: string };
 
 type Told = [kind: string, text: string];
 
@@ -26,13 +26,15 @@ const nameOf = ({ kind, name }: Step): string => (kind === 'model' ? 'the model 
 
 function stepEnding(step: Step): Told | undefined {
   const { kind, name, status, error, output, modelCall, parts = [], tries } = step;
-  if (kind === 'agent_loop') return undefined;
+  // The others tell nothing that their children or the tree do not.
+  const isRetold = step.children.size > 0 && !step.call;
+  if (kind === 'agent_loop' || isRetold || (kind !== 'model' && !step.call && !error)) return undefined;
   const subject = modelCall
     ? `${modelCall.provider}/${modelCall.model} (${tokensText(modelCall.usage)})`
     : nameOf(step);
   const afterTries = tries ? ` after ${tries} tries` : '';
   if (error) return [status, `${subject}${afterTries}: ${error.message} (${error.code})`];
-  if (kind === 'tool') return ['result', `${callText(name, output)}${afterTries}`];
+  if (step.call) return ['result', `${callText(name, output)}${afterTries}`];
   return ['model', [subject, textOf(parts)].filter(Boolean).join(': ')];
 }
 
@@ -51,8 +53,10 @@ function tell(event: RunEvent, before: Run, run: Run): Told | undefined {
       return ['queued', 'behind another run of its thread'];
     case 'RunClaimed':
       return before.workerId === null ? undefined : ['takeover', `by worker ${event.workerId} from ${before.workerId}`];
-    case 'StepScheduled':
-      return event.kind === 'tool' ? ['call', callText(event.name, event.content?.input)] : undefined;
+    case 'StepScheduled': {
+      const { call, name, input } = stepAt(run, event.path);
+      return call && ['call', callText(name, input)];
+    }
     case 'StepStarted': {
       const { kind, name, input, attempt } = stepAt(run, event.path);
       return kind === 'tool' && attempt > 1 ? ['again', `${callText(name, input)}, attempt ${attempt}`] : undefined;
@@ -62,13 +66,14 @@ function tell(event: RunEvent, before: Run, run: Run): Told | undefined {
     case 'StepEnded':
       return stepEnding(stepAt(run, event.path));
     case 'WaitOpened': {
-      const { reason, path, input, message } = waitOf(run, event.waitId);
+      const { reason, path, input, message, question, expiresAt } = waitOf(run, event.waitId);
       const step = stepAt(run, path);
-      const subject = reason === 'retry' ? nameOf(step) : callText(step.name, input);
+      if (reason === 'sleep') return ['sleep', `${step.name}, until ${expiresAt}`];
+      const subject = reason === 'retry' ? nameOf(step) : (question?.name ?? callText(step.name, input));
       return ['wait', [`for ${WAITS_FOR[reason]} ${subject}`, message].filter(Boolean).join('\n')];
     }
     case 'WaitEnded':
-      return waitOf(run, event.waitId).reason === 'retry' ? undefined : waitEnding(event, run);
+      return needsPerson(waitOf(run, event.waitId)) ? waitEnding(event, run) : undefined;
     case 'LateOutcomeRecorded': {
       const { output = null, error } = event.content;
       const outcome = `${event.status} ${error ?? JSON.stringify(output)}`;
@@ -94,7 +99,9 @@ export function timelineOf(events: readonly StoredEvent[]): { run: Run; timeline
     const before = run;
     run = evolve(before, event);
     const told = tell(event, before, run);
-    if (told) timeline.push({ at: event.at, kind: told[0], text: told[1] });
+    if (!told) continue;
+    const step = 'path' in event ? event.path : 'waitId' in event ? waitOf(run, event.waitId).path : undefined;
+    timeline.push({ at: event.at, kind: told[0], text: told[1], step });
   }
   return { run, timeline };
 }
