@@ -1,6 +1,5 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { app, flow, service, tool } from 'refold';
 import { scriptedModel } from 'refold/testing';
 import { expect, test } from 'vitest';
