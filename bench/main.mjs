@@ -15,6 +15,7 @@ const options = new Command('npm run bench --')
   .addOption(new Option('--workload <names...>', 'run only these').choices(Object.keys(WORKLOADS)))
   .option('--postgres <url>', 'a server on which scratch databases may be made, for the event store')
   .option('--mysql <url>', 'the same, for the tables')
+  .option('--seconds <n>', 'how long chain10 and fanout16 are measured', Number, 15)
   .option('--no-peers', 'measure refold alone; the peers take minutes to install the first time')
   .option('--json', "print one line for each result, in the peers' format")
   .parse()
@@ -28,7 +29,7 @@ const measure = (workload, store) =>
     child.on('message', (message) => {
       figures = message;
     });
-    child.send({ workload, store, ...scratch });
+    child.send({ workload, store, seconds: options.seconds, ...scratch });
     const [code, signal] = await once(child, 'close');
     if (!figures) throw new Error(`The workload ${workload} ended with ${signal ?? code}.`);
     return { peer: 'refold', version: manifest.version, store, workload, ...figures };
@@ -44,7 +45,10 @@ function measurePeers(args) {
 
 function report({ columns, targets }, own, peers) {
   const verdicts = own.flatMap((line) =>
-    targets(line).map(({ what, value, atMost = Number.POSITIVE_INFINITY, atLeast = 0 }) => ({
+    targets(
+      line,
+      peers.filter(({ store }) => store === line.store),
+    ).map(({ what, value, atMost = Number.POSITIVE_INFINITY, atLeast = 0 }) => ({
       met: value <= atMost && value >= atLeast,
       text: `${what}, on ${line.store}: ${Number(value.toFixed(2))} (${atLeast ? `at least ${atLeast}` : `at most ${atMost}`})`,
     })),
@@ -72,5 +76,5 @@ for (const name of options.workload ?? Object.keys(WORKLOADS)) {
   const own = [];
   for (const store of workload.stores?.(options.postgres !== undefined) ?? ['sqlite'])
     own.push(await measure(name, store));
-  report(workload, own, options.peers && workload.peers ? measurePeers(workload.peers) : []);
+  report(workload, own, options.peers && workload.peers ? measurePeers(workload.peers(options)) : []);
 }

@@ -19,7 +19,7 @@ const PEERS = {
 
 function usage(problem) {
   console.error(`${problem}
-usage: run [--postgres URL] [--seconds N] [--workload NAME] [PEER...]
+usage: run [--postgres URL] [--seconds N] [--concurrency N] [--workload NAME] [PEER...]
 workloads: ${Object.keys(WORKLOADS).join(' ')}
 peers: ${Object.keys(PEERS).join(' ')}`);
   process.exit(2);
@@ -27,7 +27,12 @@ peers: ${Object.keys(PEERS).join(' ')}`);
 
 function readArgs() {
   const text = { type: 'string' };
-  const options = { postgres: text, seconds: { ...text, default: '4' }, workload: { ...text, multiple: true } };
+  const options = {
+    postgres: text,
+    concurrency: text,
+    seconds: { ...text, default: '4' },
+    workload: { ...text, multiple: true },
+  };
   try {
     return parseArgs({ options, allowPositionals: true });
   } catch (error) {
@@ -41,6 +46,7 @@ const workloads = values.workload ?? ['chain10', 'fanout16', 'thread', 'start'];
 const usable = (peer) => PEERS[peer].store === 'sqlite' || values.postgres;
 const peers = positionals.length ? positionals : Object.keys(PEERS).filter(usable);
 if (!(seconds > 0 && Number.isFinite(seconds))) usage('--seconds must be a positive number');
+if (values.concurrency && !/^[1-9]\d*$/.test(values.concurrency)) usage('--concurrency must be a positive integer');
 if (values.postgres && !URL.canParse(values.postgres)) usage('--postgres must be a URL');
 for (const name of workloads) if (!Object.hasOwn(WORKLOADS, name)) usage(`unknown workload: ${name}`);
 for (const peer of peers) if (!Object.hasOwn(PEERS, peer)) usage(`unknown peer: ${peer}`);
@@ -103,7 +109,7 @@ async function measure(job) {
 }
 
 for (const workload of workloads) {
-  for (const concurrency of WORKLOADS[workload]) {
+  for (const concurrency of values.concurrency ? [Number(values.concurrency)] : WORKLOADS[workload]) {
     for (const peer of peers) {
       const { adapter, pkg, store, threads } = PEERS[peer];
       if (workload.startsWith('thread') && !threads) continue;

@@ -1,10 +1,24 @@
 import { appends } from './appends.mjs';
+import { chain10, chain10Alone, fanout16 } from './flows.mjs';
 import { lists } from './lists.mjs';
+import { map, mapApproval, mapLlm } from './map.mjs';
 import { rebuild } from './rebuild.mjs';
 import { thread, threadWindow } from './thread.mjs';
 
 /**
- * Each has `measure(job)`, the `columns` to show and its `targets`. It may have the arguments that run its `peers`, the
- * event `stores` to run on (SQLite if not), and the server that its `tables` need.
+ * Each has `measure(job)`, the `columns` to show and its `targets(own, peers)`. It may have the arguments that run its
+ * `peers(options)`, the event `stores` to run on (SQLite if not), and the server that its `tables` need.
  */
-export const WORKLOADS = { thread, 'thread-window': threadWindow, appends, rebuild, lists };
+export const WORKLOADS = {
+  chain10,
+  'chain10-alone': chain10Alone,
+  fanout16,
+  map,
+  'map-llm': mapLlm,
+  'map-approval': mapApproval,
+  thread,
+  'thread-window': threadWindow,
+  appends,
+  rebuild,
+  lists,
+};

@@ -25,7 +25,7 @@ async function openChat({ folder, env }, options) {
 }
 
 export const thread = {
-  peers: ['--workload', 'thread', '--workload', 'thread-delta', 'langgraph-sqlite'],
+  peers: () => ['--workload', 'thread', '--workload', 'thread-delta', 'langgraph-sqlite'],
   columns: ['turn20_ms', 'turn200_ms', 'bytes20', 'bytes200', 'rss_mb'],
   async measure(job) {
     const { runtime, model, say, storedBytes } = await openChat(job, {});
