@@ -1,4 +1,11 @@
-import { type AnyStateMachine, enqueueActions, type StateValue, transition } from 'xstate';
+import {
+  type AnyActorScope,
+  type AnyMachineSnapshot,
+  type AnyStateMachine,
+  createActor,
+  enqueueActions,
+  type StateValue,
+} from 'xstate';
 import { ok, type Refusal, type Result } from './refusal.ts';
 import type { DomainEvent } from './stored-event.ts';
 
@@ -28,18 +35,43 @@ export function transitionsOf<State extends object, AnyCommand extends Typed, Ev
 
 export const repeat = (): Result<never[]> => ok([]);
 
+/** Events, and the state that they fold to. */
+export type Decided<State, Event> = { events: Event[]; state: State };
+
 export type MachineStep<Event> = { value: StateValue; decision: Result<Event[]> };
+
+/** What XState's `transition()` makes anew for each command, at a greater cost than that of the transition. */
+type Reusable = { scope: Omit<AnyActorScope, 'actionExecutor'>; snapshots: Map<string, AnyMachineSnapshot> };
+
+const reusables = new WeakMap<AnyStateMachine, Reusable>();
+
+const nothing = (): void => {};
+
+function reusableOf(machine: AnyStateMachine): Reusable {
+  const known = reusables.get(machine);
+  if (known) return known;
+  const self = createActor(machine);
+  const inert = { id: '', sessionId: '', logger: nothing, defer: nothing, emit: nothing, stopChild: nothing };
+  const reusable = { scope: { ...inert, self, system: self.system }, snapshots: new Map() };
+  reusables.set(machine, reusable);
+  return reusable;
+}
 
 /** Sends one command through the machine. No actor starts, and only `evolve` ever changes the state. */
 export function stepMachine<Event>(
   machine: AnyStateMachine,
-  value: StateValue,
+  value: string,
   context: object,
   command: Typed,
 ): MachineStep<Event> {
-  const [snapshot, all] = transition(machine, machine.resolveState({ value, context }), command);
-  // XState's action types leave out "xstate.emit".
-  const actions = all as { type: string; params: unknown }[];
+  const { scope, snapshots } = reusableOf(machine);
+  const blank = snapshots.get(value) ?? machine.resolveState({ value, context: {} });
+  snapshots.set(value, blank);
+  const actions: { type: string; params: unknown }[] = [];
+  const snapshot = machine.transition({ ...blank, context }, command, {
+    ...scope,
+    actionExecutor: (action) => void actions.push(action),
+  });
   const refusal = actions.find((action) => action.type === 'refuse')?.params as Refusal | undefined;
   const decision: Result<Event[]> = refusal
     ? { ok: false, refusal }

@@ -2,7 +2,7 @@ import type { Definition } from '../aggregates/definition/definition.ts';
 import type { Limits } from '../aggregates/limits.ts';
 import type { Result } from '../aggregates/refusal.ts';
 import type { OuterCommand } from '../aggregates/run/commands.ts';
-import { decide as decideRun } from '../aggregates/run/decide.ts';
+import { decideAndFold as decideRun } from '../aggregates/run/decide.ts';
 import { isMarker as isRunMarker } from '../aggregates/run/erasure.ts';
 import type { RunEvent } from '../aggregates/run/events.ts';
 import { evolve as evolveRun } from '../aggregates/run/evolve.ts';

@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { type StreamKind, streamName } from '../aggregates/identifiers.ts';
+import type { Decided } from '../aggregates/machine.ts';
 import { ok, type Result } from '../aggregates/refusal.ts';
 import { type DomainEvent, type NewEvent, SCHEMA_VERSION, upcast } from '../aggregates/stored-event.ts';
 import type { Ports } from './ports.ts';
@@ -8,7 +9,8 @@ export type Aggregate<State, Command, Event> = {
   kind: StreamKind;
   initial: State;
   evolve(state: State, event: Event): State;
-  decide(state: State, command: Command, at: string): Result<Event[]>;
+  /** One that folds its events in order to decide gives that state too, and so spares a second fold. */
+  decide(state: State, command: Command, at: string): Result<Event[] | Decided<State, Event>>;
   traceOf(state: State, command: Command): string;
   /** Fetches what `decide` will need for a state that was read from the store. */
   prepare?(state: State): Promise<unknown>;
@@ -206,20 +208,24 @@ export class Repository<State, Command, Event extends DomainEvent> {
     return draft;
   }
 
+  private fold(before: State, events: Event[]): Decided<State, Event> {
+    return { events, state: events.reduce((state, event) => this.aggregate.evolve(state, event), before) };
+  }
+
   private decideOne(draft: Draft<State, Event>, command: Command, lastEventId: string | null): void {
     const { aggregate, ports } = this;
     try {
       const decision = aggregate.decide(draft.state, command, ports.clock.now());
-      if (decision.ok) {
-        draft.state = decision.value.reduce((state, event) => aggregate.evolve(state, event), draft.state);
-        const causationId = draft.events.at(-1)?.id ?? lastEventId;
-        const correlationId = aggregate.traceOf(draft.state, command);
-        for (const event of decision.value) {
-          const id = ports.ids.hex(EVENT_ID_LENGTH);
-          draft.events.push({ id, schemaVersion: SCHEMA_VERSION, correlationId, causationId, event });
-        }
+      if (!decision.ok) return void draft.decisions.push(decision);
+      const { events, state } = Array.isArray(decision.value) ? this.fold(draft.state, decision.value) : decision.value;
+      draft.state = state;
+      const causationId = draft.events.at(-1)?.id ?? lastEventId;
+      const correlationId = aggregate.traceOf(state, command);
+      for (const event of events) {
+        const id = ports.ids.hex(EVENT_ID_LENGTH);
+        draft.events.push({ id, schemaVersion: SCHEMA_VERSION, correlationId, causationId, event });
       }
-      draft.decisions.push(decision);
+      draft.decisions.push(ok(events));
     } catch (error) {
       // A bug in one decision must not fail the commands beside it.
       draft.decisions.push({ error });

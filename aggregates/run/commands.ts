@@ -72,6 +72,6 @@ export type InnerCommand =
 /** Time comes in the command, and so does the definition that the run is pinned to. */
 export type Envelope = { at: string; definition: Definition };
 
-export type RunCommand = (OuterCommand | InnerCommand) & Envelope;
+export type RunCommand = (OuterCommand | Exclude<InnerCommand, { type: 'AdvanceSteps' }>) & Envelope;
 
 export type CommandOf<Type extends RunCommand['type']> = Extract<RunCommand, { type: Type }>;

@@ -1,4 +1,4 @@
-import { type MachineStep, stepMachine } from '../machine.ts';
+import { type Decided, type MachineStep, stepMachine } from '../machine.ts';
 import { ok, type Result } from '../refusal.ts';
 import type { Envelope, OuterCommand, RunCommand } from './commands.ts';
 import type { RunEvent } from './events.ts';
@@ -13,10 +13,11 @@ export const step = (run: Run, command: RunCommand): MachineStep<RunEvent> =>
 /** An append has a bounded size, and a large map or graph must not keep its process from all else. */
 const FULL_DECISION_EVENTS = 512;
 
-/** The command's events, and then all that follows from them. Together they are one append. */
-export function decide(run: Run, command: OuterCommand & Envelope, send = step): Result<RunEvent[]> {
+/** The command's events, then all that follows from them, and the state after both. Together they are one append. */
+export function decideAndFold(run: Run, command: OuterCommand & Envelope, send = step): Result<Decided<Run, RunEvent>> {
   const { decision } = send(run, command);
-  if (!decision.ok || decision.value.length === 0) return decision;
+  if (!decision.ok) return decision;
+  if (decision.value.length === 0) return ok({ events: [], state: run });
   const { at, definition } = command;
   const events = [...decision.value];
   let state = events.reduce(evolve, run);
@@ -24,12 +25,19 @@ export function decide(run: Run, command: OuterCommand & Envelope, send = step):
     const wanted = next(state, definition, at);
     const isFull = wanted?.type === 'AdvanceSteps' && events.length >= FULL_DECISION_EVENTS;
     const inner = isFull ? nextAppend(state) : wanted;
-    if (!inner) return ok(events);
-    const followed = send(state, { ...inner, at, definition }).decision;
+    if (!inner) return ok({ events, state });
+    // Steps never change the run's status, so the machine has no say in them.
+    const followed =
+      inner.type === 'AdvanceSteps' ? ok(inner.events) : send(state, { ...inner, at, definition }).decision;
     if (!followed.ok || followed.value.length === 0) {
       throw new Error(`Run ${state.id} could not follow ${command.type} with ${inner.type} while ${state.status}.`);
     }
     events.push(...followed.value);
     state = followed.value.reduce(evolve, state);
   }
+}
+
+export function decide(run: Run, command: OuterCommand & Envelope, send = step): Result<RunEvent[]> {
+  const decided = decideAndFold(run, command, send);
+  return decided.ok ? ok(decided.value.events) : decided;
 }

@@ -7,6 +7,19 @@ import { addChild, closeFrame, endChild, hasChildren, openFrame } from './frames
 import { type Call, type Loop, parentOf, pathsAbove, type Run, type Step, stepAt, waitOf } from './state.ts';
 import { inputOf, outputOf } from './step-values.ts';
 
+/** With these a step has one shape for life, and so is cheap to copy. */
+const NOT_YET = {
+  startedAt: undefined,
+  endedAt: undefined,
+  output: undefined,
+  error: undefined,
+  tries: undefined,
+  taken: undefined,
+  loop: undefined,
+  modelCall: undefined,
+  parts: undefined,
+} satisfies Partial<Step>;
+
 const put = (run: Run, step: Step): Run => ({ ...run, steps: run.steps.set(step.path, step) });
 
 /** A loop's tokens include those of the flows that it calls. */
@@ -68,6 +81,7 @@ export function scheduleStep(run: Run, event: EventOf<'StepScheduled'>): Run {
     children: List(),
     call,
     requiredScopes: event.requiredScopes,
+    ...NOT_YET,
   });
   const withParent = parent ? steps.set(parent.path, { ...parent, children: parent.children.push(path), loop }) : steps;
   return addChild({ ...run, steps: withParent, ready: run.ready.add(path) }, path);

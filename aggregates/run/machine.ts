@@ -58,7 +58,6 @@ const created = {
 
 const unfinished = {
   ...created,
-  AdvanceSteps: by<CommandOf<'AdvanceSteps'>>((_run, { events }) => ok(events)),
   SuspendRun: [suspendAs('waiting_input'), suspendAs('waiting_external')],
   YieldRun: by<CommandOf<'YieldRun'>>((_run, { at }) => ok([{ type: 'RunYielded', at }])),
   ConcludeRun: by(concludeRun, 'running'),

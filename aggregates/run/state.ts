@@ -199,6 +199,7 @@ export type Run = Readonly<{
 /** The path of the graph itself, which is the parent of its nodes. */
 export const ROOT = '';
 
+/** It has every key, so that all states have one shape, which makes them several times cheaper to copy. */
 export const initial: Run = {
   id: '',
   version: 0,
@@ -238,6 +239,13 @@ export const initial: Run = {
   sharedState: undefined,
   unknownCalls: {},
   usage: {},
+  aliasOf: undefined,
+  startedAt: undefined,
+  endedAt: undefined,
+  stop: undefined,
+  outcome: undefined,
+  erasedAt: undefined,
+  marker: undefined,
 };
 
 export const hasEnded = ({ status }: Run): boolean =>

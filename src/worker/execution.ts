@@ -23,7 +23,7 @@ export type Host = {
   ended(execution: Execution): void;
 };
 
-type Performance = { step: Step; stop: AbortController; done: Promise<void> };
+type Performance = { step: Step; stop: AbortController; done: Promise<void>; hasOutcome?: true };
 
 const LEASE_POLL_MS = 20;
 
@@ -94,8 +94,8 @@ export class Execution {
       this.end();
       return;
     }
-    for (const { step, stop } of this.performing.values()) {
-      if (!run.executing.has(step.path) || this.mustAbort(run, step)) stop.abort();
+    for (const { step, stop, hasOutcome } of this.performing.values()) {
+      if (!hasOutcome && (!run.executing.has(step.path) || this.mustAbort(run, step))) stop.abort();
     }
     for (const path of this.begun.keys()) if (!run.executing.has(path)) this.begun.delete(path);
     for (const path of run.executing) {
@@ -149,6 +149,9 @@ export class Execution {
     const done = this.guarded(async () => {
       try {
         const { outcome, late } = await this.perform(run, step, stop.signal);
+        // An abort is costly, and only a tool that was given up on can still hear one.
+        const performance = this.performing.get(path);
+        if (performance?.stop === stop && outcome.status === 'success') performance.hasOutcome = true;
         // Once the claim is gone, that the tool was stopped is no news.
         if (!(this.isOver && outcome.status === 'cancelled')) await report(outcome);
         if (late) this.guarded(async () => void (await late.then((real) => real && report(real))));

@@ -29,15 +29,30 @@ function byNode(scope: Scope, name: (typeof BY_NODE)[number], keys: Iterable<str
   return Object.freeze(Object.defineProperties({}, Object.fromEntries(getters)));
 }
 
+const PLACE = Symbol('place');
+
+type Place = { run: Run; definition: Definition; path: string };
+
+const scopeOf = ({ run, definition, path }: Place): Scope => scopeAt(run, definition, parentOf(path));
+
+const getter = (read: (place: Place) => unknown): PropertyDescriptor => ({
+  get(this: { [PLACE]: Place }) {
+    return read(this[PLACE]);
+  },
+});
+
+// All calls share these. V8 keeps a getter among its long-lived objects, and with it any state that it closes over.
+const GETTERS: PropertyDescriptorMap = Object.fromEntries([
+  ...VALUES.map((name) => [name, getter((place) => frozenCopy(scopeOf(place)({ name })))]),
+  ...BY_NODE.map((name) => [
+    name,
+    getter((place) => byNode(scopeOf(place), name, readableFrom(place.run, place.definition, place.path, name))),
+  ]),
+]);
+
 /** Gives a call that is a node what its graph's expressions can read. Only what is read costs anything. */
 export function withNodeContext<Base extends object>(base: Base, run: Run, definition: Definition, step: Step): Base {
   if (step.call?.id !== undefined) return base;
-  const scope = scopeAt(run, definition, parentOf(step.path));
-  for (const name of VALUES) Object.defineProperty(base, name, { get: () => frozenCopy(scope({ name })) });
-  for (const name of BY_NODE) {
-    Object.defineProperty(base, name, {
-      get: () => byNode(scope, name, readableFrom(run, definition, step.path, name)),
-    });
-  }
-  return base;
+  const place: Place = { run, definition, path: step.path };
+  return Object.defineProperties(Object.defineProperty(base, PLACE, { value: place }), GETTERS);
 }

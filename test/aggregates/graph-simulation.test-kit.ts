@@ -28,7 +28,7 @@ class Simulation extends DrivenRun {
     this.fateOf = fateOf;
     this.random = dice(`order ${seed}`);
     this.mishapPercent = this.random.pick([0, 10, 25]);
-    this.mayCancel = this.random.percent(10);
+    this.mayCancel = this.random.percent(25);
   }
 
   must(command) {
@@ -127,6 +127,11 @@ class Simulation extends DrivenRun {
       if (this.random.percent(50)) this.strays.push(this.reportOf(step, this.perform(step)));
     if (this.random.percent(30)) this.must({ type: 'ReleaseRun', ...this.fence });
     else this.holderIsDead = true;
+    if (this.random.percent(30)) this.cancel();
+  }
+
+  cancel() {
+    if (this.mayCancel) this.wasCancelled ||= this.send(CANCEL).value.length > 0;
   }
 
   sendAgain(commands, allowed) {
@@ -146,7 +151,7 @@ class Simulation extends DrivenRun {
     if (kind < 4) this.loseWorker();
     else if (kind < 7) this.sendAgain(this.accepted, 'LateOutcomeRecorded');
     else if (kind < 9 && !this.holderIsDead) this.sendAgain(this.strays, 'LateOutcomeRecorded');
-    else if (kind === 9 && this.mayCancel) this.wasCancelled ||= this.send(CANCEL).value.length > 0;
+    else if (kind === 9) this.cancel();
   }
 
   /** A long time passes only when nothing else can happen. */

@@ -9,10 +9,18 @@ export const encodeName = (name: string): string => JSON.stringify(name).slice(1
 
 const decodeName = (text: string): string => (text.includes('\\') ? JSON.parse(`"${text}"`) : text);
 
+let lastTime = { ms: 0, text: new Date(0).toISOString() };
+
+/** The events of an append mostly have one time, and converting it costs as much as all the rest of an event. */
+function timeAt(ms: number): string {
+  if (ms !== lastTime.ms) lastTime = { ms, text: new Date(ms).toJSON() };
+  return lastTime.text;
+}
+
 /** Throws for what a database would refuse or alter, before it can join a commit that others share. */
 export function encode({ id, schemaVersion, correlationId, causationId, event }: NewEvent): NewRecord {
-  const at = new Date(event.at);
-  if (at.toJSON() !== event.at) {
+  const atMs = event.at === lastTime.text ? lastTime.ms : Date.parse(event.at);
+  if (Number.isNaN(atMs) || timeAt(atMs) !== event.at) {
     throw new TypeError(`Cannot store ${event.type}: its time ${event.at} is not as toISOString() writes it.`);
   }
   if (!Number.isSafeInteger(schemaVersion)) {
@@ -30,7 +38,7 @@ export function encode({ id, schemaVersion, correlationId, causationId, event }:
   return {
     id: encodeName(id),
     type,
-    atMs: at.getTime(),
+    atMs,
     schemaVersion,
     correlationId: encodeName(correlationId),
     causationId: causationId === null ? null : encodeName(causationId),
@@ -43,7 +51,7 @@ export function encode({ id, schemaVersion, correlationId, causationId, event }:
 export function decode(record: StoredRecord): StoredEvent {
   const event: StoredEvent['event'] = JSON.parse(record.facts);
   event.type = decodeName(record.type);
-  event.at = new Date(record.atMs).toISOString();
+  event.at = timeAt(record.atMs);
   if (record.content !== null) event.content = JSON.parse(record.content);
   return {
     id: decodeName(record.id),

@@ -12,6 +12,28 @@ const LOG = `events CROSS JOIN streams ON streams.id = stream_id AND name NOT GL
 const LIMIT = 'LIMIT +?';
 const NO_LIMIT = -1;
 
+type Row = [
+  string,
+  string,
+  number,
+  number,
+  string,
+  string,
+  number,
+  number,
+  string,
+  string | null,
+  string,
+  string | null,
+];
+
+/** The driver is much slower than this at making an object of a row. */
+function recordOf(row: Row): StoredRecord {
+  const [position, stream, version, size, id, type, atMs, schemaVersion, correlationId, causationId, facts, content] =
+    row;
+  return { position, stream, version, size, id, type, atMs, schemaVersion, correlationId, causationId, facts, content };
+}
+
 export type Reader = {
   read(stream: string, afterVersion: number, limit?: number): StoredRecord[];
   readAll(after: Position | null, limit: number, maxSize: number): StoredRecord[];
@@ -20,13 +42,15 @@ export type Reader = {
 };
 
 export function prepareReader(database: Database): Reader {
-  const ofStream = database.prepare<[string, number, number], StoredRecord>(
-    `SELECT ${RECORD} FROM streams JOIN events ON stream_id = streams.id
+  const ofStream = database
+    .prepare<[string, number, number], Row>(
+      `SELECT ${RECORD} FROM streams JOIN events ON stream_id = streams.id
      WHERE name = ? AND version > ? ORDER BY version ${LIMIT}`,
-  );
+    )
+    .raw();
   const afterPosition = `FROM ${LOG} WHERE events.position > ? ORDER BY events.position ${LIMIT}`;
   const sizes = database.prepare<[number, number], number>(`SELECT size ${afterPosition}`).pluck();
-  const ofLog = database.prepare<[number, number], StoredRecord>(`SELECT ${RECORD} ${afterPosition}`);
+  const ofLog = database.prepare<[number, number], Row>(`SELECT ${RECORD} ${afterPosition}`).raw();
   const atHead = `FROM ${LOG} ORDER BY events.position DESC LIMIT 1`;
   const head = database.prepare<[], Position>(`SELECT ${POSITION} ${atHead}`).pluck();
   const last = database.prepare<[], StoredRecord>(`SELECT ${RECORD} ${atHead}`);
@@ -36,16 +60,16 @@ export function prepareReader(database: Database): Reader {
     const start = Number(after ?? 0);
     let count = 0;
     let total = 0;
-    for (const size of sizes.iterate(start, limit)) {
+    for (const size of sizes.all(start, limit)) {
       total += size;
       if (count > 0 && total > maxSize) break;
       count += 1;
     }
-    return ofLog.all(start, count);
+    return ofLog.all(start, count).map(recordOf);
   }
 
   return {
-    read: (stream, afterVersion, limit = NO_LIMIT) => ofStream.all(stream, afterVersion, limit),
+    read: (stream, afterVersion, limit = NO_LIMIT) => ofStream.all(stream, afterVersion, limit).map(recordOf),
     readAll: database.transaction(readPage),
     head: () => head.get() ?? null,
     last: () => last.get(),
