@@ -45,8 +45,8 @@ const PROMISES = {
   },
 
   'an effect happens once, and is never recorded as not having happened'({ run, effects }) {
-    for (const [path, count] of effects) {
-      assert.equal(count, 1, path);
+    for (const [path, results] of effects) {
+      assert.equal(results.length, 1, path);
       assert.match(run.steps.get(path).status, /^(success|unknown)$/, path);
     }
   },

@@ -11,12 +11,32 @@ import { ALLOW, CANCEL, creation, DrivenRun, modelCall, PEOPLE } from './run.tes
 
 const MAX_ACTIONS = 50_000;
 
+export function resultSeeing(path, given, context) {
+  const { input, item, index, iteration, steps, errors, previous } = context;
+  const failed = Object.fromEntries(Object.entries(errors).map(([key, error]) => [key, { error }]));
+  return resultOf(path, { given, input, item, index, iteration, steps, errors: failed, previous });
+}
+
+/** Asked about an unknown outcome, a person finds out the truth. */
+export function answerTo({ path, reason }, world) {
+  const step = stepAt(world.run, path);
+  if (reason === 'tool_outcome_unknown') {
+    const payload = world.effects.has(path)
+      ? { action: 'done', result: world.effects.get(path)[0] }
+      : { action: 'retry' };
+    return { resolution: 'resolved', payload };
+  }
+  const agrees = world.fateOf(path).person === 'agrees';
+  if (reason === 'tool_call') return { resolution: 'resolved', payload: { approved: agrees } };
+  return agrees ? { resolution: 'resolved', payload: resultOf(path, step.input) } : { resolution: 'cancelled' };
+}
+
 class Simulation extends DrivenRun {
   /** The commands that were accepted, to be sent again. */
   accepted = [];
   /** Outcomes that a worker still had in hand when it lost its claim. */
   strays = [];
-  /** By path: the failures that were recorded, and how often a tool took effect. */
+  /** By path: the failures that were recorded, and a tool's result for each time that it took effect. */
   failures = new Map();
   effects = new Map();
   holderIsDead = false;
@@ -37,17 +57,6 @@ class Simulation extends DrivenRun {
     this.accepted.push(command);
   }
 
-  resultAt(step) {
-    const { input, item, index, iteration, steps, errors, previous } = withNodeContext(
-      {},
-      this.run,
-      this.definition,
-      step,
-    );
-    const failed = Object.fromEntries(Object.entries(errors).map(([key, error]) => [key, { error }]));
-    return resultOf(step.path, { given: step.input, input, item, index, iteration, steps, errors: failed, previous });
-  }
-
   /** Runs the step's code. Nothing is recorded yet. */
   perform(step) {
     const path = step.kind === 'model' ? parentOf(step.path) : step.path;
@@ -61,8 +70,9 @@ class Simulation extends DrivenRun {
     const { readOnly, idempotent } = toolOf(this.run, this.definition, step);
     const status = code === 'timeout' && !readOnly ? 'unknown' : 'failed';
     if (fails) return { status, error: { code, message: 'Broken.' }, retry: readOnly || idempotent ? {} : undefined };
-    if (!readOnly && !idempotent) this.effects.set(path, (this.effects.get(path) ?? 0) + 1);
-    return { status: 'success', output: this.resultAt(step) };
+    const output = resultSeeing(path, step.input, withNodeContext({}, this.run, this.definition, step));
+    if (!readOnly && !idempotent) this.effects.set(path, [...(this.effects.get(path) ?? []), output]);
+    return { status: 'success', output };
   }
 
   reportOf({ path, attempt }, outcome) {
@@ -98,17 +108,6 @@ class Simulation extends DrivenRun {
     return [...ready.map(review), ...this.performing.map((step) => () => this.finish(step))];
   }
 
-  answerTo({ path, reason }) {
-    const step = stepAt(this.run, path);
-    if (reason === 'tool_outcome_unknown') {
-      const payload = this.effects.has(path) ? { action: 'done', result: this.resultAt(step) } : { action: 'retry' };
-      return { resolution: 'resolved', payload };
-    }
-    const agrees = this.fateOf(path).person === 'agrees';
-    if (reason === 'tool_call') return { resolution: 'resolved', payload: { approved: agrees } };
-    return agrees ? { resolution: 'resolved', payload: resultOf(path, step.input) } : { resolution: 'cancelled' };
-  }
-
   answers() {
     const isAnswered = ({ path, reason }) =>
       reason === 'tool_outcome_unknown' || this.fateOf(path).person !== 'is away';
@@ -116,7 +115,7 @@ class Simulation extends DrivenRun {
       .filter((wait) => needsPerson(wait) && isAnswered(wait))
       .map(
         (wait) => () =>
-          this.must({ type: 'EndWaits', by: PEOPLE.admin, answers: [{ waitId: wait.id, ...this.answerTo(wait) }] }),
+          this.must({ type: 'EndWaits', by: PEOPLE.admin, answers: [{ waitId: wait.id, ...answerTo(wait, this) }] }),
       );
   }
 

@@ -32,8 +32,7 @@ function randomTool({ percent, pick }, key, more = {}) {
 }
 
 function randomNode(random, key, depth) {
-  const { below, percent, pick } = random;
-  const leaves = ['tool', 'tool', 'tool', 'tool', 'noop', 'llm', 'interrupt', 'sleep'];
+  const { below, percent, pick, leaves } = random;
   const type =
     depth < DEADLINE_MS_BY_DEPTH.length && percent(30 - 10 * depth) ? pick(['map', 'loop', 'flow']) : pick(leaves);
   const within = () => randomGraph(random, `${key}_`, depth + 1);
@@ -123,8 +122,10 @@ export function resultOf(path, seen) {
   return { hash: hash.slice(0, 8), flag: hash < 'a' };
 }
 
-export function scenario(seed) {
-  const definition = { ...definitionWith(), graph: randomGraph(dice(`graph ${seed}`), '', 0) };
+export const LEAVES = ['tool', 'tool', 'tool', 'tool', 'noop', 'llm', 'interrupt', 'sleep'];
+
+export function scenario(seed, leaves = LEAVES) {
+  const definition = { ...definitionWith(), graph: randomGraph({ ...dice(`graph ${seed}`), leaves }, '', 0) };
   const trouble = dice(`trouble ${seed}`).pick([0, 10, 30]);
   /** How often the step fails and in what way, and what a person who is asked about it does. */
   function fateOf(path) {

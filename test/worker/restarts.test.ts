@@ -156,7 +156,9 @@ test('start-up finds what is due without reading the history', async () => {
 
   await (await work(desk({ read: {} }, { name: 'other' }), store)).until('queued', 'success');
 
-  const streamsRead = all.mock.results.flatMap(({ value }) => value).flatMap((row) => (row?.facts ? [row.stream] : []));
+  // Only the store's events are read as arrays.
+  const eventRows = all.mock.results.flatMap(({ value }) => value).filter(Array.isArray);
+  const streamsRead = eventRows.map(([, stream]) => stream);
   expect(streamsRead).toContain('run-queued');
   expect(streamsRead.filter((stream) => stream.includes('past'))).toEqual([]);
 });
