@@ -22,6 +22,18 @@ const NOT_YET = {
 
 const put = (run: Run, step: Step): Run => ({ ...run, steps: run.steps.set(step.path, step) });
 
+type Ready = Pick<Run, 'ready' | 'readyTurns'>;
+
+const readyWith = ({ ready, readyTurns }: Run, { path, kind }: Pick<Step, 'path' | 'kind'>): Ready => ({
+  ready: ready.add(path),
+  readyTurns: kind === 'model' ? readyTurns.add(path) : readyTurns,
+});
+
+const readyWithout = ({ ready, readyTurns }: Run, { path }: Step): Ready => ({
+  ready: ready.delete(path),
+  readyTurns: readyTurns.delete(path),
+});
+
 /** A loop's tokens include those of the flows that it calls. */
 function spend(run: Run, path: string, modelCall: ModelCall | undefined): Run {
   if (!modelCall) return run;
@@ -84,7 +96,7 @@ export function scheduleStep(run: Run, event: EventOf<'StepScheduled'>): Run {
     ...NOT_YET,
   });
   const withParent = parent ? steps.set(parent.path, { ...parent, children: parent.children.push(path), loop }) : steps;
-  return addChild({ ...run, steps: withParent, ready: run.ready.add(path) }, path);
+  return addChild({ ...run, steps: withParent, ...readyWith(run, event) }, path);
 }
 
 export function startStep(run: Run, event: EventOf<'StepStarted'>): Run {
@@ -106,7 +118,7 @@ export function startStep(run: Run, event: EventOf<'StepStarted'>): Run {
   const started: Run = {
     ...run,
     steps: run.steps.set(path, step),
-    ready: run.ready.delete(path),
+    ...readyWithout(run, step),
     executing: kind === 'model' || kind === 'tool' ? run.executing.add(path) : run.executing,
     unknownCalls: call?.cleared ? unknownCallsWithout(run, checked) : run.unknownCalls,
   };
@@ -122,7 +134,7 @@ export function endAttempt(run: Run, event: EventOf<'AttemptEnded'>): Run {
   const reported = status === 'failed' ? [...step.reported, attempt] : step.reported;
   return {
     ...spend(put(run, { ...step, status: 'pending', setbacks, reported }), path, modelCall),
-    ready: run.ready.add(path),
+    ...readyWith(run, step),
     executing: run.executing.delete(path),
   };
 }
@@ -146,7 +158,7 @@ export function endStep(run: Run, event: EventOf<'StepEnded'>): Run {
   return {
     ...endChild(closeFrame(spend(ended, path, modelCall), path), event),
     crashes: 0,
-    ready: run.ready.delete(path),
+    ...readyWithout(run, step),
     executing: run.executing.delete(path),
     unknownCalls: key ? { ...run.unknownCalls, [callDigest(step.name, step.input)]: key } : run.unknownCalls,
   };
@@ -180,7 +192,7 @@ export function openWait(run: Run, event: EventOf<'WaitOpened'>): Run {
   return {
     ...put(run, step),
     crashes: 0,
-    ready: run.ready.delete(path),
+    ...readyWithout(run, step),
     waits: run.waits.set(id, wait),
     openWaits: run.openWaits.add(id),
   };
@@ -215,7 +227,7 @@ export function endWait(run: Run, event: EventOf<'WaitEnded'>): Run {
   return {
     ...put(run, { ...step, status: 'pending' }),
     unknownCalls: isSettled ? unknownCallsWithout(run, step) : run.unknownCalls,
-    ready: run.ready.add(step.path),
+    ...readyWith(run, step),
     waits: run.waits.set(waitId, { ...wait, end }),
     openWaits: run.openWaits.delete(waitId),
   };

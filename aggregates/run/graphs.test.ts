@@ -57,7 +57,7 @@ const PROMISES = {
       [...run.steps.values()].filter(({ endedAt }) => !endedAt),
       [],
     );
-    for (const part of ['ready', 'executing', 'frames', 'deadlines', 'stops', 'unsettled', 'openWaits']) {
+    for (const part of ['ready', 'readyTurns', 'executing', 'frames', 'deadlines', 'stops', 'unsettled', 'openWaits']) {
       assert.equal(run[part].size, 0, part);
     }
   },

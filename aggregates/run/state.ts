@@ -174,6 +174,8 @@ export type Run = Readonly<{
   steps: PersistentMap<string, Step>;
   /** Steps that a worker must review or start. */
   ready: OrderedSet<string>;
+  /** The model turns among them, so that `next` need not search a wide map's steps for one. */
+  readyTurns: OrderedSet<string>;
   /** Model and tool steps that have started and not ended. */
   executing: PersistentSet<string>;
   /** By path, as are the two after it. */
@@ -228,6 +230,7 @@ export const initial: Run = {
   crashes: 0,
   steps: PersistentMap(),
   ready: OrderedSet(),
+  readyTurns: OrderedSet(),
   executing: PersistentSet(),
   frames: PersistentMap(),
   deadlines: PersistentMap(),

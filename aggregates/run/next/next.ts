@@ -50,7 +50,7 @@ export function next(run: Run, definition: Definition, at: string): InnerCommand
 
   // A model turn needs no verdict from the user's code, only a worker.
   const mayStart = run.workerId !== null && run.executing.size < MAX_EXECUTING_STEPS;
-  const path = mayStart ? run.ready.find((ready) => stepAt(run, ready).kind === 'model') : undefined;
+  const path = mayStart ? run.readyTurns.first() : undefined;
   return path === undefined ? restatus(run) : advance([{ type: 'StepStarted', at, path }]);
 }
 
