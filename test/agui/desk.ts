@@ -6,7 +6,7 @@ import { serve } from '../harness/server.ts';
 import { Client, linesOf } from './client.ts';
 
 /** What a tool or the model waits at until the test opens it. */
-function createGate() {
+export function createGate() {
   let open = () => {};
   const opened = new Promise((resolve) => {
     open = resolve;
@@ -33,7 +33,7 @@ function obey({ userText, messages }) {
 }
 
 /** Makes a model stop at the gate before the word "PAUSE". */
-const pausing = (model, gate) => ({
+export const pausing = (model, gate) => ({
   ...model,
   async doStream(call) {
     const { stream } = await model.doStream(call);

@@ -138,5 +138,7 @@ export function beginNode(run: Run, definition: Definition, place: Place, path: 
     'code' in input
       ? input
       : begin({ run, node, path, input, scope: scopeAt(run, definition, graphPath, input.value), at });
-  return Array.isArray(begun) ? begun : [scheduled({ node, path, at }), endedWith(at, path, 'failed', begun)];
+  if (Array.isArray(begun)) return begun;
+  const name = 'tool' in node.config ? node.config.tool.name : node.key;
+  return [scheduled({ node, path, at }, { name }), endedWith(at, path, 'failed', begun)];
 }
