@@ -21,6 +21,16 @@ module.exports = {
           '^(aggregates/|(node:)?(crypto|module|util)$|node_modules/(xstate|zod|immutable|safe-stable-stringify|lru-cache|@marcbachmann/cel-js|liquidjs|ajv|ajv-formats|re2js|croner)/)',
       },
     },
+    {
+      name: 'loaded-on-first-use',
+      comment: 'They slow the start. Take them from aggregates/expression/libraries.ts.',
+      severity: 'error',
+      from: {},
+      to: {
+        path: 'node_modules/(@marcbachmann/cel-js|liquidjs|ajv|ajv-formats|re2js)/',
+        dependencyTypesNot: ['type-only', 'type-import'],
+      },
+    },
     { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },
     { name: 'no-unresolved', severity: 'error', from: {}, to: { couldNotResolve: true } },
     { name: 'no-dev-dependencies', severity: 'error', from: {}, to: { dependencyTypes: ['npm-dev', 'npm-no-pkg'] } },
