@@ -55,13 +55,15 @@ export type Fields<Of extends Shape> = { [Field in keyof Of]?: z.output<Of[Field
 export type Form<Of extends Shape> = {
   fields: Of;
   required?: readonly (keyof Of)[];
+  /** Guards, which a null must not switch off. An unfinished line of YAML gives one. */
+  neverNull?: readonly (keyof Of)[];
   /** Fields that people may expect here, each with the reason why it is not. */
   refused?: Readonly<Record<string, string>>;
 };
 
 /** Reads each field alone, so that a bad one hides no problem in another. Null is the same as absent. */
 export function readFields<Of extends Shape>(form: Form<Of>, source: JsonObject, report: Report): Fields<Of> {
-  const { fields, required = [], refused = {} } = form;
+  const { fields, required = [], neverNull = [], refused = {} } = form;
   const read: Record<string, unknown> = {};
   for (const [field, value] of Object.entries(source)) {
     if (value === undefined) continue;
@@ -72,7 +74,7 @@ export function readFields<Of extends Shape>(form: Form<Of>, source: JsonObject,
       const { data, error } = (fields[field] as z.ZodType).safeParse(value);
       for (const { path, message } of error?.issues ?? []) report(joinFields(field, ...path), message);
       if (!error) read[field] = data;
-    }
+    } else if (neverNull.includes(field)) report(field, 'It is empty. Give it a value, or remove it.');
   }
   for (const field of required) if ((source[String(field)] ?? null) === null) report(String(field), 'It is required.');
   return read as Fields<Of>;

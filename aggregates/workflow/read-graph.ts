@@ -17,7 +17,11 @@ const NODE = {
   required: ['key', 'type'],
   refused: { retry: IN_CONFIG, timeout_ms: IN_CONFIG, input_from: IN_CONFIG, when: 'It belongs on an edge.' },
 } as const;
-const EDGE = { fields: { from: Key, to: Key, when: Text, on: OneOf('error') }, required: ['from', 'to'] } as const;
+const EDGE = {
+  fields: { from: Key, to: Key, when: Text, on: OneOf('error') },
+  required: ['from', 'to'],
+  neverNull: ['when', 'on'],
+} as const;
 
 /** A node with no sound key is known by its place in the list, as `#3`. It has no `config` if that is unsound. */
 export type ReadNode = { key: string; path: string; type?: string; config?: JsonObject; report: Report };
@@ -72,8 +76,6 @@ export function readGraph(source: JsonObject, parent: string | undefined, compil
     const end = [edge.from, edge.to].find((key) => typeof key === 'string' && keys.has(key));
     const reportHere = under(typeof end === 'string' ? reportAt(end) : report, `edges.${index}`);
     const read = readFields(EDGE, edge, reportHere);
-    // An unfinished `when:` in YAML is null, and must not become an edge that is always taken.
-    if (edge.when === null) reportHere('when', 'It is empty. Write a condition, or remove it.');
     checkNamed('from', read.from, reportHere);
     checkNamed('to', read.to, reportHere);
     return { ...read, report: reportHere };

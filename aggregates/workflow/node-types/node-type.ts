@@ -34,9 +34,9 @@ const InputFrom = List(Key);
 export const nodeType =
   <Of extends Shape>(form: Form<Of>, compile: (config: Fields<Of>, context: NodeContext) => Compiled): CompileNode =>
   (source, context) => {
-    const fields: Shape = { ...form.fields, input_from: InputFrom };
+    const fields = { ...form.fields, input_from: InputFrom };
     const refused = { force_fail: NO_SWITCHES, fail_attempts: NO_SWITCHES, ...form.refused };
-    const config = readFields({ fields, required: form.required?.map(String), refused }, source, context.report);
+    const config = readFields<Of>({ ...form, fields, refused }, source, context.report);
     const { input_from: inputFrom = [] } = config as Fields<{ input_from: typeof InputFrom }>;
     for (const key of new Set(inputFrom)) context.checkStep('input_from', key);
     const compiled = compile(config as Fields<Of>, context);

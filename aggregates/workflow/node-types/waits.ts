@@ -29,6 +29,7 @@ export const interrupt = nodeType(
       timeout_ms: DurationMs(1),
     },
     required: ['interrupt_id', 'reason'],
+    neverNull: ['approver_scope'],
     refused: { retry: NO_RETRY },
   },
   ({ interrupt_id: name, reason, message, response_schema, metadata, approver_scope, timeout_ms }, context) => {
