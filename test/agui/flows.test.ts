@@ -7,9 +7,14 @@ import { answer, Client, eventsIn, linesOf } from './client.ts';
 import { createGate, pausing, refusal } from './desk.ts';
 
 /** Serves one flow, whose model repeats its prompt and stops at the gate before the word "PAUSE". */
-async function served(form, script = ({ userText }) => userText) {
+async function served(form, wrap = (model) => model) {
   const gate = createGate();
-  const model = pausing(scriptedModel(script, { chunkDelayMs: 0 }), gate);
+  const model = wrap(
+    pausing(
+      scriptedModel(({ userText }) => userText, { chunkDelayMs: 0 }),
+      gate,
+    ),
+  );
   const { url, api, runtime, ...server } = await serve(app({ flows: [flow({ name: 'f', model, ...form })] }));
   const token = await server.token('ada');
   const newClient = () => new Client({ origin: url, agent: 'f', token, threadId: 't' });
@@ -64,6 +69,32 @@ test('two nodes stream at once, also to a client that comes late, and the thread
   ]);
   await client.say('two');
   expect(await stored()).toEqual([...turn('one'), ...turn('two')]);
+});
+
+test('a reply that breaks off is taken back, and the branch beside it keeps its words', async () => {
+  const breaking = createGate();
+  const breaks = (model) => ({
+    ...model,
+    async doStream(call) {
+      const transform = async (part, controller) => {
+        if (!part.delta?.startsWith('BREAK')) return controller.enqueue(part);
+        await breaking.pass(call.abortSignal);
+        controller.error(new Error('The line is dead.'));
+      };
+      return { stream: (await model.doStream(call)).stream.pipeThrough(new TransformStream({ transform })) };
+    },
+  });
+  const nodes = [node('go', 'noop'), llm('a', 'Kept PAUSE whole'), llm('b', 'Lost BREAK', { retry: { attempts: 1 } })];
+  const edges = ['go>a', 'go>b', { from: 'b', to: 'mend', on: 'error' }];
+  const { client, gate } = await served({ graph: graph([...nodes, llm('mend', 'Sorry')], edges) }, breaks);
+  client.type('go').begin();
+  await Promise.all([client.sees('Kept'), client.sees('Lost')]);
+  breaking.open();
+  await client.sees('Sorry');
+  expect(client.lines).toContain('assistant: Kept ');
+  gate.open();
+  await client.finish();
+  expect(client.lines).toEqual(['user: go', 'assistant: Kept PAUSE whole', 'assistant: Sorry']);
 });
 
 test("a flow's output is its last reply, and JSON for other nodes is not shown", async () => {
