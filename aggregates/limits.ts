@@ -8,6 +8,9 @@ export const DEFAULT_LIMITS = {
   toolResultBytes: 8 * MIB,
   /** How much of a tool's result a model is shown. */
   toolResultSeenBytes: 64 * KIB,
+  /** The default window over a thread. */
+  memoryTokens: 32_000,
+  planReminders: 3,
   modelTurns: 25,
   equalToolCalls: 3,
   toolCallsPerTurn: 128,

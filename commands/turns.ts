@@ -3,6 +3,7 @@ import { openingMessages } from '../aggregates/input.ts';
 import { ownerOf } from '../aggregates/principal.ts';
 import { ok, type Result } from '../aggregates/refusal.ts';
 import type { Run } from '../aggregates/run/state.ts';
+import { summariesOf } from '../aggregates/run/summaries.ts';
 import { transcriptOf } from '../aggregates/run/transcript.ts';
 import { due } from '../aggregates/thread/due.ts';
 import type { Thread } from '../aggregates/thread/state.ts';
@@ -80,6 +81,7 @@ export async function closeTurn({ runs, threads }: Context, run: Run): Promise<v
     type: 'EndTurn',
     ...from,
     messages: transcriptOf(run),
+    summaries: summariesOf(run),
     state: changed(run.sharedState, before.sharedState),
     unknownCalls: changed(run.unknownCalls, before.unknownCalls),
   });

@@ -5,6 +5,7 @@ import type { Json, JsonObject } from '../aggregates/json.ts';
 import { type ContentPart, callsOf, type Message, textOf } from '../aggregates/message.ts';
 import { PAYLOADS } from '../aggregates/run/answers.ts';
 import type { Failure, WaitReason } from '../aggregates/run/events.ts';
+import type { PlanStep } from '../aggregates/run/plan.ts';
 import {
   hasEnded,
   needsPerson,
@@ -44,6 +45,8 @@ export type RunView = {
   output: Json;
   error?: Failure;
   threadId?: string;
+  /** Once the agent has recorded one. */
+  plan?: PlanStep[];
   /** Those that are open, in the order of their calls. */
   interrupts: Interrupt[];
 };
@@ -100,6 +103,7 @@ export function runView(run: Run): RunView {
     output: outcome?.output ?? null,
     ...(outcome?.error && { error: outcome.error }),
     ...(run.origin.threadId !== undefined && { threadId: run.origin.threadId }),
+    ...(run.plan && { plan: run.plan }),
     interrupts: openInterrupts(run),
   };
 }

@@ -14,6 +14,7 @@ export {
   type Wrapper,
 } from './authoring/agent.ts';
 export { type Flow, flow, type SomeFlow } from './authoring/flow/flow.ts';
+export type { Memory } from './authoring/memory.ts';
 export type { Schema } from './authoring/schema.ts';
 export {
   type RunContext,

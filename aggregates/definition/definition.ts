@@ -6,6 +6,8 @@ export const FRONTEND_SERVICE = 'frontend';
 /** `attempts` counts the first. The delay doubles after each. */
 export type RetryPolicy = { attempts: number; delayMs: number };
 
+export type BuiltInName = 'plan' | 'request_input';
+
 export type ToolDefinition = {
   /** `service.tool`. */
   name: string;
@@ -24,6 +26,18 @@ export type ToolDefinition = {
   retry: RetryPolicy;
   /** Of a flow that is called like a tool: what runs, as steps within the call. */
   graph?: Graph;
+  /** The Run carries it out itself. Both of its names are a `BuiltInName`. */
+  builtIn?: true;
+};
+
+/** What a model is shown of the turns before the current one. `messages` and `tokens` bound the window. */
+export type MemoryPolicy = {
+  messages?: number;
+  tokens?: number;
+  summarize?: { instructions: string };
+  recall?: number;
+  /** A function in today's code chooses. The window is for when that code no longer has one. */
+  isCustom?: true;
 };
 
 export type AgentLoopConfig = {
@@ -41,7 +55,9 @@ export type AgentLoopConfig = {
   codeName?: string;
   toolResultSeenBytes: number;
   budget?: { tokens: number };
-  memory?: { messages: number };
+  memory?: MemoryPolicy;
+  /** Of an agent that plans: how often an answer is sent back while steps are open. */
+  planReminders?: number;
 };
 
 /** `input` is a template for the arguments. Without it they are the node's own input. */

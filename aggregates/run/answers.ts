@@ -59,11 +59,13 @@ function cancelledEffect(run: Run, { path, reason }: Wait, payload: Json | undef
     const error = outcomeUnknown(ran ? 'The tool was interrupted.' : 'Not run: an equal call was made earlier.');
     return { events: [endedWith(at, path, ran ? 'unknown' : 'refused', error)] };
   }
-  const events =
-    reason === 'tool_call'
-      ? [endedWith(at, path, 'refused', { code: 'approval_cancelled', message: 'The approval was cancelled.' })]
-      : [endedWith(at, path, 'cancelled', { code: 'cancelled', message: 'The front end did not run the tool.' })];
-  return { events };
+  if (reason === 'tool_call') {
+    return {
+      events: [endedWith(at, path, 'refused', { code: 'approval_cancelled', message: 'The approval was cancelled.' })],
+    };
+  }
+  const message = reason === 'input_required' ? 'The person did not answer.' : 'The front end did not run the tool.';
+  return { events: [endedWith(at, path, 'cancelled', { code: 'cancelled', message })] };
 }
 
 /** The graph goes on with the payload whether the question is answered or passed over, so both are held to the schema. */

@@ -4,7 +4,16 @@ import type { Json, JsonObject } from '../json.ts';
 import type { AssistantPart } from '../message.ts';
 import type { Owner, Principal } from '../principal.ts';
 import type { UnknownCalls } from '../thread/events.ts';
-import type { Failure, ModelCall, Origin, Resolution, RunEvent, StepEndStatus, WaitingStatus } from './events.ts';
+import type {
+  Failure,
+  ModelCall,
+  Origin,
+  Recollection,
+  Resolution,
+  RunEvent,
+  StepEndStatus,
+  WaitingStatus,
+} from './events.ts';
 import type { Outcome } from './state.ts';
 
 /** What the user's code said about a step. The worker gathers it; the Run decides. */
@@ -19,6 +28,8 @@ export type Verdict =
       /** Whether today's code, too, says that the tool is safe to run twice. */
       mayRunAgain?: boolean;
       instructions?: string;
+      memory?: Recollection;
+      notes?: string[];
     };
 
 export type StepOutcome = {

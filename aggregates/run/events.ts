@@ -6,6 +6,7 @@ import type { Owner, Principal } from '../principal.ts';
 import type { UnknownCalls } from '../thread/events.ts';
 import type { Placement } from '../thread/merge.ts';
 import type { Publication } from '../trigger/trigger.ts';
+import type { PlanStep } from './plan.ts';
 
 export type EndStatus = 'success' | 'failed' | 'cancelled';
 export type WaitingStatus = 'waiting_input' | 'waiting_external';
@@ -47,6 +48,9 @@ export type ErrorCode =
   | 'thread_unavailable'
   | 'expression_error'
   | 'max_items'
+  | 'plan_conflict'
+  | 'plan_incomplete'
+  | 'memory_error'
   | 'max_iterations';
 
 export type Failure = { code: ErrorCode; message: string };
@@ -88,7 +92,7 @@ export type RunCreated = Origin & {
   content: { input: Json; flowInput?: Json; client: ClientInput; attributes: JsonObject };
 };
 
-export type Runner = 'service' | 'frontend' | 'flow';
+export type Runner = 'service' | 'frontend' | 'flow' | 'built_in';
 
 export type StepScheduled = {
   type: 'StepScheduled';
@@ -106,7 +110,20 @@ export type StepScheduled = {
   inputFrom?: string;
   /** The envelope that the wire contract puts around its result. */
   outputAs?: 'message' | 'tool_result';
+  /** Of a model step that writes a summary: the last message that it covers. */
+  summarizes?: number;
   content?: { input: Json; calledAs?: string };
+};
+
+/** What an agent's memory decided when its loop started. The numbers are the sequences of messages. */
+export type Recollection = {
+  /** The thread's summary through this message stands for all before it. */
+  summary?: number;
+  /** A summary is to be written through each of these. */
+  toSummarize?: number[];
+  recalled?: number[];
+  /** What the user's function picked, packed. */
+  chosen?: string;
 };
 
 export type StepStarted = {
@@ -116,7 +133,8 @@ export type StepStarted = {
   /** Of a step with children: when it is stopped, if it has not ended. */
   expiresAt?: string;
   map?: { concurrency: number; collectsFailures: boolean };
-  content?: { input?: Json; instructions?: string };
+  memory?: Recollection;
+  content?: { input?: Json; instructions?: string; notes?: string[] };
 };
 
 export type StepEnded = {
@@ -210,6 +228,8 @@ export type RunEvent = { at: string } & (
   | { type: 'RunProceeded' }
   | WaitOpened
   | WaitEnded
+  /** The whole plan, as the call at `path` left it. */
+  | { type: 'PlanRecorded'; path: string; content: { steps: PlanStep[] } }
   | { type: 'StateMerged'; content: { changes: JsonObject } }
   | { type: 'StateReplaced'; content: { state: Json } }
   /** It is kept for the audit, and changes nothing else. */

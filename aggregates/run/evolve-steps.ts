@@ -60,12 +60,12 @@ function unknownCallsWithout(run: Run, { name, input, call }: Step): Run['unknow
 }
 
 export function scheduleStep(run: Run, event: EventOf<'StepScheduled'>): Run {
-  const { path, kind, name, callId, runner } = event;
+  const { path, kind, name, callId, runner, summarizes } = event;
   const parent = run.steps.get(parentOf(path));
   const input = inputOf(run, event);
   let loop: Loop | undefined = parent?.loop;
   let call: Call | undefined;
-  if (loop && kind === 'model') loop = { ...loop, turns: loop.turns + 1 };
+  if (loop && kind === 'model' && summarizes === undefined) loop = { ...loop, turns: loop.turns + 1 };
   if (callId !== undefined || runner !== undefined) {
     const [proposed, calledAs] = [input ?? null, event.content?.calledAs ?? name];
     let ordinal = 1;
@@ -93,11 +93,22 @@ export function scheduleStep(run: Run, event: EventOf<'StepScheduled'>): Run {
     children: List(),
     call,
     requiredScopes: event.requiredScopes,
+    summarizes,
     ...NOT_YET,
   });
   const withParent = parent ? steps.set(parent.path, { ...parent, children: parent.children.push(path), loop }) : steps;
   return addChild({ ...run, steps: withParent, ...readyWith(run, event) }, path);
 }
+
+const openLoop = ({ memory, content }: EventOf<'StepStarted'>): Loop => ({
+  instructions: content?.instructions,
+  memory,
+  notes: content?.notes,
+  turns: 0,
+  calls: 0,
+  tokens: 0,
+  equalCalls: PersistentMap(),
+});
 
 export function startStep(run: Run, event: EventOf<'StepStarted'>): Run {
   const { at, path, idempotencyKey, content } = event;
@@ -110,10 +121,7 @@ export function startStep(run: Run, event: EventOf<'StepStarted'>): Run {
     attempt: before.attempt + 1,
     startedAt: at,
     call: call && { ...call, idempotencyKey, cleared: false },
-    loop:
-      kind === 'agent_loop' || kind === 'llm'
-        ? { instructions: content?.instructions, turns: 0, calls: 0, tokens: 0, equalCalls: PersistentMap() }
-        : undefined,
+    loop: kind === 'agent_loop' || kind === 'llm' ? openLoop(event) : undefined,
   };
   const started: Run = {
     ...run,

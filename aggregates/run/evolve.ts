@@ -97,6 +97,8 @@ export function evolve(before: Run, event: RunEvent): Run {
       return openWait(run, event);
     case 'WaitEnded':
       return endWait(run, event);
+    case 'PlanRecorded':
+      return { ...run, plan: event.content.steps };
     case 'StateMerged':
       return {
         ...run,

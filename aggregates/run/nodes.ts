@@ -19,7 +19,7 @@ export function nodeAt(run: Run, definition: Definition, path: string): GraphNod
 }
 
 export function toolOf(run: Run, definition: Definition, { path, name, call }: Step): ToolDefinition | undefined {
-  if (call?.runner !== 'service' && call?.runner !== 'flow') return undefined;
+  if (!call?.runner || call.runner === 'frontend') return undefined;
   const config = nodeAt(run, definition, call.id === undefined ? path : parentOf(path))?.config;
   if (config && 'tool' in config) return config.tool;
   return config && 'tools' in config ? config.tools.find((tool) => tool.name === name) : undefined;

@@ -11,6 +11,7 @@ import type {
   Failure,
   ModelCall,
   Origin,
+  Recollection,
   Resolution,
   Runner,
   StepEndStatus,
@@ -21,6 +22,7 @@ import type {
   WaitingStatus,
   WaitReason,
 } from './events.ts';
+import type { PlanStep } from './plan.ts';
 
 export const RUN_STATUSES = [
   'queued',
@@ -63,6 +65,9 @@ export type Call = Readonly<{
 
 export type Loop = Readonly<{
   instructions?: string;
+  memory?: Recollection;
+  /** What the user's memory function wrote for the model. */
+  notes?: readonly string[];
   turns: number;
   calls: number;
   tokens: number;
@@ -99,6 +104,7 @@ export type Step = Readonly<{
   /** The scopes that its tool requires, if any. */
   requiredScopes?: readonly string[];
   loop?: Loop;
+  summarizes?: StepScheduled['summarizes'];
   modelCall?: ModelCall;
   parts?: AssistantPart[];
 }>;
@@ -189,6 +195,7 @@ export type Run = Readonly<{
   waits: PersistentMap<string, Wait>;
   openWaits: OrderedSet<string>;
   sharedState: Json | undefined;
+  plan?: PlanStep[];
   unknownCalls: UnknownCalls;
   usage: Usage;
   stop?: Outcome & { error: Failure };
@@ -240,6 +247,7 @@ export const initial: Run = {
   waits: PersistentMap(),
   openWaits: OrderedSet(),
   sharedState: undefined,
+  plan: undefined,
   unknownCalls: {},
   usage: {},
   aliasOf: undefined,

@@ -26,10 +26,11 @@ export const callOf = ({
   name,
   scopes,
   graph,
+  builtIn,
 }: ToolDefinition): Pick<StepScheduled, 'kind' | 'name' | 'runner' | 'requiredScopes'> => ({
   kind: graph ? 'flow' : 'tool',
   name,
-  runner: graph ? 'flow' : 'service',
+  runner: builtIn ? 'built_in' : graph ? 'flow' : 'service',
   ...(scopes.length > 0 && { requiredScopes: scopes }),
 });
 

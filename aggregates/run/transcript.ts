@@ -26,9 +26,10 @@ export function messageOf(run: Run, step: Step): Message | undefined {
 /**
  * How much of a step belongs to the conversation with the person. An agent's own steps do in `full`. Of a flow only the
  * `text` does, since branches would part calls from their results. Nothing does from within a map or a model's call,
- * nor from a node that writes JSON for the nodes after it.
+ * nor from a summary or a node that writes JSON for the nodes after it.
  */
-export function voiceOf(run: Run, { path }: Step): 'full' | 'text' | undefined {
+export function voiceOf(run: Run, { path, summarizes }: Step): 'full' | 'text' | undefined {
+  if (summarizes !== undefined) return undefined;
   const parent = parentOf(path);
   if (parent !== ROOT && parentOf(parent) === ROOT && stepAt(run, parent).kind === 'agent_loop') return 'full';
   for (const above of pathsAbove(path)) {

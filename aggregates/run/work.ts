@@ -57,10 +57,11 @@ export function reviewStep(run: Run, command: CommandOf<'ReviewStep'>): Decision
   if (!holds(run, command)) return claimLost(run);
   const stop = stopOver(run, path);
   if (stop) return ok([stopped(run, command.definition, step, stop, at)]);
-  if (step.call) return ok([guardCall(run, command.definition, step, step.call, verdict, at)]);
+  if (step.call) return ok(guardCall(run, command.definition, step, step.call, verdict, at));
   if (verdict.ruling === 'refuse') return ok([endedWith(at, path, 'failed', verdict.error)]);
-  const { instructions } = verdict;
-  return ok([{ type: 'StepStarted', at, path, content: instructions === undefined ? undefined : { instructions } }]);
+  const { instructions, memory, notes } = verdict;
+  const content = instructions === undefined && !notes ? undefined : { instructions, ...(notes && { notes }) };
+  return ok([{ type: 'StepStarted', at, path, ...(memory && { memory }), content }]);
 }
 
 export function reportOutcome(run: Run, command: CommandOf<'ReportOutcome'>): Decision {

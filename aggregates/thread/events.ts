@@ -13,6 +13,9 @@ export type Addition = {
   firstSequence: number;
 };
 
+/** Stands for the line of messages that ends at `through`. */
+export type Summary = { through: number; text: string };
+
 /** All that is kept of an erased thread. Retention leaves `requestedBy` out. */
 export type Remains = {
   threadId: string;
@@ -30,6 +33,7 @@ export type ThreadEvent = { at: string } & (
   | { type: 'TurnQueued'; runId: string; replaces: boolean }
   | ({ type: 'TurnGranted'; content: { messages: Message[] } } & Addition)
   | ({ type: 'TurnEnded'; unknownCalls?: UnknownCalls; content: { messages: Message[]; state?: Json } } & Addition)
+  | { type: 'SummaryRecorded'; runId: string; through: number; content: { text: string } }
   | { type: 'TurnWithdrawn'; runId: string }
   /** The tombstone. */
   | { type: 'ThreadErasureRequested'; remains: Remains }

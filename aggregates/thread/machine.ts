@@ -6,7 +6,7 @@ import type { Message } from '../message.ts';
 import { isOwner, type Owner } from '../principal.ts';
 import { ok, type Result, refused } from '../refusal.ts';
 import { type ErasureCommand, eraseThread, expireThread, markErased, recordPurge } from './erasure.ts';
-import type { ThreadEvent, UnknownCalls } from './events.ts';
+import type { Summary, ThreadEvent, UnknownCalls } from './events.ts';
 import { countRepeated, type Placement } from './merge.ts';
 import { initial, type Thread } from './state.ts';
 
@@ -20,7 +20,13 @@ export type RequestTurn = FromRun & {
   messages: Message[];
 };
 
-export type EndTurn = FromRun & { type: 'EndTurn'; messages: Message[]; state?: Json; unknownCalls?: UnknownCalls };
+export type EndTurn = FromRun & {
+  type: 'EndTurn';
+  messages: Message[];
+  summaries?: Summary[];
+  state?: Json;
+  unknownCalls?: UnknownCalls;
+};
 
 export type ThreadCommand = RequestTurn | EndTurn | ErasureCommand;
 
@@ -80,9 +86,14 @@ function withdraw(thread: Thread, { at, runId }: EndTurn): Decision {
   return ok(status === 'queued' ? [{ type: 'TurnWithdrawn', at, runId }] : []);
 }
 
-function end(thread: Thread, { at, runId, messages, state, unknownCalls }: EndTurn): Decision {
+function end(thread: Thread, { at, runId, messages, summaries = [], state, unknownCalls }: EndTurn): Decision {
   const place = { parentSequence: thread.head, firstSequence: thread.entries.size + 1 };
-  return ok([{ type: 'TurnEnded', at, runId, ...place, unknownCalls, content: { messages, state } }]);
+  return ok([
+    ...summaries.map(
+      ({ through, text }): ThreadEvent => ({ type: 'SummaryRecorded', at, runId, through, content: { text } }),
+    ),
+    { type: 'TurnEnded', at, runId, ...place, unknownCalls, content: { messages, state } },
+  ]);
 }
 
 export const threadTaken = (threadId: string): Result<never> =>

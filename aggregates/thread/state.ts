@@ -30,6 +30,8 @@ export type Thread = Readonly<{
   sequencesById: PersistentMap<string, readonly number[]>;
   children: PersistentMap<number, readonly number[]>;
   callIds: PersistentSet<string>;
+  /** By the last message that each covers. */
+  summaries: PersistentMap<number, string>;
   /** The last message of the current line. */
   head: number;
   holder: string | null;
@@ -56,6 +58,7 @@ export const initial: Thread = {
   sequencesById: PersistentMap(),
   children: PersistentMap(),
   callIds: PersistentSet(),
+  summaries: PersistentMap(),
   head: 0,
   holder: null,
   queue: [],
@@ -118,6 +121,8 @@ export function evolve(before: Thread, event: ThreadEvent): Thread {
         unknownCalls: event.unknownCalls ?? thread.unknownCalls,
       };
     }
+    case 'SummaryRecorded':
+      return { ...thread, summaries: thread.summaries.set(event.through, event.content.text) };
     case 'TurnWithdrawn':
       return {
         ...thread,

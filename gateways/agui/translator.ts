@@ -30,6 +30,12 @@ const pointerTo = (key: string): string => `/${key.replaceAll('~', '~0').replace
 
 const knowsItsHistory = (run: Run): boolean => run.status !== 'new' && (run.turn === 'held' || run.turn === 'none');
 
+/** A run's plan is one activity, which each change replaces. */
+const planOf = ({ id, plan: steps }: Run): AGUIEvent[] =>
+  steps
+    ? [{ type: EventType.ACTIVITY_SNAPSHOT, messageId: `${id}:plan`, activityType: 'plan', content: { steps } }]
+    : [];
+
 /** Turns one run's feed into the AG-UI events that lie between a stream's first and its last. */
 export class Translator {
   readonly modelCalls: ModelCall[] = [];
@@ -72,7 +78,7 @@ export class Translator {
     const { run } = item;
     switch (item.type) {
       case 'begin':
-        return this.state(run);
+        return [...this.state(run), ...planOf(run)];
       case 'live':
         return this.live(run, item.chunk);
       case 'event':
@@ -96,6 +102,8 @@ export class Translator {
         return event.content ? this.state(run) : [];
       case 'StateMerged':
         return this.stateChanges(run, event.content.changes);
+      case 'PlanRecorded':
+        return planOf(run);
       case 'StepStarted':
         this.openSteps.add(event.path);
         return [{ type: EventType.STEP_STARTED, stepName: event.path }];

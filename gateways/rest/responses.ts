@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { Plan } from '../../aggregates/run/plan.ts';
 import { RUN_STATUSES } from '../../aggregates/run/state.ts';
 import { loops } from '../../projections/loops.ts';
 import { interrupts, messages, runSteps, runs, threads } from '../../projections/tables/schema.ts';
@@ -19,6 +20,7 @@ export const Receipt = z.object({ run_id: z.string(), status: z.enum(RUN_STATUSE
 
 export const RunDetail = rowSchema(runs)
   .extend({
+    plan: Plan.nullable().describe('The plan that its agent has recorded, if any.'),
     interrupts: z
       .array(rowSchema(interrupts).extend({ id: z.string().describe('The same as interrupt_id.') }))
       .describe('Its open questions.'),

@@ -4,6 +4,7 @@ import { interruptRow, runRow } from '../../projections/tables/index.ts';
 /** An interrupt has AG-UI's `id` beside the tables' `interrupt_id`, so that a client of either can answer it. */
 export const runDetail = (run: Run): object => ({
   ...runRow(run),
+  plan: run.plan ?? null,
   interrupts: openWaitsOf(run)
     .filter(needsPerson)
     .map((wait) => ({ id: wait.id, ...interruptRow(run, wait) })),

@@ -30,6 +30,7 @@ function addsMessages(event: ThreadEvent): event is TurnEvent {
     case 'ThreadOpened':
     case 'TurnQueued':
     case 'TurnWithdrawn':
+    case 'SummaryRecorded':
     case 'ThreadErasureRequested':
     case 'ThreadErased':
     case 'ThreadPurged':

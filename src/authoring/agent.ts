@@ -1,8 +1,9 @@
-import type { BusyPolicy } from '../../aggregates/definition/definition.ts';
+import type { BuiltInName, BusyPolicy } from '../../aggregates/definition/definition.ts';
 import type { JsonObject } from '../../aggregates/json.ts';
 import type { Principal } from '../../aggregates/principal.ts';
 import type { LanguageModel } from '../../gateways/models/language-model.ts';
 import type { SomeFlow } from './flow/flow.ts';
+import type { Memory } from './memory.ts';
 import type { OutputOf, Schema } from './schema.ts';
 import type { RunContext, Service } from './tool.ts';
 
@@ -12,9 +13,9 @@ type CallOf<Of> =
         string]
     : never;
 
-/** A call of one of these services' tools, of a flow, or of a tool that the front end offers. `tool` narrows `input`. */
+/** A call of one of these services' tools, of a flow, or of a built-in or front-end tool. `tool` narrows `input`. */
 export type ToolCall<Services extends readonly Service[] = readonly Service[]> = RunContext &
-  (CallOf<Services[number]> | { tool: `${'frontend' | 'flow'}.${string}`; input: JsonObject });
+  (CallOf<Services[number]> | { tool: `${'frontend' | 'flow'}.${string}` | BuiltInName; input: JsonObject });
 
 /** `allow`, which is also what returning nothing means, leaves the tool's own `approval` in force. */
 // biome-ignore lint/suspicious/noConfusingVoidType: a hook with no return statement must compile.
@@ -54,8 +55,12 @@ export type Agent<
   approve?: NoInfer<(call: ToolCall<Services>) => Ruling | Promise<Ruling>>;
   /** The first is the outermost. */
   wrap?: NoInfer<Wrapper<Services>> | NoInfer<Wrapper<Services>>[];
-  /** Shows the model only the newest messages. */
-  memory?: { messages: number };
+  /** What the model is shown of earlier turns. By default, the newest that fit in LIMIT_MEMORY_TOKENS. */
+  memory?: Memory;
+  /** Offers the `plan` tool. The run then succeeds only with no step of its plan open. */
+  plan?: boolean;
+  /** Offers the `request_input` tool, with which the model asks the person a question and waits. */
+  requestInput?: boolean;
   /** What a second run on a busy thread does. The default is `queue`. */
   onBusy?: BusyPolicy;
 };

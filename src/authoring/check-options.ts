@@ -4,6 +4,7 @@ import { Code } from '../../aggregates/identifiers.ts';
 import { describeProblems, problemsOf } from '../../aggregates/refusal.ts';
 import { isLanguageModel } from '../../gateways/models/language-model.ts';
 import { SetupError } from '../setup-error.ts';
+import { MemoryOptions } from './memory.ts';
 import { isSchema } from './schema.ts';
 
 // Every object is strict, because a misspelt `approval` would otherwise let a tool run unguarded.
@@ -65,7 +66,9 @@ export const AgentOptions = z.strictObject({
   budget: z.strictObject({ tokens: count }).optional(),
   approve: callback.optional(),
   wrap: must((value) => [value].flat().every(isFunction), 'a function or a list of functions').optional(),
-  memory: z.strictObject({ messages: count }).optional(),
+  memory: MemoryOptions.optional(),
+  plan: z.boolean().optional(),
+  requestInput: z.boolean().optional(),
   onBusy: z.enum(['queue', 'reject', 'replace']).optional(),
 });
 

@@ -4,16 +4,18 @@ import { WIRE_NAME } from '../../aggregates/identifiers.ts';
 import type { Limits } from '../../aggregates/limits.ts';
 import { CHAT_AGENT } from '../../projections/model-request.ts';
 import type { Agent, App } from './agent.ts';
+import { builtInToolsOf } from './built-ins.ts';
 import { AgentOptions, AppOptions, checkOptions, mistake, subjectOf } from './check-options.ts';
 import { compileServices, shownToModels } from './compile-tools.ts';
 import { type CompiledAgent, withCodeOf } from './compiled.ts';
 import { AppFlows } from './flow/app-flows.ts';
+import { compileMemory } from './memory.ts';
 
 export type { CompiledAgent };
 
-function checkOffered(flows: ToolDefinition[], tools: ToolDefinition[], subject: string): void {
+function checkOffered(others: ToolDefinition[], tools: ToolDefinition[], subject: string): void {
   const taken = new Set(tools.map(({ wireName }) => wireName));
-  for (const { name, wireName, inputSchema } of flows) {
+  for (const { name, wireName, inputSchema } of others) {
     if (inputSchema.type !== 'object') throw mistake(subject, `models need the input of ${name} to be a z.object()`);
     if (!WIRE_NAME.test(wireName)) throw mistake(subject, `models need ${wireName} to be at most 64 characters`);
     if (taken.has(wireName)) throw mistake(subject, `two tools are ${wireName} to a model. Rename or remove one`);
@@ -23,22 +25,24 @@ function checkOffered(flows: ToolDefinition[], tools: ToolDefinition[], subject:
 
 function compileAgent(code: Agent, subject: string, limits: Limits, flows: ToolDefinition[] = []): CompiledAgent {
   const tools = compileServices(code.services ?? [], subject, limits);
+  const others = [...flows, ...builtInToolsOf(code, limits)];
   checkOffered(
-    flows,
+    others,
     tools.map(({ definition }) => definition),
     subject,
   );
   const config = {
     instructions: typeof code.instructions === 'function' ? null : (code.instructions ?? ''),
     model: typeof code.model === 'string' ? code.model : null,
-    tools: [...tools.map(({ definition }) => definition), ...flows],
+    tools: [...tools.map(({ definition }) => definition), ...others],
     outputSchema: code.output && shownToModels(code.output, subject, 'output'),
     maxSteps: code.maxSteps ?? limits.modelTurns,
     loopLimit: code.loopLimit ?? limits.equalToolCalls,
     modelAttempts: limits.modelAttempts,
     toolResultSeenBytes: limits.toolResultSeenBytes,
     budget: structuredClone(code.budget),
-    memory: structuredClone(code.memory),
+    memory: compileMemory(code.memory, limits),
+    planReminders: code.plan ? limits.planReminders : undefined,
   };
   const definition: Definition = {
     agentCode: code.name,
@@ -51,9 +55,13 @@ function compileAgent(code: Agent, subject: string, limits: Limits, flows: ToolD
   return { definition, checksum: checksum(definition), code, tools: byName, flowInputs: new Map(), nodes: new Map() };
 }
 
-/** The agent behind POST /api/chat: one turn of the default model, and nothing else. */
+/** The agent behind POST /api/chat: one turn of the default model, on all that its caller sends. */
 export const compileChatAgent = (limits: Limits): CompiledAgent => ({
-  ...compileAgent({ name: CHAT_AGENT, maxSteps: 1 }, 'The chat agent', limits),
+  ...compileAgent(
+    { name: CHAT_AGENT, maxSteps: 1, memory: { messages: Number.MAX_SAFE_INTEGER } },
+    'The chat agent',
+    limits,
+  ),
   builtIn: true,
 });
 

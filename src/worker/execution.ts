@@ -5,11 +5,12 @@ import { mustAbort } from '../../aggregates/run/next/wind-down.ts';
 import { toolOf } from '../../aggregates/run/nodes.ts';
 import { type Run, type Step, stepAt } from '../../aggregates/run/state.ts';
 import { holds, revisionOf } from '../../aggregates/run/work.ts';
+import type { Thread } from '../../aggregates/thread/state.ts';
 import type { Lease } from './lease.ts';
 import { performModel } from './perform-model.ts';
 import { type Performed, ToolPerformance } from './perform-tool.ts';
 import type { Surroundings } from './surroundings.ts';
-import { gatherVerdict } from './verdicts.ts';
+import { gatherVerdict, readsThread } from './verdicts.ts';
 import { persistently, sleep } from './waiting.ts';
 
 export type Host = {
@@ -73,7 +74,10 @@ export class Execution {
       this.reviewing.add(path);
       asked = true;
       this.guarded(async () => {
-        const verdict = await gatherVerdict(this.host.surroundings, run, step, this.host.stopped);
+        const { surroundings, stopped } = this.host;
+        const thread = readsThread(surroundings, run, step) ? await this.threadOf(run) : undefined;
+        if (thread?.remains) return;
+        const verdict = await gatherVerdict(surroundings, run, step, stopped, thread);
         if (this.isOver || this.isDraining) return;
         await this.send({ type: 'ReviewStep', path, revision: revisionOf(step), verdict, ...this.fence });
         this.reviewing.delete(path);
@@ -167,14 +171,10 @@ export class Execution {
   private async perform(run: Run, step: Step, stop: AbortSignal): Promise<Performed> {
     const { surroundings } = this.host;
     const { context, catalog } = surroundings;
-    const { threadId, agentCode, definitionChecksum } = run.origin;
+    const { agentCode, definitionChecksum } = run.origin;
     if (step.kind === 'model') {
-      const thread = threadId === undefined ? undefined : await this.persistently(() => context.threads.load(threadId));
-      if (thread?.remains) {
-        // After a crash the run may be taken up before its thread has told it. No model is sent an erased thread.
-        await this.send({ type: 'EraseRun' });
-        return { outcome: { status: 'cancelled' } };
-      }
+      const thread = await this.threadOf(run);
+      if (thread?.remains) return { outcome: { status: 'cancelled' } };
       return { outcome: await performModel(surroundings, run, step, thread, stop) };
     }
     const agent = catalog.find(agentCode);
@@ -184,6 +184,14 @@ export class Execution {
     const wrappers = [agent?.code.wrap ?? []].flat();
     const mayStart = (): Promise<boolean> => this.confirmClaim(stop).catch(() => false);
     return new ToolPerformance(surroundings, { run, step, pinned, code, wrappers, stop, mayStart }).perform();
+  }
+
+  /** After a crash a run may be taken up before its erased thread has told it. No model or memory is shown that thread. */
+  private async threadOf({ origin: { threadId } }: Run): Promise<Thread | undefined> {
+    if (threadId === undefined) return undefined;
+    const thread = await this.persistently(() => this.host.surroundings.context.threads.load(threadId));
+    if (thread.remains) await this.send({ type: 'EraseRun' });
+    return thread;
   }
 
   /** Waits until the lease holds. If it has lapsed since the claim, the claim must be seen to be still there. */

@@ -2,10 +2,12 @@ import { digest } from '../../aggregates/digest.ts';
 import { WIRE_NAME } from '../../aggregates/identifiers.ts';
 import { callsOf, textOf } from '../../aggregates/message.ts';
 import type { StepOutcome } from '../../aggregates/run/commands.ts';
+import type { ModelCall } from '../../aggregates/run/events.ts';
 import { configOf, loopAround } from '../../aggregates/run/next/loop-config.ts';
 import type { Run, Step } from '../../aggregates/run/state.ts';
 import type { Thread } from '../../aggregates/thread/state.ts';
 import { callModel } from '../../gateways/models/call-model.ts';
+import { MAX_SUMMARY_BYTES } from '../../projections/memory/compaction.ts';
 import { modelRequestOf, requestDigestOf } from '../../projections/model-request.ts';
 import { parseOutput } from './structured-output.ts';
 import type { Surroundings } from './surroundings.ts';
@@ -23,6 +25,14 @@ function callNamer(run: Run, step: Step, thread: Thread | undefined): (providers
     used.add(id);
     return id;
   };
+}
+
+/** Half a summary would stand for the whole history for good, so it is not kept. */
+function summaryOutcome(text: string, modelCall: ModelCall): StepOutcome {
+  const isWhole = text !== '' && modelCall.finishReason !== 'length' && modelCall.finishReason !== 'content-filter';
+  return isWhole && Buffer.byteLength(text) <= MAX_SUMMARY_BYTES
+    ? { status: 'success', output: text, modelCall }
+    : { ...failed(`The summary is empty, cut short or longer than ${MAX_SUMMARY_BYTES} bytes.`), modelCall };
 }
 
 /** One attempt at a model turn. `stop` aborts when the attempt is no longer wanted. */
@@ -70,6 +80,7 @@ export async function performModel(
     };
   }
   const { parts, finishReason } = result;
+  if (step.summarizes !== undefined) return summaryOutcome(textOf(parts).trim(), { ...modelCall, finishReason });
   const calls = callsOf(parts).length;
   if (calls > limits.toolCallsPerTurn) {
     const limit = `at most ${limits.toolCallsPerTurn} are allowed (LIMIT_TOOL_CALLS_PER_TURN)`;

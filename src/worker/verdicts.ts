@@ -1,21 +1,33 @@
-import type { Definition } from '../../aggregates/definition/definition.ts';
+import type { AgentLoopConfig, Definition } from '../../aggregates/definition/definition.ts';
 import { isJsonObject, type Json } from '../../aggregates/json.ts';
+import { builtInOf } from '../../aggregates/run/built-ins/index.ts';
 import type { Verdict } from '../../aggregates/run/commands.ts';
 import type { ErrorCode } from '../../aggregates/run/events.ts';
 import { configOf } from '../../aggregates/run/next/loop-config.ts';
 import { toolOf } from '../../aggregates/run/nodes.ts';
 import type { Call, Run, Step } from '../../aggregates/run/state.ts';
+import type { Thread } from '../../aggregates/thread/state.ts';
+import { historyOf } from '../../projections/memory/history.ts';
+import { recollect } from '../../projections/memory/remember.ts';
 import type { Ruling } from '../authoring/agent.ts';
 import type { CompiledAgent } from '../authoring/compile.ts';
 import { isRepeatable } from '../authoring/tool.ts';
 import type { HideSecrets } from '../secrets.ts';
 import { withNodeContext } from './node-context.ts';
+import { askOwnMemory } from './own-memory.ts';
 import type { Surroundings } from './surroundings.ts';
 import { parseInput } from './tool-input.ts';
 import { answerWithin, describeThrown, remark, runContextOf, toolCallOf } from './user-code.ts';
 
 /** `asking` names the piece of the user's code whose turn it is, so that a throw or a silence can be laid at its door. */
-type Inquiry = { agent: CompiledAgent | undefined; definition: Definition; run: Run; step: Step; asking: string };
+type Inquiry = {
+  agent: CompiledAgent | undefined;
+  definition: Definition;
+  run: Run;
+  step: Step;
+  asking: string;
+  blamed: ErrorCode;
+};
 
 const refuse = (code: ErrorCode, message: string): Verdict => ({ ruling: 'refuse', error: { code, message } });
 
@@ -51,7 +63,7 @@ async function judgeCall(inquiry: Inquiry, call: Call): Promise<Verdict> {
     return refuse('tool_gone', `The tool ${step.name} no longer exists: it was removed after this run began.`);
   }
   inquiry.asking = `The input schema of ${step.name}`;
-  const schema = call.runner === 'flow' ? agent?.flowInputs.get(step.name) : tool?.input;
+  const schema = call.runner === 'flow' ? agent?.flowInputs.get(step.name) : (builtInOf(step) ?? tool)?.input;
   const parsed = schema ? await parseInput(schema, run, step) : { input: call.proposed };
   if ('why' in parsed) return refuse('invalid_input', parsed.why);
   const { input } = parsed;
@@ -71,13 +83,37 @@ async function writeInstructions({ agent, run }: Inquiry): Promise<Verdict> {
     : refuse('instructions_error', 'The instructions function must give text.');
 }
 
+/** What a loop begins with: its instructions, unless they are pinned, and what its memory decides. */
+async function prepareLoop(inquiry: Inquiry, thread: Thread | undefined): Promise<Verdict> {
+  const { agent, definition, run, step } = inquiry;
+  const config = configOf(run, definition, step);
+  const verdict: Verdict = config.instructions === null ? await writeInstructions(inquiry) : { ruling: 'allow' };
+  if (verdict.ruling === 'refuse' || !decidesAtStart(config)) return verdict;
+  inquiry.asking = 'The memory function';
+  inquiry.blamed = 'memory_error';
+  const history = historyOf(run, thread);
+  const own = config.memory?.isCustom && agent?.code.memory;
+  if (typeof own !== 'function') return { ...verdict, memory: recollect(history, config) };
+  const choice = await askOwnMemory(own, run, history);
+  return 'why' in choice ? refuse('memory_error', choice.why) : { ...verdict, ...choice };
+}
+
+const decidesAtStart = ({ memory }: AgentLoopConfig): boolean =>
+  !!(memory?.summarize || memory?.recall || memory?.isCustom);
+
+/** Whether `gatherVerdict` must be given the run's thread. */
+export const readsThread = ({ context }: Surroundings, run: Run, step: Step): boolean =>
+  step.kind === 'agent_loop' &&
+  decidesAtStart(configOf(run, context.definitions.of(run.origin.definitionChecksum), step));
+
 function fitToRecord(verdict: Verdict, hideSecrets: HideSecrets): Verdict {
   if (verdict.ruling === 'refuse') return refuse(verdict.error.code, remark(verdict.error.message, hideSecrets));
-  const { reason, instructions } = verdict;
+  const { reason, instructions, notes } = verdict;
   return {
     ...verdict,
     reason: reason && remark(reason, hideSecrets),
     instructions: instructions && hideSecrets(instructions),
+    notes: notes?.map((note) => hideSecrets(note)),
   };
 }
 
@@ -90,25 +126,27 @@ export async function gatherVerdict(
   run: Run,
   step: Step,
   stopped?: AbortSignal,
+  thread?: Thread,
 ): Promise<Verdict> {
   const definition = context.definitions.of(run.origin.definitionChecksum);
-  if (step.kind === 'agent_loop' && configOf(run, definition, step).instructions !== null) return { ruling: 'allow' };
-  const inquiry = {
+  const config = step.kind === 'agent_loop' && configOf(run, definition, step);
+  if (config && config.instructions !== null && !decidesAtStart(config)) return { ruling: 'allow' };
+  const inquiry: Inquiry = {
     agent: catalog.find(run.origin.agentCode),
     definition,
     run,
     step,
     asking: 'The instructions function',
+    blamed: step.call ? 'guard_error' : 'instructions_error',
   };
-  const code = step.call ? 'guard_error' : 'instructions_error';
   const timeoutMs = toolOf(run, definition, step)?.timeoutMs ?? context.limits.toolTimeoutMs;
   try {
-    const judging = step.call ? judgeCall(inquiry, step.call) : writeInstructions(inquiry);
+    const judging = step.call ? judgeCall(inquiry, step.call) : prepareLoop(inquiry, thread);
     const verdict = await answerWithin(context.timers, timeoutMs, judging, stopped);
     if (verdict) return fitToRecord(verdict, hideSecrets);
-    return refuse(code, `${inquiry.asking} gave no answer within ${timeoutMs} ms.`);
+    return refuse(inquiry.blamed, `${inquiry.asking} gave no answer within ${timeoutMs} ms.`);
   } catch (thrown) {
     logger.warn({ runId: run.id, step: step.path }, `${inquiry.asking} threw.`);
-    return refuse(code, `${inquiry.asking} threw: ${describeThrown(thrown, hideSecrets)}`);
+    return refuse(inquiry.blamed, `${inquiry.asking} threw: ${describeThrown(thrown, hideSecrets)}`);
   }
 }

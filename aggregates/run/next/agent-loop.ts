@@ -2,9 +2,12 @@ import { type AgentLoopConfig, FRONTEND_SERVICE } from '../../definition/definit
 import { isJsonObject, type Json, nestsDeeperThan, parseJson, toJson } from '../../json.ts';
 import { DEFAULT_LIMITS } from '../../limits.ts';
 import { type CallPart, callsOf } from '../../message.ts';
+import { outOfReminders } from '../built-ins/plan.ts';
 import type { RunEvent } from '../events.ts';
+import { openStepsOf } from '../plan.ts';
 import { type Run, type Step, stepAt } from '../state.ts';
 import { callOf, endedWith } from '../step-events.ts';
+import { nextSummary } from '../summaries.ts';
 import { exhausted } from './loop-config.ts';
 
 /** How often a model may answer in a shape that the agent's `output` schema refuses. */
@@ -41,23 +44,38 @@ function mayTryAgain(run: Run, loop: Step, turn: Step): boolean {
   return isInvalid(turn) && loop.children.count((path) => isInvalid(stepAt(run, path))) < MAX_INVALID_OUTPUTS;
 }
 
+/** What follows from a model turn, unless that is another one. */
+function afterTurn(run: Run, config: AgentLoopConfig, step: Step, turn: Step, at: string): RunEvent[] | undefined {
+  const { path, loop } = step;
+  if (turn.error) return mayTryAgain(run, step, turn) ? undefined : [endedWith(at, path, 'failed', turn.error)];
+  const calls = callsOf(turn.parts ?? []);
+  if (calls.length > 0) {
+    const first = (loop?.calls ?? 0) + 1;
+    return calls.map((call, index) => scheduleCall(run, step, config, call, `${path}/call-${first + index}`, at));
+  }
+  if (config.planReminders === undefined || openStepsOf(run.plan ?? []).length === 0) {
+    return [{ type: 'StepEnded', at, path, status: 'success', outputFrom: turn.path }];
+  }
+  const failure = outOfReminders(run, step, config.planReminders);
+  return failure && [endedWith(at, path, 'failed', failure)];
+}
+
 /** What an agent loop does once none of its steps is open: call the model, call its tools, or end. */
 export function advanceLoop(run: Run, config: AgentLoopConfig, step: Step, at: string): RunEvent[] {
   const { path, loop } = step;
   const lastPath = step.children.last();
-  const turn = lastPath === undefined ? undefined : stepAt(run, lastPath);
-  if (turn?.kind === 'model') {
-    if (turn.error && !mayTryAgain(run, step, turn)) return [endedWith(at, path, 'failed', turn.error)];
-    if (!turn.error) {
-      const calls = callsOf(turn.parts ?? []);
-      if (calls.length === 0) return [{ type: 'StepEnded', at, path, status: 'success', outputFrom: turn.path }];
-      const first = (loop?.calls ?? 0) + 1;
-      return calls.map((call, index) => scheduleCall(run, step, config, call, `${path}/call-${first + index}`, at));
-    }
-  }
+  const last = lastPath === undefined ? undefined : stepAt(run, lastPath);
+  const following = last?.kind === 'model' && last.summarizes === undefined && afterTurn(run, config, step, last, at);
+  if (following) return following;
   const limit = exhausted(loop, config);
   if (limit) return [endedWith(at, path, 'failed', limit)];
   return [
-    { type: 'StepScheduled', at, path: `${path}/turn-${(loop?.turns ?? 0) + 1}`, kind: 'model', name: step.name },
+    nextSummary(step, last, at) ?? {
+      type: 'StepScheduled',
+      at,
+      path: `${path}/turn-${(loop?.turns ?? 0) + 1}`,
+      kind: 'model',
+      name: step.name,
+    },
   ];
 }

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { type Definition, mayRunAgain, type ToolDefinition } from '../../definition/definition.ts';
 import { isJsonObject, type Json } from '../../json.ts';
 import { missingScopes } from '../../principal.ts';
+import { builtInOf } from '../built-ins/index.ts';
 import type { Verdict } from '../commands.ts';
 import { callDigest, idempotencyKeyOf } from '../derived-ids.ts';
 import type { Failure, RunEvent } from '../events.ts';
@@ -30,6 +31,11 @@ const scopes: Guard = ({ run, tool }) => {
   return { code: 'missing_scopes', message: `The user may not use this tool. Missing scopes: ${missing.join(', ')}.` };
 };
 
+const plan: Guard = ({ run, step, call }) => {
+  const builtIn = builtInOf(step);
+  return builtIn?.againstPlan?.(run, builtIn.input.parse(call.proposed));
+};
+
 // A tool whose result no model turn is left to read must not run.
 const stepsAndBudget: Guard = ({ run, definition, step, call }) => {
   if (call.id === undefined) return undefined;
@@ -48,7 +54,7 @@ const loopLimit: Guard = ({ run, definition, step, call }) => {
 const approveHook: Guard = ({ verdict }) => (verdict.ruling === 'refuse' ? verdict.error : undefined);
 
 /** In order. Cancellation comes before them all: a run that is stopping has no step left to review. */
-const GUARDS: readonly Guard[] = [input, scopes, stepsAndBudget, loopLimit, approveHook];
+const GUARDS: readonly Guard[] = [input, scopes, plan, stepsAndBudget, loopLimit, approveHook];
 
 /** An attempt was cut off, and running it again is not known to be safe. */
 function cutOff({ step, call, tool, verdict }: Review): boolean {
@@ -76,13 +82,13 @@ export function guardCall(
   call: Call,
   verdict: Verdict,
   at: string,
-): RunEvent {
+): RunEvent[] {
   const tool = toolOf(run, definition, step);
   const review: Review = { run, definition, step, call, tool, verdict };
-  if (cutOff(review)) return askAboutOutcome(review, at, `${step.name} was interrupted while it ran.`);
+  if (cutOff(review)) return [askAboutOutcome(review, at, `${step.name} was interrupted while it ran.`)];
   for (const guard of GUARDS) {
     const failure = guard(review);
-    if (failure) return stopCall(review, failure, at);
+    if (failure) return [stopCall(review, failure, at)];
   }
 
   const passed = verdict.ruling === 'refuse' ? undefined : verdict;
@@ -90,22 +96,26 @@ export function guardCall(
   const parsed = call.checked || isDeepStrictEqual(final, call.proposed) ? undefined : final;
   const hasDoubts = Object.keys(run.unknownCalls).length > 0;
   if (hasDoubts && !call.cleared && step.attempt === 0 && callDigest(step.name, final) in run.unknownCalls) {
-    return askAboutOutcome(review, at, `The outcome of an earlier, equal call of ${step.name} is unknown.`, parsed);
+    return [askAboutOutcome(review, at, `The outcome of an earlier, equal call of ${step.name} is unknown.`, parsed)];
   }
   if (!call.approved && step.attempt === 0 && (verdict.ruling === 'ask' || tool?.approval === 'always')) {
-    return waitOpened(run, step, at, {
-      reason: 'tool_call',
-      approverScope: tool?.approverScope,
-      expiresAt: deadline(at, tool?.approvalTimeoutMs),
-      content: { message: passed?.reason ?? `Allow ${step.name}?`, input: parsed },
-    });
+    return [
+      waitOpened(run, step, at, {
+        reason: 'tool_call',
+        approverScope: tool?.approverScope,
+        expiresAt: deadline(at, tool?.approvalTimeoutMs),
+        content: { message: passed?.reason ?? `Allow ${step.name}?`, input: parsed },
+      }),
+    ];
   }
-  if (call.runner === 'frontend') return waitOpened(run, step, at, { reason: 'frontend_tool' });
+  if (call.runner === 'frontend') return [waitOpened(run, step, at, { reason: 'frontend_tool' })];
+  const builtIn = builtInOf(step);
+  if (builtIn) return builtIn.begin(run, step, final, at);
   const content = parsed === undefined ? undefined : { input: parsed };
   if (call.runner === 'flow') {
     const expiresAt = deadline(at, nodeAt(run, definition, step.path)?.timeoutMs);
-    return { type: 'StepStarted', at, path: step.path, expiresAt, content };
+    return [{ type: 'StepStarted', at, path: step.path, expiresAt, content }];
   }
   const idempotencyKey = call.idempotencyKey ?? idempotencyKeyOf(run, step);
-  return { type: 'StepStarted', at, path: step.path, idempotencyKey, content };
+  return [{ type: 'StepStarted', at, path: step.path, idempotencyKey, content }];
 }

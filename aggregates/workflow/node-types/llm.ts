@@ -53,6 +53,7 @@ export const llm = nodeType(
       modelRetryDelayMs: retry?.delay_ms,
       codeName: rest.code_name,
       toolResultSeenBytes: limits.toolResultSeenBytes,
+      memory: { tokens: limits.memoryTokens },
     };
     return { type: 'llm', config, timeoutMs: rest.timeout_ms };
   },

@@ -1,0 +1,13 @@
+import type { z } from 'zod';
+import type { Failure, RunEvent } from '../events.ts';
+import type { Run, Step } from '../state.ts';
+
+/** A tool that the Run carries out itself, within the decision that lets the call through. */
+export type BuiltIn<Input = unknown> = {
+  description: string;
+  input: z.ZodType<Input>;
+  /** Why the run's plan does not allow this call, if so. */
+  againstPlan?(run: Run, input: Input): Failure | undefined;
+  /** Ends the call, or makes it wait. */
+  begin(run: Run, step: Step, input: Input, at: string): RunEvent[];
+};
