@@ -43,30 +43,29 @@ export type PublishResult = { id: string; runs: { id: string; flow: string; stat
 
 type AnswerOf<Agent> = Agent extends { output?: infer Output extends Schema } ? Recorded<OutputOf<Output>> : Json;
 
-type AnyInput = string | object;
-
-/** What each agent and flow takes and gives, by its name. */
-type Served<Agents extends readonly SomeAgent[], Flows extends readonly SomeFlow[]> = {
-  [Agent in Agents[number] as Agent['name']]: { input: AnyInput; output: AnswerOf<Agent> };
-} & {
-  [Flow in Flows[number] as Flow['name']]: {
-    input: unknown extends FlowInput<Flow> ? AnyInput : FlowInput<Flow>;
-    output: Recorded<FlowOutput<Flow>>;
-  };
+type Answers<Served extends SomeAgent | SomeFlow> = {
+  [Each in Served as Each['name']]: '~flow' extends keyof Each ? Recorded<FlowOutput<Each>> : AnswerOf<Each>;
 };
 
-type Part<Of, Key extends 'input' | 'output'> = Of extends Record<Key, infer Value> ? Value : never;
+type InputTo<Flows extends readonly SomeFlow[], Name> =
+  {
+    [Each in Flows[number] as Each['name']]: FlowInput<Each>;
+  } extends Record<Name & string, infer Input>
+    ? unknown extends Input
+      ? string | object
+      : Input
+    : string | object;
 
 export type Runtime<
   Agents extends readonly SomeAgent[] = readonly SomeAgent[],
   Flows extends readonly SomeFlow[] = [],
 > = {
   /** Resolves when the run has ended or waits for a person, or as `queued` when the run ahead on its thread does. */
-  run<Name extends keyof Served<Agents, Flows>>(
+  run<Name extends keyof Answers<Agents[number] | Flows[number]>>(
     name: Name,
-    input: Part<Served<Agents, Flows>[Name], 'input'>,
+    input: InputTo<Flows, Name>,
     options?: RunOptions,
-  ): Promise<RunResult<Part<Served<Agents, Flows>[Name], 'output'>>>;
+  ): Promise<RunResult<Answers<Agents[number] | Flows[number]>[Name]>>;
   get(runId: string, options?: CallOptions): Promise<RunResult>;
   /** Answers interrupts, and resolves as `run` does. */
   resume(runId: string, answers: ResumeEntry[], options?: CallOptions): Promise<RunResult>;

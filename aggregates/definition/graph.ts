@@ -25,6 +25,9 @@ export function placeOf(graph: Graph, key: string): Place {
 
 export const isAgent = ({ graph }: Definition): boolean => graph.nodes[0]?.type === 'agent_loop';
 
+/** Whether the node is only there to branch from or to join at. */
+export const handsOn = (node: GraphNode): boolean => node.type === 'noop' && node.config.plain === true;
+
 /** The keys of the nodes that have all ended by the time this one begins. */
 export function ancestorsOf(graph: Graph, key: string): Set<string> {
   const found = new Set([key]);

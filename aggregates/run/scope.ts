@@ -1,5 +1,5 @@
-import type { Definition } from '../definition/definition.ts';
-import { ancestorsOf, placesOf } from '../definition/graph.ts';
+import type { Definition, Graph } from '../definition/definition.ts';
+import { ancestorsOf, handsOn, placeOf, placesOf } from '../definition/graph.ts';
 import type { BY_NODE, Scope } from '../expression/scope.ts';
 import { questionOf } from '../input.ts';
 import type { Json } from '../json.ts';
@@ -13,15 +13,19 @@ export function graphsAround(run: Run, path: string): string[] {
   return isIteration ? [path, ...graphsAround(run, parentOf(parentOf(path)))] : [path];
 }
 
+const stepsAmong = (graph: Graph, keys: Iterable<string>): string[] =>
+  [...keys].filter((key) => !handsOn(placeOf(graph, key).node));
+
 /** The keys that a node may read under this name: those of nodes that cannot be running beside it. */
 export function readableFrom(run: Run, definition: Definition, path: string, name: (typeof BY_NODE)[number]): string[] {
   const keys: string[] = [];
   let node = path;
   for (const each of graphsAround(run, parentOf(path))) {
     const graph = graphAt(run, definition, each);
-    if (graph && name !== 'previous') keys.push(...ancestorsOf(graph, keyOf(node)));
+    if (graph && name !== 'previous') keys.push(...stepsAmong(graph, ancestorsOf(graph, keyOf(node))));
     node = parentOf(each);
-    if (graph && name === 'previous' && run.steps.get(node)?.kind === 'loop') return [...placesOf(graph).keys()];
+    if (graph && name === 'previous' && run.steps.get(node)?.kind === 'loop')
+      return stepsAmong(graph, placesOf(graph).keys());
   }
   return keys;
 }

@@ -76,9 +76,9 @@ export class AppCatalog implements Catalog {
 
   async checkToolInput(agentCode: string, toolName: string, input: Json): Promise<FieldProblem[]> {
     const agent = this.find(agentCode);
-    const tool = agent?.tools.get(toolName);
-    if (!agent || !tool) return [];
-    const { problems } = await parseWith(tool.input, structuredClone(input)).catch(() => ({
+    const schema = agent?.tools.get(toolName)?.input ?? agent?.flowInputs.get(toolName);
+    if (!agent || !schema) return [];
+    const { problems } = await parseWith(schema, structuredClone(input)).catch(() => ({
       problems: [{ field: '', reason: "made the tool's input schema throw" }],
     }));
     const offered = [...toolsIn(agent.definition.graph)];

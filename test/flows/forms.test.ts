@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { app, flow, service, tool } from 'refold';
 import { scriptedModel } from 'refold/testing';
 import { expect, test } from 'vitest';
@@ -39,7 +40,7 @@ test('a graph is an object, a path or a URL, and needs no model unless it asks o
       .map(([key, value]) => `${key}: ${JSON.stringify(value)}\r\n`)
       .join(''),
   );
-  const flows = [doubling].map((graph, index) => flow({ name: `f${index}`, graph }));
+  const flows = [doubling, json, pathToFileURL(yaml)].map((graph, index) => flow({ name: `f${index}`, graph }));
   const { runtime } = await open(app({ services: [math], flows }));
   for (const { name } of flows) expect((await runtime.run(name, { n: 3 })).output).toEqual({ n: 6 });
 });

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Definition, GraphNode } from '../../definition/definition.ts';
-import type { Place } from '../../definition/graph.ts';
+import { handsOn, type Place } from '../../definition/graph.ts';
 import { evaluate } from '../../expression/cel.ts';
 import type { Scope } from '../../expression/scope.ts';
 import { renderText, renderValue } from '../../expression/template.ts';
@@ -94,8 +94,6 @@ function beginMap(beginning: Beginning, { config }: GraphNode<'map'>): Begun {
   const input = items.value === beginning.input.value ? beginning.input : items;
   return withChildren(beginning, recorded(input), { concurrency, collectsFailures });
 }
-
-const handsOn = (node: GraphNode): boolean => node.type === 'noop' && node.config.plain === true;
 
 function begin(beginning: Beginning): Begun {
   const { node, path, input, at } = beginning;

@@ -3,12 +3,13 @@ import { checksum } from '../../../aggregates/digest.ts';
 import { toJson } from '../../../aggregates/json.ts';
 import type { Limits } from '../../../aggregates/limits.ts';
 import { compileWorkflow, type WorkflowEnvironment } from '../../../aggregates/workflow/compile.ts';
-import { describeWorkflowProblem, type WorkflowProblem } from '../../../aggregates/workflow/problems.ts';
+import { describeWorkflowProblem } from '../../../aggregates/workflow/problems.ts';
 import { SetupError } from '../../setup-error.ts';
 import { type CompiledTool, compileServices, definitionOfTool, shownToModels } from '../compile-tools.ts';
 import { type CompiledAgent, withCodeOf } from '../compiled.ts';
 import { parseWith, type Schema } from '../schema.ts';
 import type { Service } from '../tool.ts';
+import { readWorkflowFile } from '../workflow-file.ts';
 import type { FlowCode, SomeFlow } from './flow.ts';
 import type { StepList } from './step-list.ts';
 import { Translation } from './translate.ts';
@@ -24,7 +25,16 @@ export type Neighbours = {
   call(flow: SomeFlow): Callee;
 };
 
+function fileAt(location: string | URL, subject: string): unknown {
+  try {
+    return readWorkflowFile(location);
+  } catch (cause) {
+    throw new SetupError(`${subject}: ${(cause as Error).message}`, { cause });
+  }
+}
+
 function sourceOf({ name, prompt, output, services, graph, steps }: FlowCode, translation: Translation): unknown {
+  if (typeof graph === 'string' || graph instanceof URL) return fileAt(graph, `Flow ${name}: graph`);
   if (graph !== undefined) return graph;
   const oneStep = (start: StepList) => start.llm(name === 'start' ? 'prompt' : name, { prompt, output, services });
   return translation.workflowOf(steps ?? oneStep);
@@ -98,7 +108,11 @@ export function compileFlow(code: FlowCode, neighbours: Neighbours): CompiledAge
     names: { services: [...byService.keys()], flows: flows.map((flow) => String(flow?.name)) },
   };
   const compiled = compileWorkflow(source, environment);
-  const problems: WorkflowProblem[] = [...translation.problems, ...('problems' in compiled ? compiled.problems : [])];
+  const found = 'problems' in compiled ? compiled.problems : [];
+  const problems = [
+    ...translation.problems,
+    ...(code.graph === undefined ? found.map((each) => translation.asWritten(each)) : found),
+  ];
   if (problems.length > 0 || !('graph' in compiled)) {
     throw new SetupError(
       problems.map((each) => `${subject}: ${describeWorkflowProblem(each)}`.replace(/(?<![.?])$/, '.')),

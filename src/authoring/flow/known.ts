@@ -7,40 +7,48 @@ export type Flat<Value> = { [Key in keyof Value]: Value[Key] } & {};
 
 export type StepError = { code: string; message: string };
 
-export type KnownStep = {
-  output: unknown;
+// These two take their parts as arguments, which the compiler works out at once. Left for later, they would nest as
+// deep as the flow is long.
+
+export interface KnownStep<Output = unknown, From = string, Ended = string, Succeeded = string> {
+  output: Output;
   /** The steps that it follows. */
-  sources: string;
+  sources: From;
   /** Every step that has ended when it begins. */
-  before: string;
+  before: Ended;
   /** Those that have succeeded if it has, itself among them. */
-  sure: string;
-};
+  sure: Succeeded;
+}
 
-export type Known = {
-  steps: Record<string, KnownStep>;
+export interface Known<
+  All = Record<string, KnownStep>,
+  Last = string,
+  Doubtful = string,
+  Followed = string,
+  Around = object,
+  Outer = object,
+  OuterErrors = object,
+> {
+  steps: All;
   /** The step above. */
-  last: string;
+  last: Last;
   /** Steps with a condition, steps that handle an error, and those whose error is handled. */
-  doubtful: string;
+  doubtful: Doubtful;
   /** Steps that another follows. */
-  followed: string;
+  followed: Followed;
   /** What the flow, and any map or loop around these steps, adds to a function's context. */
-  around: object;
-  /** The outputs of the steps before that map or loop. */
-  outer: object;
-  outerErrors: object;
-};
-
-export type Beginning<Start, Around extends object, Outer extends object = object, Errors extends object = object> = {
-  steps: { start: { output: Start; sources: never; before: never; sure: 'start' } };
-  last: 'start';
-  doubtful: never;
-  followed: never;
   around: Around;
+  /** The outputs and errors of the steps before that map or loop. */
   outer: Outer;
-  outerErrors: Errors;
-};
+  outerErrors: OuterErrors;
+}
+
+export type Beginning<
+  Start,
+  Around extends object,
+  Outer extends object = object,
+  Errors extends object = object,
+> = Known<Record<'start', KnownStep<Start, never, never, 'start'>>, 'start', never, never, Around, Outer, Errors>;
 
 export type KeyIn<K extends Known> = keyof K['steps'] & string;
 
@@ -123,22 +131,15 @@ export type Readable<K extends Known, At extends Position> = K['around'] & {
   errors: ErrorsAt<K, At>;
 };
 
-export type With<K extends Known, Key extends string, At extends Position, Output> = {
-  steps: K['steps'] & {
-    [New in Key]: {
-      output: Output;
-      sources: Sources<K, At>;
-      before: Before<K, Sources<K, At>>;
-      sure: Key | Sure<K, At>;
-    };
-  };
-  last: Key;
-  doubtful: K['doubtful'] | Handled<At> | ([At['when'] | At['onError']] extends [never] ? never : Key);
-  followed: K['followed'] | Exclude<Sources<K, At>, Handled<At>>;
-  around: K['around'];
-  outer: K['outer'];
-  outerErrors: K['outerErrors'];
-};
+export type With<K extends Known, Key extends string, At extends Position, Output> = Known<
+  K['steps'] & Record<Key, KnownStep<Output, Sources<K, At>, Before<K, Sources<K, At>>, Key | Sure<K, At>>>,
+  Key,
+  K['doubtful'] | Handled<At> | ([At['when'] | At['onError']] extends [never] ? never : Key),
+  K['followed'] | Exclude<Sources<K, At>, Handled<At>>,
+  K['around'],
+  K['outer'],
+  K['outerErrors']
+>;
 
 type Ends<K extends Known> = Exclude<KeyIn<K>, K['followed'] | 'start'>;
 

@@ -47,7 +47,7 @@ export class Layout {
     this.last = key;
   }
 
-  workflow(): object {
+  workflow(): { entry_node: string; nodes: Draft[]; edges: Edge[]; output?: Json } {
     const { nodes, edges } = this;
     const [first, ...others] = edges.filter(({ from }) => from === START);
     const output = this.output();

@@ -24,6 +24,20 @@ const UNREADABLE: Node = { type: 'noop', config: {} };
 
 const retryOf = (retry: Tool['retry']) => retry && { attempts: retry.attempts, delay_ms: retry.delayMs };
 
+/** The options whose fields in a workflow have other names. */
+const OPTION_OF: Record<string, string> = {
+  timeout_ms: 'timeoutMs',
+  duration_ms: 'ms',
+  max_iterations: 'maxIterations',
+  max_steps: 'maxSteps',
+  output_schema: 'output',
+  response_schema: 'answer',
+  tool_name: 'tool',
+  'retry.delay_ms': 'retry.delayMs',
+};
+
+const pathOf = (parent: string | undefined, key: string): string => (parent === undefined ? key : `${parent}/${key}`);
+
 /** Writes a flow's steps as a workflow, and keeps the code that the workflow's names stand for. */
 export class Translation {
   readonly problems: WorkflowProblem[] = [];
@@ -34,6 +48,8 @@ export class Translation {
   readonly services = new Set<Service>();
   readonly flows = new Set<SomeFlow>();
   private readonly keys = new Set([START]);
+  /** The step that each condition is written on, by the node and field that the workflow has it under. */
+  private readonly conditions = new Map<string, string>();
 
   constructor(private readonly flowName: string) {}
 
@@ -46,12 +62,24 @@ export class Translation {
     }
     const layout = new Layout();
     for (const each of written) this.place(each, layout, parent);
-    return layout.workflow();
+    const workflow = layout.workflow();
+    for (const [index, { from, to }] of workflow.edges.entries()) {
+      this.conditions.set(`${pathOf(parent, from)} edges.${index}.when`, pathOf(parent, to));
+    }
+    return workflow;
+  }
+
+  /** A problem of the workflow, in the words that its steps were written in. */
+  asWritten({ node, field, reason }: WorkflowProblem): WorkflowProblem {
+    const conditional = this.conditions.get(`${node} ${field}`);
+    if (conditional) return { node: conditional, field: 'when', reason };
+    const option = field.replace(/^config\./, '');
+    return { node, field: OPTION_OF[option] ?? option, reason };
   }
 
   private place({ kind, key: given, options }: Written, layout: Layout, parent?: string): void {
     const key = String(given);
-    const path = parent === undefined ? key : `${parent}/${key}`;
+    const path = pathOf(parent, key);
     const report = (field: string, reason: string): void => void this.problems.push({ node: path, field, reason });
     const taken = this.keys.has(key) ? 'The start or another step of this flow has it. Choose another.' : undefined;
     const badKey = Code.safeParse(given).error?.issues[0]?.message ?? taken;

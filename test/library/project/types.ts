@@ -2,9 +2,9 @@ import { agent, app, type Runtime, service, start, tool, type Wrapper } from 're
 import { z } from 'zod';
 import { orders, support } from './shop.js';
 
-type Same<One, Other> = (<T>() => T extends One ? 1 : 2) extends <T>() => T extends Other ? 1 : 2 ? true : false;
+export type Same<One, Other> = (<T>() => T extends One ? 1 : 2) extends <T>() => T extends Other ? 1 : 2 ? true : false;
 /** Compiles only if the value has exactly that type, which `any` does not. */
-declare function is<Expected>(): <Actual>(
+export declare function is<Expected>(): <Actual>(
   value: Actual,
   ...same: Same<Actual, Expected> extends true ? [] : [never]
 ) => true;
