@@ -3,6 +3,7 @@ import type { Definition } from '../../aggregates/definition/definition.ts';
 import { problemsAgainst } from '../../aggregates/json-schema.ts';
 import { describeProblems, problemsOf } from '../../aggregates/refusal.ts';
 import { type Schedule, Topic, type Trigger, tickInput } from '../../aggregates/trigger/trigger.ts';
+import { SetupError } from '../setup-error.ts';
 import { ticksAround } from '../triggers/ticks.ts';
 import { mistake, scope } from './check-options.ts';
 
@@ -101,9 +102,17 @@ function compileTrigger(on: unknown, definition: Definition): Trigger {
 }
 
 /** Checks each flow's `on`, and throws a SetupError that says what to write. The order is the same in every process. */
-export const triggersOf = (compiled: Iterable<{ definition: Definition; code: object }>): Trigger[] =>
-  [...compiled]
-    .flatMap(({ definition, code }) =>
-      'on' in code && code.on !== undefined ? [compileTrigger(code.on, definition)] : [],
-    )
-    .sort((one, other) => (one.agentCode < other.agentCode ? -1 : 1));
+export function triggersOf(compiled: Iterable<{ definition: Definition; code: object }>): Trigger[] {
+  const triggers: Trigger[] = [];
+  const problems: string[] = [];
+  for (const { definition, code } of compiled) {
+    try {
+      if ('on' in code && code.on !== undefined) triggers.push(compileTrigger(code.on, definition));
+    } catch (error) {
+      if (!(error instanceof SetupError)) throw error;
+      problems.push(...error.problems);
+    }
+  }
+  if (problems.length > 0) throw new SetupError(problems);
+  return triggers.sort((one, other) => (one.agentCode < other.agentCode ? -1 : 1));
+}

@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
+import { channel } from 'node:diagnostics_channel';
 import { readFileSync, statSync } from 'node:fs';
-import { extname } from 'node:path';
+import { extname, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Json } from '../../aggregates/json.ts';
 import { SetupError } from '../setup-error.ts';
@@ -10,12 +11,16 @@ const MAX_FILE_BYTES = 2 * 1024 * 1024;
 
 const FORMATS: Record<string, WorkflowFormat> = { '.json': 'json', '.yaml': 'yaml', '.yml': 'yaml' };
 
+/** Tells the path of each file that is sought, so that `dev` can watch it. */
+export const workflowFiles = channel('refold:workflow-file');
+
 /** What the file holds, for `compileWorkflow` to judge. It throws a SetupError that names the file and the line. */
 export function readWorkflowFile(location: string | URL): Json {
   const path = typeof location === 'string' ? location : fileURLToPath(location);
   const mistake = (problem: string): SetupError => new SetupError(`${path}: ${problem}`);
   const format = FORMATS[extname(path).toLowerCase()];
   if (!format) throw mistake('The name of a workflow file must end in .json, .yaml or .yml.');
+  workflowFiles.publish(resolve(path));
   const file = statSync(path, { throwIfNoEntry: false });
   if (!file?.isFile()) throw mistake('There is no such file.');
   if (file.size > MAX_FILE_BYTES) throw mistake('It is larger than the limit of 2 MiB.');

@@ -17,6 +17,7 @@ export function accepted<Value>(result: Result<Value>): Value {
 
 /** Only a bug gets a stack trace. */
 export function reportFailure(error: unknown): void {
-  if (error instanceof Mistake || error instanceof SetupError || error instanceof StoreUnavailable) warn(error.message);
+  if (error instanceof SetupError) for (const problem of error.problems) warn(problem);
+  else if (error instanceof Mistake || error instanceof StoreUnavailable) warn(error.message);
   else process.stderr.write(`${harmless(String((error as Error | undefined)?.stack ?? error))}\n`);
 }

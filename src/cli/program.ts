@@ -41,6 +41,19 @@ program
   .action(lazily(() => import('./commands/serve.ts')));
 
 program
+  .command('check')
+  .description("list the mistakes in an app's agents, flows and triggers, and run nothing")
+  .argument('<app>', APP)
+  .action(lazily(() => import('./commands/check.ts')));
+
+program
+  .command('graph')
+  .description('print a flow as a Mermaid diagram')
+  .argument('<app>', APP)
+  .argument('[flow]', AGENT)
+  .action(lazily(() => import('./commands/graph.ts')));
+
+program
   .command('token')
   .description('print a token signed with JWT_SECRET')
   .argument('<user>', "the user's id")

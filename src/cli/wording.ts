@@ -1,8 +1,9 @@
 import type { Json } from '../../aggregates/json.ts';
 import type { WaitReason } from '../../aggregates/run/events.ts';
+import type { Trigger } from '../../aggregates/trigger/trigger.ts';
 import { exact, exactJson } from './terminal.ts';
 
-// How every command names a call and a wait.
+// How every command names a call, a wait and a trigger.
 
 export const callText = (tool: string, input: Json | undefined): string => `${exact(tool)} ${exactJson(input)}`;
 
@@ -14,3 +15,12 @@ export const WAITS_FOR: Record<WaitReason, string> = {
   retry: 'the next try of',
   sleep: 'the end of',
 };
+
+/** Undefined for an agent, or a flow that has no trigger. */
+export function startedBy(triggers: readonly Trigger[], name: string): string | undefined {
+  const trigger = triggers.find(({ agentCode }) => agentCode === name);
+  if (!trigger) return undefined;
+  if ('topic' in trigger) return `for each POST /api/events/${trigger.topic}`;
+  const { schedule } = trigger;
+  return 'cron' in schedule ? `at "${schedule.cron}" in ${schedule.timezone}` : `every ${schedule.everyMs / 1000} s`;
+}

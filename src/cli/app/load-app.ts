@@ -26,6 +26,11 @@ export async function loadApp(path: string, { secrets }: Settings, modules: Modu
   if (!statSync(path, { throwIfNoEntry: false })?.isFile()) {
     throw new Mistake(`There is no file ${path}. Name the file that has "export default app({ agents })".`);
   }
+  if (/\.(ya?ml|json)$/i.test(path)) {
+    throw new Mistake(
+      `${path} is no app. Name the file that has "export default app({ flows: [flow({ name, graph })] })".`,
+    );
+  }
   const filename = realpathSync(path);
   // jiti's file cache is in the shared temporary folder, where another user could plant code.
   const jiti = createJiti(filename, { alias: ownCopiesFor(filename), moduleCache: false, fsCache: false });

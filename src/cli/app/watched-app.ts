@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { MessageChannel, receiveMessageOnPort } from 'node:worker_threads';
 import type { ModuleCache } from 'jiti';
 import type { App } from '../../authoring/agent.ts';
+import { workflowFiles } from '../../authoring/workflow-file.ts';
 import type { Settings } from '../../settings.ts';
 import type { FreshImports } from './fresh-imports.ts';
 import { loadApp } from './load-app.ts';
@@ -28,6 +29,7 @@ export class WatchedApp {
   private readonly generation = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
   private readonly imported = new MessageChannel();
   private readonly seenAtMs = new Map<string, number | undefined>();
+  private readonly workflows = new Set<string>();
   private modules: ModuleCache = {};
   private loadedAtMs = 0;
   private isBroken = false;
@@ -38,12 +40,14 @@ export class WatchedApp {
   ) {
     const data: FreshImports = { generation: this.generation, imported: this.imported.port2 };
     register('./fresh-imports.js', import.meta.url, { data, transferList: [data.imported] });
+    workflowFiles.subscribe((file) => this.workflows.add(String(file)));
   }
 
   async load(): Promise<App> {
     Atomics.add(this.generation, 0, 1);
     for (const file of Object.keys(required).filter(isUsersFile)) delete required[file];
     this.modules = {};
+    this.workflows.clear();
     this.loadedAtMs = Date.now();
     this.isBroken = true;
     try {
@@ -79,7 +83,7 @@ export class WatchedApp {
 
   private noteNewFiles(): void {
     const loaded = [...Object.keys(this.modules), ...Object.keys(required), ...this.takeImported()];
-    const files = [resolve(this.path), ...loaded.filter(isUsersFile)];
+    const files = [resolve(this.path), ...this.workflows, ...loaded.filter(isUsersFile)];
     for (const file of files) if (!this.seenAtMs.has(file)) this.seenAtMs.set(file, this.asLoaded(file));
     if (!this.isBroken) return;
     // The cure may be a file that does not exist yet.

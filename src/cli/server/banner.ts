@@ -1,8 +1,10 @@
+import { isAgent } from '../../../aggregates/definition/graph.ts';
 import type { AppCatalog } from '../../authoring/catalog.ts';
 import { shownUrl } from '../../database-urls.ts';
 import type { Settings } from '../../settings.ts';
 import { modelInUse } from '../app/model-in-use.ts';
 import { print, printJson } from '../terminal.ts';
+import { startedBy } from '../wording.ts';
 import type { AppServer } from './app-server.ts';
 
 export type Banner = {
@@ -31,11 +33,16 @@ export function printBanner({ event, server, catalog, settings, access, tries = 
     printJson({ event, url, agents, store, tables });
     return;
   }
-  const agentRows = agents.flatMap(({ name, agui, model, note }) => [
-    row('Agent', `${name}, over AG-UI at POST ${agui}`),
-    row('Model', model),
-    ...(note ? [row('', note)] : []),
-  ]);
+  const agentRows = agents.flatMap(({ name, agui, model, note }) => {
+    const { definition } = catalog.agents.get(name) ?? {};
+    const trigger = startedBy(catalog.triggers(), name);
+    return [
+      row(definition && isAgent(definition) ? 'Agent' : 'Flow', `${name}, over AG-UI at POST ${agui}`),
+      ...(trigger ? [row('', `It also runs ${trigger}`)] : []),
+      row('Model', model),
+      ...(note ? [row('', note)] : []),
+    ];
+  });
   const listening = [
     `refold is listening at ${url}${onEveryInterface ? ', and on every other interface' : ''}`,
     ...agentRows,
