@@ -1,3 +1,6 @@
+import { type AgentCommand, decide as decideAgent } from '../aggregates/agent/decide.ts';
+import type { AgentEvent } from '../aggregates/agent/events.ts';
+import { type Agent, evolve as evolveAgent, initial as newAgent } from '../aggregates/agent/state.ts';
 import type { Definition } from '../aggregates/definition/definition.ts';
 import type { Limits } from '../aggregates/limits.ts';
 import type { Result } from '../aggregates/refusal.ts';
@@ -24,6 +27,8 @@ export type TracedThreadCommand = Untimed<ThreadCommand> & { traceId: string };
 export type Context = Ports & {
   limits: Limits;
   definitions: Definitions;
+  /** Those that were saved over REST, by code. */
+  agents: Repository<Agent, AgentCommand, AgentEvent>;
   runs: Repository<Run, OuterCommand, RunEvent>;
   threads: Repository<Thread, TracedThreadCommand, ThreadEvent>;
   /** Requests for a turn that are under way, by run id: a caller and the worker both make them. */
@@ -31,6 +36,8 @@ export type Context = Ports & {
   /** Deletions that are under way, by run id: the run and its thread both ask for them. */
   purges: Map<string, Promise<void>>;
 };
+
+const AGENT_CACHE_BYTES = 32 * 1024 * 1024;
 
 /** For a stream that holds no run. */
 const NO_DEFINITION: Definition = {
@@ -74,5 +81,16 @@ export function createContext(ports: Ports, limits: Limits): Context {
     ports,
     cacheBytes,
   );
-  return { ...ports, limits, definitions, runs, threads, turnRequests: new Map(), purges: new Map() };
+  const agents = new Repository<Agent, AgentCommand, AgentEvent>(
+    {
+      kind: 'agent',
+      initial: newAgent,
+      evolve: evolveAgent,
+      decide: decideAgent,
+      traceOf: (_agent, { traceId }) => traceId,
+    },
+    ports,
+    AGENT_CACHE_BYTES,
+  );
+  return { ...ports, limits, definitions, agents, runs, threads, turnRequests: new Map(), purges: new Map() };
 }

@@ -1,5 +1,5 @@
 import type { Definition } from '../aggregates/definition/definition.ts';
-import type { Json } from '../aggregates/json.ts';
+import type { Json, JsonObject } from '../aggregates/json.ts';
 import type { FieldProblem, Result } from '../aggregates/refusal.ts';
 import type { NewEvent, StoredEvent } from '../aggregates/stored-event.ts';
 import type { Trigger } from '../aggregates/trigger/trigger.ts';
@@ -56,15 +56,19 @@ export type CatalogEntry = {
   builtIn?: true;
   /** Of a workflow that was saved over REST. */
   workflowVersion?: number;
+  /** Of such a workflow, which `Catalog.checkModel` does not know by its code. */
+  checkModel?(choice: ModelChoice): Result<unknown>;
   /** Of a flow that has an input schema. It never throws. */
   parseInput?(input: Json): Promise<{ value: Json; problems?: undefined } | { problems: FieldProblem[] }>;
 };
 
-/** Today's agents. */
+/** Today's code. `findAgent` lays its agents over the stored ones. */
 export interface Catalog {
   find(agentCode: string): CatalogEntry | undefined;
   /** The app's own agents. */
   published(): CatalogEntry[];
+  /** What a stored workflow is with today's services, or all that is wrong with it. */
+  compile(agentCode: string, source: JsonObject): Result<CatalogEntry>;
   /** What starts the app's flows by themselves, in the order of their names. */
   triggers(): readonly Trigger[];
   /** What today's schema finds wrong with a tool's input. Empty also when this process lacks the tool. */

@@ -3,6 +3,7 @@ import { isJsonObject, type Json } from '../aggregates/json.ts';
 import { maySee, type Principal } from '../aggregates/principal.ts';
 import { invalid, ok, type Result } from '../aggregates/refusal.ts';
 import { maySeeWait } from '../aggregates/run/answers.ts';
+import { catalogKeyOf } from '../aggregates/run/catalog-key.ts';
 import type { Answer } from '../aggregates/run/commands.ts';
 import { withWaitIds } from '../aggregates/run/named-answers.ts';
 import { type Run, stepAt } from '../aggregates/run/state.ts';
@@ -32,7 +33,7 @@ async function checkEdits({ catalog }: Context, who: Principal, run: Run, answer
     const wait = run.waits.get(waitId);
     if (wait?.reason !== 'tool_call' || wait.end || resolution !== 'resolved' || !maySeeWait(who, run, wait)) continue;
     if (!isJsonObject(payload) || payload.approved !== true || !isJsonObject(payload.input)) continue;
-    const problems = await catalog.checkToolInput(run.origin.agentCode, stepAt(run, wait.path).name, payload.input);
+    const problems = await catalog.checkToolInput(catalogKeyOf(run.origin), stepAt(run, wait.path).name, payload.input);
     const under = (field: string): string => [`resume.${index}.payload.input`, field].filter(Boolean).join('.');
     if (problems.length > 0) return invalid(...problems.map(({ field, reason }) => ({ field: under(field), reason })));
   }

@@ -1,12 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
+import { agentNotFound } from '../aggregates/agent/access.ts';
 import type { BusyPolicy } from '../aggregates/definition/definition.ts';
 import { toolsIn } from '../aggregates/definition/graph.ts';
 import { checksum, digest } from '../aggregates/digest.ts';
 import { ChosenId } from '../aggregates/identifiers.ts';
 import { type ClientInput, InputMessage, isConversation, openingMessages, plainText } from '../aggregates/input.ts';
 import { type Json, nestsDeeperThan } from '../aggregates/json.ts';
-import { isOwner, maySee, missingScopes, ownerOf, type Principal } from '../aggregates/principal.ts';
+import { isOwner, maySee, ownerOf, type Principal } from '../aggregates/principal.ts';
 import { invalid, ok, problemsOf, type Result, refused } from '../aggregates/refusal.ts';
 import type { Origin, TriggerType } from '../aggregates/run/events.ts';
 import { idTaken } from '../aggregates/run/lifecycle.ts';
@@ -15,6 +16,7 @@ import { decide as decideThread } from '../aggregates/thread/decide.ts';
 import { threadTaken } from '../aggregates/thread/machine.ts';
 import { gistOf, merge } from '../aggregates/thread/merge.ts';
 import { initial as noThread, type Thread } from '../aggregates/thread/state.ts';
+import { findAgent, outlivesAgent } from './agents/find.ts';
 import type { Context } from './context.ts';
 import { isErased, resolveRun } from './find.ts';
 import { flowInputOf } from './flow-input.ts';
@@ -26,6 +28,8 @@ import { takeTurn, turnRequestOf } from './turns.ts';
 export type StartRequest = ModelChoice & {
   principal: Principal;
   agentCode: string;
+  /** Of a stored agent. Without it, the highest active version. */
+  workflowVersion?: number;
   /** Text, `{ messages }`, or any other JSON, which the model is shown as it is. */
   input: Json;
   client?: ClientInput;
@@ -60,18 +64,6 @@ const Checked = z.object({
   threadId: ChosenId.optional(),
   parentRunId: ChosenId.optional(),
 });
-
-const agentNotFound = (agentCode: string): Result<never> =>
-  refused('AGENT_NOT_FOUND', `There is no agent ${JSON.stringify(agentCode.slice(0, 64))}. Check its name.`);
-
-export function findAgent({ catalog }: Context, who: Principal, agentCode: string): Result<Agent> {
-  const agent = catalog.find(agentCode);
-  if (!agent || agent.builtIn) return agentNotFound(agentCode);
-  const missing = missingScopes(who, agent.definition.scopes);
-  return missing.length === 0
-    ? ok(agent)
-    : refused('AUTH_FORBIDDEN', `Agent ${agentCode} needs scopes that you lack: ${missing.join(', ')}.`);
-}
 
 /** Refuses an id of the form that keys stand for, unless it names a run that the client may come back to. */
 export async function checkChosenRunId(context: Context, who: Principal, runId = ''): Promise<Result<void>> {
@@ -117,9 +109,18 @@ function withSystemMessages(client: ClientInput, history: readonly InputMessage[
  * So the digest covers only the message being answered, and `isRepeat` looks at the rest.
  */
 function digestOf(request: StartRequest, client: ClientInput, history?: readonly InputMessage[]): string {
-  const { agentCode, threadId, parentRunId, provider, model } = request;
+  const { agentCode, workflowVersion, threadId, parentRunId, provider, model } = request;
   const asked = history ? history.findLast(({ role }) => role === 'user')?.content : request.input;
-  return digest({ agentCode, threadId, parentRunId, provider, model, asked, client: { ...client, state: undefined } });
+  return digest({
+    agentCode,
+    workflowVersion,
+    threadId,
+    parentRunId,
+    provider,
+    model,
+    asked,
+    client: { ...client, state: undefined },
+  });
 }
 
 function isRepeat(run: Run, thread: Thread, { client }: StartRequest, history?: readonly InputMessage[]): boolean {
@@ -160,7 +161,7 @@ async function create(context: Context, agent: Agent, request: StartRequest, key
 
   const clash = clashingTool(agent, client);
   if (clash) return clash;
-  const usable = context.catalog.checkModel(agentCode, { provider, model });
+  const usable = agent.checkModel?.({ provider, model }) ?? context.catalog.checkModel(agentCode, { provider, model });
   if (!usable.ok) return usable;
   const placed = await place(context, thread, request.input, history.value);
   if (!placed.ok) return placed;
@@ -220,10 +221,17 @@ async function create(context: Context, agent: Agent, request: StartRequest, key
 
 /** Checks everything first, so that a refused request stores nothing. Resolves once the run is durable. */
 export async function startRun(context: Context, request: StartRequest): Promise<Result<Started>> {
-  const agent = findAgent(context, request.principal, request.agentCode);
-  if (!agent.ok) return agent;
-  const chosen = await checkChosenRunId(context, request.principal, request.runId);
-  return chosen.ok ? create(context, agent.value, request) : chosen;
+  const { principal, agentCode, workflowVersion, runId } = request;
+  const agent = await findAgent(context, principal, agentCode, workflowVersion);
+  if (!agent.ok) {
+    const earlier = runId === undefined ? undefined : await resolveRun(context, runId);
+    if (!outlivesAgent(principal, agentCode, earlier)) return agent;
+    // The id is taken, so this can only find a repeat or a conflict.
+    const { definitionChecksum: checksum } = earlier.origin;
+    return create(context, { definition: context.definitions.of(checksum), checksum }, request);
+  }
+  const chosen = await checkChosenRunId(context, principal, runId);
+  return chosen.ok ? create(context, agent.value, { ...request, principal: agent.value.principal }) : chosen;
 }
 
 /** As `startRun`, for an agent of refold's own. */
@@ -249,8 +257,9 @@ export async function startRunOnce(
     const earlier = await context.runs.load(runId);
     if (await isErased(context, earlier)) return keyReused;
     if (earlier.status !== 'new') return repeatOf(earlier, principal, requestDigest);
-    const agent = findAgent(context, principal, request.agentCode);
-    return agent.ok ? create(context, agent.value, request, { runId, requestDigest }) : agent;
+    const agent = await findAgent(context, principal, request.agentCode, request.workflowVersion);
+    if (!agent.ok) return agent;
+    return create(context, agent.value, { ...request, principal: agent.value.principal }, { runId, requestDigest });
   };
   const started = await start();
   return !started.ok && started.refusal.code === 'RUN_ALREADY_EXISTS' ? keyReused : started;

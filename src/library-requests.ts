@@ -40,6 +40,8 @@ export type RunOptions = CallOptions & {
   runId?: string;
   /** Branches the thread after this run. */
   parentRunId?: string;
+  /** Of an agent that was saved over REST: an active version, or 0 for the highest. */
+  workflowVersion?: number;
 };
 
 export type PublishOptions = CallOptions & {
@@ -64,7 +66,16 @@ const Caller = z
 // They are strict, because a call with a misspelt `principal` would otherwise act as an admin.
 const Call = z.strictObject({ principal: z.unknown().optional() });
 const id = z.string().optional();
-const Start = Call.extend({ threadId: id, runId: id, parentRunId: id });
+const Start = Call.extend({
+  threadId: id,
+  runId: id,
+  parentRunId: id,
+  workflowVersion: z
+    .int()
+    .min(0)
+    .transform((version) => version || undefined)
+    .optional(),
+});
 
 const Publish = Call.extend({ id });
 

@@ -5,6 +5,7 @@ import { maySee, type Principal } from '../aggregates/principal.ts';
 import { refused } from '../aggregates/refusal.ts';
 import { isAtRest, type Run, shownStatus } from '../aggregates/run/state.ts';
 import { lineTo } from '../aggregates/thread/state.ts';
+import { busyPolicyOf } from '../commands/agents/find.ts';
 import { cancelRun } from '../commands/cancel-run.ts';
 import { eraseThread } from '../commands/erase.ts';
 import { awaitRun, findRun, findThread, holderOf, runNotFound } from '../commands/find.ts';
@@ -66,6 +67,8 @@ export type Runtime<
     input: InputTo<Flows, Name>,
     options?: RunOptions,
   ): Promise<RunResult<Answers<Agents[number] | Flows[number]>[Name]>>;
+  /** Runs an agent that was saved over REST, whose name and output the types cannot know. */
+  run(name: string, input: string | object, options: RunOptions & { workflowVersion: number }): Promise<RunResult>;
   get(runId: string, options?: CallOptions): Promise<RunResult>;
   /** Answers interrupts, and resolves as `run` does. */
   resume(runId: string, answers: ResumeEntry[], options?: CallOptions): Promise<RunResult>;
@@ -102,7 +105,7 @@ function runtimeOn<Agents extends readonly SomeAgent[], Flows extends readonly S
 
   /** A run queued behind a question might never resolve, so the caller is told at once. */
   async function refuseIfWaiting(who: Principal, name: string, { threadId, runId = '' }: RunOptions): Promise<void> {
-    if (threadId === undefined || context.catalog.find(name)?.definition.onBusy !== 'queue') return;
+    if (threadId === undefined || busyPolicyOf(context, name) !== 'queue') return;
     const thread = await findThread(context, who, threadId);
     const holder = thread.ok && !thread.value.turns.has(runId) ? await holderOf(context, thread.value) : undefined;
     if (holder?.status !== 'waiting_input') return;

@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { agentNotFound } from '../aggregates/agent/access.ts';
 import { ok } from '../aggregates/refusal.ts';
 import { type Context, createContext } from '../commands/context.ts';
 import type { Catalog } from '../commands/ports.ts';
@@ -25,6 +26,7 @@ const RESUBSCRIBE_MS = 500;
 const NO_AGENTS: Catalog = {
   find: () => undefined,
   published: () => [],
+  compile: agentNotFound,
   triggers: () => [],
   checkToolInput: async () => [],
   checkModel: () => ok(undefined),

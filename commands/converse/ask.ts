@@ -1,5 +1,6 @@
 import { invalid, ok, type Result } from '../../aggregates/refusal.ts';
 import { openWaitsOf, type Run } from '../../aggregates/run/state.ts';
+import { busyPolicyOf } from '../agents/find.ts';
 import type { Context } from '../context.ts';
 import { retriesFailure } from '../question.ts';
 import { replaceRun } from '../turns.ts';
@@ -32,7 +33,7 @@ export async function ask(context: Context, scene: Scene, holder: Run | undefine
       : ok(rejoin(scene, undefined));
   }
   const waiting = holder?.status === 'waiting_input' ? holder : undefined;
-  const queues = context.catalog.find(exchange.agentCode)?.definition.onBusy === 'queue';
+  const queues = busyPolicyOf(context, exchange.agentCode) === 'queue';
   // The person has taken back what the run asks about, or was told that it had finished and never ran its tools.
   const movesOn =
     waiting && ((queues && branches) || openWaitsOf(waiting).every(({ reason }) => reason === 'frontend_tool'));

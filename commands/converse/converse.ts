@@ -7,10 +7,10 @@ import { hasWait } from '../../aggregates/run/named-answers.ts';
 import type { Run } from '../../aggregates/run/state.ts';
 import { threadTaken } from '../../aggregates/thread/machine.ts';
 import { merge } from '../../aggregates/thread/merge.ts';
+import { findAgent, outlivesAgent } from '../agents/find.ts';
 import type { Context } from '../context.ts';
-import { holderOf, isErased, resolveRun, runNamed } from '../find.ts';
+import { findThread, holderOf, isErased, resolveRun, runNamed } from '../find.ts';
 import { endsWithQuestionOf } from '../question.ts';
-import { findAgent } from '../start-run.ts';
 import { ask } from './ask.ts';
 import { type Exchange, type Leg, rejoin, type Scene, start, threadIdOf } from './exchange.ts';
 import { frontendWaitsAnswered, resume } from './resume.ts';
@@ -34,10 +34,19 @@ async function runAnswered(context: Context, exchange: Exchange): Promise<Run | 
   return undefined;
 }
 
+/** A run goes on when its stored agent is deactivated, so its client must still be able to answer it and attach. */
+async function comesBack(context: Context, exchange: Exchange): Promise<boolean> {
+  const { principal, agentCode, runId, threadId = '' } = exchange;
+  const thread = await findThread(context, principal, threadId);
+  const holder = thread.ok ? await holderOf(context, thread.value) : undefined;
+  const runs = [holder, await runAnswered(context, exchange), await resolveRun(context, runId)];
+  return runs.some((run) => outlivesAgent(principal, agentCode, run));
+}
+
 async function interpret(context: Context, exchange: Exchange): Promise<Result<Leg>> {
   const { principal, answers } = exchange;
-  const agent = findAgent(context, principal, exchange.agentCode);
-  if (!agent.ok) return agent;
+  const agent = await findAgent(context, principal, exchange.agentCode, exchange.workflowVersion);
+  if (!agent.ok && !(await comesBack(context, exchange))) return agent;
   const answered = await runAnswered(context, exchange);
   if (answers[0] && !answered) {
     return refused('INTERRUPT_NOT_FOUND', `resume.0.interruptId: this thread has no interrupt ${answers[0].waitId}.`);

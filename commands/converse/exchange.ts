@@ -14,6 +14,7 @@ import { startRun } from '../start-run.ts';
 export type Exchange = {
   principal: Principal;
   agentCode: string;
+  workflowVersion?: number;
   runId: string;
   threadId?: string;
   parentRunId?: string;

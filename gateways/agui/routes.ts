@@ -42,7 +42,7 @@ async function serve(
 }
 
 export const postAgui =
-  (dependencies: Dependencies): RequestHandler =>
+  (dependencies: Dependencies, workflowVersion?: number): RequestHandler =>
   async (req, res) => {
     const { context, logger } = dependencies;
     const input = parseInput(req.body);
@@ -50,7 +50,14 @@ export const postAgui =
     const { heldIds, instructions, runId = context.ids.uuid(), ...sent } = input.value;
     const traceId = traceOf(res);
     const agentCode = String(req.params.agent_code);
-    const leg = await converse(context, { ...sent, runId, agentCode, traceId, principal: callerOf(res) });
+    const leg = await converse(context, {
+      ...sent,
+      runId,
+      agentCode,
+      workflowVersion,
+      traceId,
+      principal: callerOf(res),
+    });
     if (!leg.ok) return refuse(res, leg.refusal);
     const { threadId, skipped } = leg.value;
     if (skipped?.length)

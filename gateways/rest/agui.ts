@@ -5,21 +5,31 @@ import { AguiInput } from '../agui/input.ts';
 import { postAgui, streamRun } from '../agui/routes.ts';
 import { callerOf } from '../http/caller.ts';
 import { refuse } from '../http/envelope.ts';
+import { queryOf } from '../http/query.ts';
 import type { Route } from '../http/route.ts';
+import { VersionText } from './agents/requests.ts';
+import { checked } from './json-route.ts';
 import { RunParams } from './run-requests.ts';
 
 const AguiEvent = z
   .looseObject({ type: z.enum(EventType) })
   .meta({ id: 'AguiEvent', description: 'An event of the AG-UI protocol. The last is RUN_FINISHED or RUN_ERROR.' });
 
+const AguiQuery = z.object({
+  workflow_version: VersionText.optional().describe(
+    'Of a stored agent, for a new run. By default the highest active one.',
+  ),
+});
+
 /** A resume makes its `runId` another name for the run without starting one, so the id is checked ahead of both. */
-const postWithCheckedRunId: Route['handler'] = (dependencies) => {
-  const post = postAgui(dependencies);
-  return async (req, res, next) => {
-    const runId: unknown = req.body?.runId;
-    const chosen = await checkChosenRunId(dependencies.context, callerOf(res), typeof runId === 'string' ? runId : '');
-    return chosen.ok ? post(req, res, next) : refuse(res, chosen.refusal);
-  };
+const postWithCheckedRunId: Route['handler'] = (dependencies) => async (req, res, next) => {
+  const sent = queryOf(req);
+  const query = sent.ok ? checked(AguiQuery, sent.value) : sent;
+  if (!query.ok) return refuse(res, query.refusal);
+  const post = postAgui(dependencies, query.value.workflow_version || undefined);
+  const runId: unknown = req.body?.runId;
+  const chosen = await checkChosenRunId(dependencies.context, callerOf(res), typeof runId === 'string' ? runId : '');
+  return chosen.ok ? post(req, res, next) : refuse(res, chosen.refusal);
 };
 
 /** These validate by the protocol's own rules, so their schemas here only describe. */
@@ -32,6 +42,7 @@ export const AGUI_ROUTES: Route[] = [
     form: 'stream',
     response: AguiEvent,
     params: z.object({ agent_code: z.string() }),
+    query: AguiQuery,
     body: AguiInput,
     handler: postWithCheckedRunId,
   },

@@ -64,6 +64,7 @@ function errorStatusesOf(route: Route): number[] {
     404: route.params !== undefined || (writes && !route.public),
     409: writes,
     413: route.body !== undefined,
+    422: route.permission === 'agent:activate',
     429: route.public === true && writes,
     500: true,
     503: !route.public || writes,

@@ -1,5 +1,5 @@
 import type { Route } from '../http/route.ts';
-import { AGENT_ROUTES } from './agents.ts';
+import { AGENT_ROUTES } from './agents/index.ts';
 import { AGUI_ROUTES } from './agui.ts';
 import { APPROVAL_ROUTES } from './approvals.ts';
 import { CHAT_ROUTE } from './chat.ts';
@@ -7,6 +7,7 @@ import { EVENT_ROUTE } from './events.ts';
 import { HEALTH_ROUTES } from './health.ts';
 import { LOOP_ROUTES } from './loops.ts';
 import { openApiRoute } from './openapi.ts';
+import { RUN_WORKFLOW_ROUTE } from './run-workflow.ts';
 import { RUN_ROUTES } from './runs.ts';
 import { THREAD_ROUTES } from './threads.ts';
 import { USER_ROUTES } from './users/index.ts';
@@ -18,6 +19,7 @@ const API: readonly Route[] = [
   ...AGUI_ROUTES,
   CHAT_ROUTE,
   ...RUN_ROUTES,
+  RUN_WORKFLOW_ROUTE,
   EVENT_ROUTE,
   ...LOOP_ROUTES,
   ...APPROVAL_ROUTES,

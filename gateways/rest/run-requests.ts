@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { ChosenId } from '../../aggregates/identifiers.ts';
 import { isJsonObject, type Json } from '../../aggregates/json.ts';
 import { ResumeEntry } from '../../commands/resume-run.ts';
+import { Version } from './agents/requests.ts';
 
 /** Clients made for GoAI send "" or null for what they leave unset. */
 const unsetOr = <Value>(schema: z.ZodType<Value>): z.ZodType<Value | undefined> =>
@@ -26,7 +27,7 @@ export const StartBody = z.strictObject({
   input: z.custom<Json>().optional(),
   run_id: ChosenId.optional(),
   thread_id: unsetOr(ChosenId),
-  workflow_version: unsetOr(z.literal(0, 'must be 0 or absent: an agent written in code has one version')),
+  workflow_version: unsetOr(Version),
   trigger_type: unsetOr(z.enum(['api', 'manual', 'replay', 'schedule', 'webhook'])),
   ...ModelChoiceFields,
 });

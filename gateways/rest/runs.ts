@@ -35,6 +35,7 @@ export const RUN_ROUTES: Route[] = [
       const request = {
         principal: caller,
         agentCode: body.agent_code,
+        workflowVersion: body.workflow_version || undefined,
         input: body.input ?? {},
         threadId: body.thread_id,
         triggerType: body.trigger_type,

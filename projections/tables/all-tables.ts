@@ -1,6 +1,7 @@
+import { agents } from './agents.ts';
 import type { Table } from './columns.ts';
 import { TABLES } from './schema.ts';
 import { users } from './users.ts';
 
 /** Every table that is folded from the log. */
-export const ALL_TABLES: readonly Table[] = [...TABLES, users];
+export const ALL_TABLES: readonly Table[] = [...TABLES, users, agents];

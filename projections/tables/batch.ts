@@ -1,6 +1,7 @@
 import { idInStream } from '../../aggregates/identifiers.ts';
 import type { StoredEvent } from '../../aggregates/stored-event.ts';
 import type { EventLog } from '../ports.ts';
+import { agentFold } from './agents.ts';
 import type { Column, Table } from './columns.ts';
 import type { Dialect, StoredRow } from './database.ts';
 import { charactersIn, encodeRow, encodeValue } from './encoding.ts';
@@ -41,6 +42,7 @@ export function batcher(log: EventLog, dialect: Dialect): (page: readonly Stored
     ['run', runFold(log)],
     ['thread', threadFold(log)],
     ['user', userFold(log)],
+    ['agent', agentFold(log)],
   ] as const;
   const foldOf = (stream: string): StreamFold | undefined =>
     folds.find(([kind]) => idInStream(kind, stream) !== undefined)?.[1];

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Principal } from '../../aggregates/principal.ts';
 import { ok, type Result } from '../../aggregates/refusal.ts';
+import { type AgentFilter, type AgentRow, agentListing } from './agents.ts';
 import type { RowOf, Table } from './columns.ts';
 import type { TablesFault } from './fault.ts';
 import { type Lag, LagMeter } from './lag.ts';
@@ -39,6 +40,8 @@ export interface Tables {
   listThreads(who: Principal, filter: ThreadFilter, paging: Paging): Promise<Result<Page<ThreadRow>>>;
   /** The open questions for a person, oldest call first. */
   listApprovals(who: Principal, filter: ApprovalFilter, paging: Paging): Promise<Result<Page<InterruptRow>>>;
+  /** The stored agents, by code. */
+  listAgents(who: Principal, filter: AgentFilter, paging: Paging): Promise<Result<Page<AgentRow>>>;
   listUsers(who: Principal, paging: Paging): Promise<Result<Page<RowOf<typeof users>>>>;
   /** The ids of threads last updated, or of threadless runs ended, before the time and not yet erased. Oldest first. */
   listExpired(kind: 'thread' | 'run', before: string, paging: Paging): Promise<Result<Page<string>>>;
@@ -82,6 +85,7 @@ export function startTables(ports: ProjectorPorts): Tables {
     listRuns: (who, filter, paging) => page(runListing(who, filter), paging),
     listThreads: (who, filter, paging) => page(threadListing(who, filter), paging),
     listApprovals: (who, filter, paging) => page(approvalListing(who, filter), paging),
+    listAgents: (who, filter, paging) => page(agentListing(who, filter), paging),
     listUsers: (who, paging) => page(userListing(who), paging),
     listExpired: (kind, before, paging) =>
       kind === 'thread'

@@ -3,14 +3,16 @@ import { isAgent, toolsIn } from '../../aggregates/definition/graph.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../aggregates/json.ts';
 import type { Limits } from '../../aggregates/limits.ts';
 import { type FieldProblem, ok, type Result } from '../../aggregates/refusal.ts';
+import { STORED_WORKFLOWS } from '../../aggregates/run/catalog-key.ts';
 import type { Trigger } from '../../aggregates/trigger/trigger.ts';
-import type { Catalog, ModelChoice } from '../../commands/ports.ts';
+import type { Catalog, CatalogEntry, ModelChoice } from '../../commands/ports.ts';
 import type { LanguageModel } from '../../gateways/models/language-model.ts';
 import { type Providers, parseModelName, type ResolvedModel } from '../../gateways/models/providers.ts';
 import { SetupError } from '../setup-error.ts';
 import type { App } from './agent.ts';
-import { type CompiledAgent, compileApp, compileChatAgent } from './compile.ts';
+import { type CompiledAgent, compileApp, compileChatAgent, compileListedServices } from './compile.ts';
 import { parseWith } from './schema.ts';
+import { StoredWorkflows } from './stored-workflows.ts';
 import { triggersOf } from './trigger.ts';
 
 const MAX_KEY_SHOWN = 64;
@@ -40,8 +42,9 @@ function* askingModels(graph: Graph, prefix = ''): Generator<{ path: string; con
 /** The agents and flows of the user's app, as today's code has them. */
 export class AppCatalog implements Catalog {
   readonly agents: ReadonlyMap<string, CompiledAgent>;
-  /** Every agent whose runs a worker takes: the app's, and the built-in one. */
+  /** Every agent whose runs a worker takes: the app's, and the built-in ones. */
   readonly runnable: ReadonlyMap<string, CompiledAgent>;
+  private readonly stored: StoredWorkflows;
   private readonly compiledTriggers: readonly Trigger[];
 
   constructor(
@@ -52,7 +55,11 @@ export class AppCatalog implements Catalog {
     this.agents = compileApp(app, limits);
     this.compiledTriggers = triggersOf(this.agents.values());
     const chat = compileChatAgent(limits);
-    this.runnable = new Map([...this.agents, [chat.definition.agentCode, chat]]);
+    const listed = compileListedServices(app, limits);
+    this.runnable = new Map([...this.agents, [chat.definition.agentCode, chat], [STORED_WORKFLOWS, listed]]);
+    this.stored = new StoredWorkflows(listed.definition.graph, limits, (choice, node) =>
+      this.modelFor(STORED_WORKFLOWS, choice, node),
+    );
     const problems = [...this.agents].flatMap(([agentCode, { definition }]) =>
       this.modelsOf(agentCode, {}).flatMap(({ path, model }) => {
         const subject = isAgent(definition) ? `Agent ${agentCode}` : `Flow ${agentCode}: node ${path}`;
@@ -72,6 +79,10 @@ export class AppCatalog implements Catalog {
 
   triggers(): readonly Trigger[] {
     return this.compiledTriggers;
+  }
+
+  compile(agentCode: string, source: JsonObject): Result<CatalogEntry> {
+    return this.stored.compile(agentCode, source);
   }
 
   async checkToolInput(agentCode: string, toolName: string, input: Json): Promise<FieldProblem[]> {

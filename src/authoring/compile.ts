@@ -2,6 +2,7 @@ import type { Definition, ToolDefinition } from '../../aggregates/definition/def
 import { checksum } from '../../aggregates/digest.ts';
 import { WIRE_NAME } from '../../aggregates/identifiers.ts';
 import type { Limits } from '../../aggregates/limits.ts';
+import { STORED_WORKFLOWS } from '../../aggregates/run/catalog-key.ts';
 import { CHAT_AGENT } from '../../projections/model-request.ts';
 import type { Agent, App } from './agent.ts';
 import { builtInToolsOf } from './built-ins.ts';
@@ -62,6 +63,12 @@ export const compileChatAgent = (limits: Limits): CompiledAgent => ({
     'The chat agent',
     limits,
   ),
+  builtIn: true,
+});
+
+/** The code that stored workflows run on. It is never run itself. */
+export const compileListedServices = ({ services }: App, limits: Limits): CompiledAgent => ({
+  ...compileAgent({ name: STORED_WORKFLOWS, services }, 'The app', limits),
   builtIn: true,
 });
 

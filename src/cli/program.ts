@@ -5,6 +5,7 @@ import { warn } from './terminal.ts';
 
 const APP = 'the file whose default export is the app';
 const AGENT = 'may be left out when the app has one';
+const VERSION = 'of an agent that was saved over REST (default: the highest active one)';
 
 const { version } = createRequire(import.meta.url)('refold/package.json') as { version: string };
 
@@ -69,6 +70,7 @@ program
   .argument('<app>', APP)
   .argument('[agent]', AGENT)
   .option('--thread <id>', 'continue this conversation, or open it')
+  .option('--workflow-version <number>', VERSION, wholeNumber)
   .action(lazily(() => import('./commands/chat.ts')));
 
 program
@@ -79,6 +81,7 @@ program
   .argument('[agent]', AGENT)
   .argument('[input]', 'text or JSON')
   .option('--thread <id>', 'continue this conversation, or open it')
+  .option('--workflow-version <number>', VERSION, wholeNumber)
   .addHelpText('after', '\nExits with 0 on success, 1 if the run failed or was cancelled, 3 if it waits for a person.')
   .action(lazily(() => import('./commands/run.ts')));
 

@@ -1,4 +1,5 @@
 import { idInStream } from '../../aggregates/identifiers.ts';
+import { catalogKeyOf } from '../../aggregates/run/catalog-key.ts';
 import { due as dueOfRun } from '../../aggregates/run/due.ts';
 import type { RunEvent } from '../../aggregates/run/events.ts';
 import type { Position, StoredEvent } from '../../aggregates/stored-event.ts';
@@ -97,7 +98,7 @@ export class DueIndex {
       }
       const owed = run && dueOfRun(run);
       if (!run || !owed) return undefined;
-      if (owed.work) return { ...forAnyone, agentCode: run.origin.agentCode, claimedBy: run.workerId };
+      if (owed.work) return { ...forAnyone, agentCode: catalogKeyOf(run.origin), claimedBy: run.workerId };
       return owed.expiresAt === undefined ? forAnyone : { ...forAnyone, dueAtMs: Date.parse(owed.expiresAt) };
     } catch (error) {
       if (error instanceof StoreUnavailable) throw error;

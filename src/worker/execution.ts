@@ -1,4 +1,5 @@
 import type { Result } from '../../aggregates/refusal.ts';
+import { catalogKeyOf } from '../../aggregates/run/catalog-key.ts';
 import type { Fenced, OuterCommand, StepOutcome } from '../../aggregates/run/commands.ts';
 import { MAX_EXECUTING_STEPS } from '../../aggregates/run/next/next.ts';
 import { mustAbort } from '../../aggregates/run/next/wind-down.ts';
@@ -171,13 +172,13 @@ export class Execution {
   private async perform(run: Run, step: Step, stop: AbortSignal): Promise<Performed> {
     const { surroundings } = this.host;
     const { context, catalog } = surroundings;
-    const { agentCode, definitionChecksum } = run.origin;
+    const { definitionChecksum } = run.origin;
     if (step.kind === 'model') {
       const thread = await this.threadOf(run);
       if (thread?.remains) return { outcome: { status: 'cancelled' } };
       return { outcome: await performModel(surroundings, run, step, thread, stop) };
     }
-    const agent = catalog.find(agentCode);
+    const agent = catalog.find(catalogKeyOf(run.origin));
     const pinned = toolOf(run, context.definitions.of(definitionChecksum), step);
     const code = agent?.tools.get(step.name);
     if (!pinned || !code) throw new Error(`The tool ${step.name} was started, but this worker does not have it.`);

@@ -1,6 +1,7 @@
 import { digest } from '../../aggregates/digest.ts';
 import { WIRE_NAME } from '../../aggregates/identifiers.ts';
 import { callsOf, textOf } from '../../aggregates/message.ts';
+import { catalogKeyOf } from '../../aggregates/run/catalog-key.ts';
 import type { StepOutcome } from '../../aggregates/run/commands.ts';
 import type { ModelCall } from '../../aggregates/run/events.ts';
 import { configOf, loopAround } from '../../aggregates/run/next/loop-config.ts';
@@ -45,11 +46,11 @@ export async function performModel(
 ): Promise<StepOutcome> {
   const { context, catalog, live, hideSecrets } = surroundings;
   const { limits, timers } = context;
-  const { agentCode, definitionChecksum } = run.origin;
+  const { definitionChecksum } = run.origin;
   const definition = context.definitions.of(definitionChecksum);
   const loop = loopAround(run, step);
   const config = configOf(run, definition, loop);
-  const resolved = catalog.modelFor(agentCode, run.origin, config);
+  const resolved = catalog.modelFor(catalogKeyOf(run.origin), run.origin, config);
   if (!resolved.ok) return failed(resolved.refusal.message);
 
   const { provider, model, load } = resolved.value;
@@ -88,7 +89,7 @@ export async function performModel(
   }
   const outcome: StepOutcome = { status: 'success', parts, modelCall: { ...modelCall, finishReason } };
   if (calls > 0 || !config.outputSchema) return outcome;
-  const agent = catalog.find(agentCode);
+  const agent = catalog.find(catalogKeyOf(run.origin));
   const code = loop.kind === 'agent_loop' ? agent?.code : agent?.nodes.get(config.codeName ?? '');
   const schemas = { pinned: config.outputSchema, today: code?.output };
   return { ...outcome, ...(await parseOutput(surroundings, textOf(parts), schemas, stop)) };

@@ -1,6 +1,7 @@
 import type { AgentLoopConfig, Definition } from '../../aggregates/definition/definition.ts';
 import { isJsonObject, type Json } from '../../aggregates/json.ts';
 import { builtInOf } from '../../aggregates/run/built-ins/index.ts';
+import { catalogKeyOf } from '../../aggregates/run/catalog-key.ts';
 import type { Verdict } from '../../aggregates/run/commands.ts';
 import type { ErrorCode } from '../../aggregates/run/events.ts';
 import { configOf } from '../../aggregates/run/next/loop-config.ts';
@@ -132,7 +133,7 @@ export async function gatherVerdict(
   const config = step.kind === 'agent_loop' && configOf(run, definition, step);
   if (config && config.instructions !== null && !decidesAtStart(config)) return { ruling: 'allow' };
   const inquiry: Inquiry = {
-    agent: catalog.find(run.origin.agentCode),
+    agent: catalog.find(catalogKeyOf(run.origin)),
     definition,
     run,
     step,

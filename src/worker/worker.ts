@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { idInStream, streamName } from '../../aggregates/identifiers.ts';
+import { catalogKeyOf } from '../../aggregates/run/catalog-key.ts';
 import { due } from '../../aggregates/run/due.ts';
 import type { Run } from '../../aggregates/run/state.ts';
 import { due as dueOfThread } from '../../aggregates/thread/due.ts';
@@ -130,7 +131,7 @@ export class Worker {
   private wants({ id, origin, workerId }: Run): boolean {
     if (this.draining.signal.aborted || this.executions.has(id) || this.options.onlyRuns?.has(id) === false)
       return false;
-    return this.surroundings.catalog.find(origin.agentCode) !== undefined && this.mayTakeFrom(workerId);
+    return this.surroundings.catalog.find(catalogKeyOf(origin)) !== undefined && this.mayTakeFrom(workerId);
   }
 
   /** A claim of its own that nothing is executing is as free as a dead worker's. */

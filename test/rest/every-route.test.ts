@@ -26,6 +26,18 @@ const STATUSES = {
   'GET /api/users/:id': [401, 403, 404, 200, 200, 200],
   'PUT /api/users/:id': [401, 403, 404, 200, 200, 200],
   'DELETE /api/users/:id': [401, 403, 404, 403, 200, 200],
+  'POST /api/agents': [401, 201, 201, 201, 201, 201],
+  'GET /api/agents': SIGNED_IN,
+  'GET /api/agents/:agent_code': OWNED,
+  'PUT /api/agents/:agent_code': OWNED,
+  'POST /api/agents/:agent_code/activate': OWNED,
+  'POST /api/agents/:agent_code/deactivate': OWNED,
+  'POST /api/agents/:agent_code/workflows': [401, 404, 404, 201, 201, 201],
+  'GET /api/agents/:agent_code/workflows': OWNED,
+  'GET /api/agents/:agent_code/workflows/:version': OWNED,
+  'PUT /api/agents/:agent_code/workflows/:version': OWNED,
+  'POST /api/agents/:agent_code/workflows/:version/activate': OWNED,
+  'POST /api/agents/:agent_code/workflows/:version/deactivate': OWNED,
   'GET /api/agents/published': SIGNED_IN,
   'POST /api/agents/:agent_code/agui': SIGNED_IN,
   'POST /api/chat': SIGNED_IN,
@@ -34,6 +46,7 @@ const STATUSES = {
   'GET /api/runs': SIGNED_IN,
   'GET /api/runs/:id': OWNED,
   'GET /api/runs/:id/steps': OWNED,
+  'GET /api/runs/:id/workflow': OWNED,
   'GET /api/runs/:id/events': OWNED,
   'GET /api/runs/:id/stream': OWNED,
   'GET /api/runs/:id/loops': OWNED,
@@ -77,7 +90,15 @@ test('every route gives each kind of caller its status, in the shape that OpenAP
   };
   const newRun = () => owner.run('support', { run_id: `id-${++count}`, thread_id: `id-${count}` });
   const shared = await newRun();
+  const definition = { entry_node: 'only', nodes: [{ key: 'only', type: 'noop' }] };
+  await owner.post('/api/agents', { agent_code: 'stored', name: 'Stored' });
+  for (const version of [1, 2]) await owner.post('/api/agents/stored/workflows', { version, definition });
+  await owner.post('/api/agents/stored/workflows/1/activate');
   const bodies = {
+    'POST /api/agents': () => ({ agent_code: `agent-${++count}`, name: 'New' }),
+    'PUT /api/agents/:agent_code': () => ({ name: 'Renamed' }),
+    'POST /api/agents/:agent_code/workflows': () => ({ version: ++count, definition }),
+    'PUT /api/agents/:agent_code/workflows/:version': () => ({ definition }),
     'POST /auth/register': newUser,
     'POST /auth/login': () => ({ username: user.username, password: PASSWORD }),
     'POST /api/users': newUser,
@@ -103,7 +124,11 @@ test('every route gives each kind of caller its status, in the shape that OpenAP
       const id =
         { users: caller === 'owner' ? user.id : userId, loops: `${run.run_id}:2.1` }[path.split('/')[2]] ?? run.run_id;
       const body = bodies[route]?.(run);
-      const url = path.replace(':id', id).replace(':topic', 'news').replace(':agent_code', 'echo');
+      const url = path
+        .replace(':id', id)
+        .replace(':topic', 'news')
+        .replace(':agent_code', path.endsWith('/agui') ? 'echo' : 'stored')
+        .replace(':version', '2');
       const response = await shop.api(method, url, { token: callers[caller].token, body });
       found[route].push(response.status);
       expectDescribed(route, body, response);

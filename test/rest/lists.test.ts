@@ -74,7 +74,10 @@ test('every list gives the same rows page by page as at once, and refuses a curs
     expect((await root.post('/api/users', user)).status).toBe(201);
   }
   await root.run('echo', { run_id: 'r', thread_id: 'r' });
-  const lists = ROUTES.filter(({ query }) => query?.shape.cursor).map(({ path }) => path.replace(':id', 'r'));
+  await root.post('/api/agents', { agent_code: 'r', name: 'Stored' });
+  const definition = { entry_node: 'only', nodes: [{ key: 'only', type: 'noop' }] };
+  for (const version of [1, 2]) await root.post('/api/agents/r/workflows', { version, definition });
+  const lists = ROUTES.filter(({ query }) => query?.shape.cursor).map(({ path }) => path.replace(/:\w+/, 'r'));
   expect(lists.length).toBeGreaterThanOrEqual(10);
   for (const path of lists) {
     const whole = await root.read(path);

@@ -9,7 +9,7 @@ import { accepted, EXIT, type ExitCode } from '../exit.ts';
 import { Interruptions } from '../signals.ts';
 import { printJson } from '../terminal.ts';
 
-type Options = { thread?: string; json?: boolean };
+type Options = { thread?: string; workflowVersion?: number; json?: boolean };
 
 /** Gives each turn's run once it is at rest. A run that still waits is the last. */
 async function* turns(seat: Seat, unfinished: Run | undefined): AsyncGenerator<Run> {
@@ -28,14 +28,20 @@ async function* turns(seat: Seat, unfinished: Run | undefined): AsyncGenerator<R
 }
 
 export default async function chat(path: string, agent: string | undefined, options: Options): Promise<ExitCode> {
-  const conversation = await Conversation.open({ path, agent, thread: options.thread });
+  const conversation = await Conversation.open({
+    path,
+    agent,
+    thread: options.thread,
+    workflowVersion: options.workflowVersion,
+  });
   const { engine, agentCode, chatCommand } = conversation;
   const output = options.json ? process.stderr : process.stdout;
   const screen = new Screen(output, agentCode);
   const keyboard = new Keyboard(output);
   try {
     const unfinished = await conversation.pickUp();
-    const { model, note } = modelInUse(engine.catalog, agentCode);
+    const isStored = !engine.catalog.find(agentCode);
+    const { model, note } = isStored ? { model: 'a stored workflow', note: '' } : modelInUse(engine.catalog, agentCode);
     screen.line(`Talking to ${agentCode} (${model}). Ctrl-C cancels a turn, and Ctrl-D leaves.`);
     if (note) screen.line(note);
     let exitCode: ExitCode = EXIT.ok;

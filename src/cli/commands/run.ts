@@ -1,5 +1,6 @@
 import { asText, type Json, parseJson } from '../../../aggregates/json.ts';
 import { hasEnded, isAtRest, type Run } from '../../../aggregates/run/state.ts';
+import { busyPolicyOf } from '../../../commands/agents/find.ts';
 import { openInterrupts, runView } from '../../../projections/views.ts';
 import { Conversation } from '../conversation/conversation.ts';
 import { describeInterrupt } from '../conversation/questions.ts';
@@ -7,7 +8,7 @@ import { accepted, EXIT, type ExitCode, Mistake } from '../exit.ts';
 import { stopSignal } from '../signals.ts';
 import { print, printJson, warn } from '../terminal.ts';
 
-type Options = { thread?: string; json?: boolean };
+type Options = { thread?: string; workflowVersion?: number; json?: boolean };
 
 const NO_INPUT = 'Give the input too, as text or JSON: refold run APP [AGENT] "Hello".';
 
@@ -22,7 +23,7 @@ function inputOf(text: string): Json {
 
 async function runToRest(conversation: Conversation, input: Json): Promise<Run> {
   const stop = stopSignal();
-  const { onBusy } = conversation.engine.catalog.find(conversation.agentCode)?.definition ?? {};
+  const onBusy = busyPolicyOf(conversation.engine.context, conversation.agentCode);
   for (let earlier = await conversation.pickUp(); earlier; earlier = await conversation.pickUp()) {
     const ahead = await conversation.until(earlier.id, isAtRest, stop);
     if (hasEnded(ahead)) continue;
@@ -58,12 +59,12 @@ export default async function run(
   path: string,
   first: string | undefined,
   second: string | undefined,
-  { thread, json }: Options,
+  { thread, workflowVersion, json }: Options,
 ): Promise<ExitCode> {
   const [agent, text] = second === undefined ? [undefined, first] : [first, second];
   if (!text?.trim()) throw new Mistake(NO_INPUT);
   const input = inputOf(text);
-  const conversation = await Conversation.open({ path, agent, thread });
+  const conversation = await Conversation.open({ path, agent, thread, workflowVersion });
   try {
     if (agent === undefined && text === conversation.agentCode) throw new Mistake(NO_INPUT);
     return report(await runToRest(conversation, input), conversation.chatCommand, json);

@@ -3,15 +3,14 @@ import type { Json } from '../../../aggregates/json.ts';
 import { isOwner } from '../../../aggregates/principal.ts';
 import type { Result } from '../../../aggregates/refusal.ts';
 import type { Run } from '../../../aggregates/run/state.ts';
+import { storedAgent } from '../../../commands/agents/find.ts';
 import { cancelRun } from '../../../commands/cancel-run.ts';
 import { awaitRun, findThread } from '../../../commands/find.ts';
 import { answerOf, type ResumeEntry, resumeRun } from '../../../commands/resume-run.ts';
 import { startRun } from '../../../commands/start-run.ts';
 import { type FeedItem, runFeed } from '../../../projections/run-feed.ts';
-import type { App } from '../../authoring/agent.ts';
-import { AppCatalog } from '../../authoring/catalog.ts';
 import { type Engine, startEngine } from '../../engine.ts';
-import { readSettings, type Settings } from '../../settings.ts';
+import { readSettings } from '../../settings.ts';
 import { logLeakedRejections } from '../app/leaked-rejections.ts';
 import { loadApp } from '../app/load-app.ts';
 import { DEV_USER } from '../dev-user.ts';
@@ -19,12 +18,13 @@ import { accepted, Mistake } from '../exit.ts';
 import { commandLine } from '../invocation.ts';
 
 /** Without a thread, a new one is opened. */
-export type Target = { path: string; agent?: string; thread?: string };
+export type Target = { path: string; agent?: string; thread?: string; workflowVersion?: number };
 
 const THREAD_ID_LENGTH = 12;
 
-function chooseAgent(app: App, { providers, limits }: Settings, named?: string): string {
-  const names = [...new AppCatalog(app, providers, limits).agents.keys()];
+async function chooseAgent({ catalog, context }: Engine, named?: string): Promise<string> {
+  if (named !== undefined && (await storedAgent(context, named)).status !== 'new') return named;
+  const names = [...catalog.agents.keys()];
   const chosen = named ?? (names.length === 1 ? names[0] : undefined);
   if (chosen !== undefined && names.includes(chosen)) return chosen;
   const problem = named === undefined ? 'The app has several agents.' : `There is no agent ${JSON.stringify(named)}.`;
@@ -39,18 +39,24 @@ export class Conversation {
     private readonly path: string,
     readonly agentCode: string,
     readonly threadId: string,
+    private readonly workflowVersion?: number,
   ) {}
 
-  static async open({ path, agent, thread }: Target): Promise<Conversation> {
+  static async open({ path, agent, thread, workflowVersion }: Target): Promise<Conversation> {
     const settings = readSettings(process.env);
     logLeakedRejections(settings);
     // Standard output is for the agent's answer, and not for what the app logs.
     Object.assign(console, new Console(process.stderr));
     const app = await loadApp(path, settings);
-    const agentCode = chooseAgent(app, settings, agent);
     const ownRuns = new Set<string>();
     const engine = await startEngine(app, settings, { onlyRuns: ownRuns });
-    return new Conversation(engine, ownRuns, path, agentCode, thread ?? engine.context.ids.hex(THREAD_ID_LENGTH));
+    try {
+      const threadId = thread ?? engine.context.ids.hex(THREAD_ID_LENGTH);
+      return new Conversation(engine, ownRuns, path, await chooseAgent(engine, agent), threadId, workflowVersion);
+    } catch (error) {
+      await engine.stop();
+      throw error;
+    }
   }
 
   /** What to type to come back to it. */
@@ -77,10 +83,18 @@ export class Conversation {
   }
 
   async say(input: Json): Promise<Result<{ run: Run }>> {
-    const { agentCode, threadId, engine } = this;
+    const { agentCode, workflowVersion, threadId, engine } = this;
     const runId = engine.context.ids.uuid();
     this.ownRuns.add(runId);
-    return startRun(engine.context, { principal: DEV_USER, agentCode, threadId, runId, input, triggerType: 'manual' });
+    return startRun(engine.context, {
+      principal: DEV_USER,
+      agentCode,
+      workflowVersion,
+      threadId,
+      runId,
+      input,
+      triggerType: 'manual',
+    });
   }
 
   answer(runId: string, entry: ResumeEntry): Promise<Result<unknown>> {
