@@ -4,6 +4,8 @@ const MINUTE_MS = 60_000;
 
 export const DEFAULT_LIMITS = {
   bodyBytes: 32 * MIB,
+  /** Of another server's answer. */
+  responseBytes: 32 * MIB,
   jsonDepth: 64,
   toolResultBytes: 8 * MIB,
   /** How much of a tool's result a model is shown. */

@@ -16,6 +16,7 @@ import { secretHider } from './secrets.ts';
 import type { Settings } from './settings.ts';
 import { opening, openStorage, type Storage } from './storage.ts';
 import { startScheduler } from './triggers/scheduler.ts';
+import { openTrust } from './trust/open-trust.ts';
 import { Worker } from './worker/worker.ts';
 
 export type EngineOptions = {
@@ -48,6 +49,8 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
   try {
     const coordination = await opening('EVENT_STORE_URL', openCoordination(settings));
     closers.push(() => coordination.close());
+    const { close: closeTrust, ...trust } = openTrust(settings, context);
+    closers.push(closeTrust);
     const accounts = createAccounts(context, createHasher());
     // A process that performs only its own runs leaves the upkeep to the servers.
     if (!onlyRuns) {
@@ -61,6 +64,7 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
     setMaxListeners(0, closing.signal);
     const router = createRouter({
       ...storage,
+      ...trust,
       live,
       ...accessOf(settings, accounts, anonymous),
       corsOrigins: settings.corsOrigins,
@@ -68,7 +72,7 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
       keepAliveMs: settings.keepAliveMs,
       closing: closing.signal,
     });
-    const surroundings = { context, catalog, live, logger, hideSecrets: secretHider(settings.secrets) };
+    const surroundings = { ...trust, context, catalog, live, logger, hideSecrets: secretHider(settings.secrets) };
     const worker = new Worker(surroundings, { log, coordination, leaseMs: settings.leaseMs, onlyRuns });
     const scheduler = onlyRuns ? undefined : await opening('EVENT_STORE_URL', startScheduler(context, logger));
     if (scheduler) closers.push(scheduler.stop);

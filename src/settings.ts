@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { DEFAULT_LIMITS, type Limits } from '../aggregates/limits.ts';
 import { type Providers, readProviders } from '../gateways/models/providers.ts';
+import { isAllowance } from '../gateways/outbound/address.ts';
+import type { OutboundSettings } from '../gateways/outbound/outbound.ts';
 import { databaseUrlsOf, passwordsIn } from './database-urls.ts';
 import { SetupError } from './setup-error.ts';
 
@@ -23,6 +25,9 @@ export type Settings = {
   trustedProxies: number;
   /** Ended threads and runs are erased once they are this old. Absent means never. */
   retentionMs?: number;
+  outbound: Omit<OutboundSettings, 'maxBytes'>;
+  /** `credentials` are by `credential_ref`. `roots` are the secrets that keys derive from, best first. */
+  machines: { credentials: ReadonlyMap<string, string>; roots: string[]; maxSkewMs: number };
   leaseMs: number;
   logLevel: string;
   limits: Limits;
@@ -91,6 +96,21 @@ const keysUrl = z
     'must be an https URL, or an http one on loopback',
   );
 
+const allowances = z
+  .string()
+  .toLowerCase()
+  .transform((list) => list.split(/[\s,]+/).filter((word) => word && word !== 'none'))
+  .refine((list) => list.every(isAllowance), 'must list private, loopback, link-local or ranges such as 10.1.0.0/16');
+
+const secretsByName = z.string().transform((json, { issues }) => {
+  try {
+    return new Map(Object.entries(z.record(z.string(), z.string().min(1)).parse(JSON.parse(json))));
+  } catch {
+    issues.push({ code: 'custom', input: '', message: 'must be a JSON object such as {"billing":"the secret"}' });
+    return z.NEVER;
+  }
+});
+
 export const limitVariable = (limit: string): string => `LIMIT_${limit.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
 
 /** Checks every setting once, and throws a SetupError that names the first bad one. A blank value counts as unset. */
@@ -113,6 +133,13 @@ export function readSettings(env: Environment): Settings {
   ]);
   const urls = databaseUrlsOf(text, () => read('MYSQL_PORT', wholeNumber(1, 65_535)));
   const secret = text('JWT_SECRET');
+  const roots = [text('REFOLD_SECRET'), secret].filter((root) => root !== undefined);
+  const credentials = read('A2A_AUTH_CREDENTIALS_JSON', secretsByName) ?? new Map<string, string>();
+  const breaker = {
+    failures: read('CIRCUIT_FAILURE_THRESHOLD', wholeNumber(1)) ?? 3,
+    openMs: read('CIRCUIT_OPEN_TIMEOUT_SECONDS', milliseconds(0.01)) ?? 10_000,
+    maxTargets: read('CIRCUIT_MAX_TARGETS', wholeNumber(1)) ?? 1024,
+  };
   return {
     ...urls,
     host: text('SERVER_HOST') ?? '0.0.0.0',
@@ -129,10 +156,16 @@ export function readSettings(env: Environment): Settings {
     },
     trustedProxies: read('SERVER_TRUSTED_PROXIES', wholeNumber(0, 16)) ?? 0,
     retentionMs: read('RETENTION_DAYS', days),
+    outbound: {
+      allow: read('OUTBOUND_ALLOW', allowances) ?? [],
+      timeoutMs: read('DOWNSTREAM_REQUEST_TIMEOUT_SECONDS', milliseconds(0.01)) ?? 30_000,
+      breaker: read('SERVICE_GOVERNANCE_ENABLE', yesOrNo) === false ? undefined : breaker,
+    },
+    machines: { credentials, roots, maxSkewMs: read('A2A_AUTH_MAX_CLOCK_SKEW_SECONDS', milliseconds(1)) ?? 300_000 },
     leaseMs: read('WORKER_LEASE_SECONDS', milliseconds(0.1)) ?? 10_000,
     logLevel: read('LOG_LEVEL', oneOf(LOG_LEVELS)) ?? 'info',
     limits: Object.fromEntries(limits) as Limits,
     providers: providers.value,
-    secrets: [...providers.value.secrets, ...passwordsIn(Object.values(urls)), ...(secret ? [secret] : [])],
+    secrets: [...providers.value.secrets, ...passwordsIn(Object.values(urls)), ...roots, ...credentials.values()],
   };
 }

@@ -5,9 +5,10 @@ import type { Tables } from '../../projections/tables/index.ts';
 import type { Attempts } from '../identity/attempts.ts';
 import type { Authenticate } from '../identity/authenticate.ts';
 import type { Signer } from '../identity/sign-token.ts';
+import type { Trust } from '../trust.ts';
 
 /** What the HTTP gateways are given. */
-export type Dependencies = {
+export type Dependencies = Trust & {
   context: Context;
   accounts: Accounts;
   tables: Tables;

@@ -136,7 +136,8 @@ export function createOutbound(
       init.signal?.throwIfAborted();
       const { origin } = hop.url;
       const report = breakers && init.breaker !== false ? breakers.admit(init.breaker ?? origin) : () => {};
-      if (!report) throw new OutboundFailure('breaker_open', `${origin} keeps failing, and is left alone for a moment.`);
+      if (!report)
+        throw new OutboundFailure('breaker_open', `${origin} keeps failing, and is left alone for a moment.`);
       try {
         const response = await inTime(trust, hop, init);
         report(response.status === 429 || response.status >= 500 ? 'failed' : 'well');

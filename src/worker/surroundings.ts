@@ -1,10 +1,11 @@
 import type { Context } from '../../commands/context.ts';
+import type { Trust } from '../../gateways/trust.ts';
 import type { LiveBus, Logger } from '../../projections/ports.ts';
 import type { AppCatalog } from '../authoring/catalog.ts';
 import type { HideSecrets } from '../secrets.ts';
 
 /** What a worker needs in order to perform steps. */
-export type Surroundings = {
+export type Surroundings = Trust & {
   context: Context;
   catalog: AppCatalog;
   live: LiveBus;

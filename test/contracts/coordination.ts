@@ -36,6 +36,15 @@ export function coordinationContract(newUrls) {
     expect(await other.beat('b', 1000)).toEqual([{ workerId: 'b', count: 1, leaseMs: 1000 }]);
   });
 
+  test('a nonce is spent once, whoever asks, until it is forgotten', async () => {
+    const [one, other] = await twoWorkers();
+    const spent = await Promise.all([one, other, one, other].map((worker) => worker.spendNonce('a', 1000)));
+    expect(spent.filter(Boolean)).toHaveLength(1);
+    expect(await one.spendNonce('b', 2000)).toBe(true);
+    await other.forgetNonces(2000);
+    expect([await one.spendNonce('a', 3000), await one.spendNonce('b', 3000)]).toEqual([true, false]);
+  });
+
   test('advancing adds, replaces and settles entries along with the checkpoint', async () => {
     const [one, other] = await twoWorkers();
     expect(await one.checkpoint()).toBeNull();

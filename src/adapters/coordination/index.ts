@@ -1,4 +1,5 @@
 import type { Database } from 'better-sqlite3';
+import type { Nonces } from '../../../gateways/identity/signatures.ts';
 import { kindOf } from '../../database-urls.ts';
 import type { Coordination } from '../../worker/coordination.ts';
 import { openStoreFile } from '../event-store/sqlite/file.ts';
@@ -6,7 +7,7 @@ import { openSqlite, sqlitePathIn } from '../sqlite.ts';
 import { serverCoordination } from './server.ts';
 import { sqliteCoordination } from './sqlite.ts';
 
-type Opened = Coordination & { close(): Promise<void> };
+type Opened = Coordination & Nonces & { close(): Promise<void> };
 
 /** Opens connections of its own to the event store's database or, as EventStoreDB has no tables, to the read database. */
 export async function openCoordination({

@@ -17,6 +17,11 @@ const CREATE = [
      claimed_by varbinary(255),
      INDEX (due_at_ms, stream)
    ) ENGINE = InnoDB`,
+  `CREATE TABLE IF NOT EXISTS refold_nonces (
+     nonce varbinary(64) PRIMARY KEY,
+     signed_at_ms double NOT NULL,
+     INDEX (signed_at_ms)
+   ) ENGINE = InnoDB`,
   'CREATE TABLE IF NOT EXISTS refold_due_checkpoint (id integer PRIMARY KEY, position varbinary(1024) NOT NULL) ENGINE = InnoDB',
 ];
 
@@ -53,5 +58,6 @@ export function mysqlServer(url: string): Server {
     beat: `INSERT INTO refold_heartbeats (worker_id, count, lease_ms) VALUES (?, 1, ?)
            ON DUPLICATE KEY UPDATE count = count + 1, lease_ms = VALUES(lease_ms)`,
     firstCheckpoint: 'INSERT IGNORE INTO refold_due_checkpoint (id, position) VALUES (1, ?)',
+    spendNonce: 'INSERT IGNORE INTO refold_nonces (nonce, signed_at_ms) VALUES (?, ?)',
   };
 }

@@ -19,6 +19,11 @@ const CREATE = `
     claimed_by text,
     UNIQUE (due_at_ms, stream)
   );
+  CREATE TABLE IF NOT EXISTS refold_nonces (
+    nonce text COLLATE "C" PRIMARY KEY,
+    signed_at_ms double precision NOT NULL,
+    UNIQUE (signed_at_ms, nonce)
+  );
   CREATE TABLE IF NOT EXISTS refold_due_checkpoint (id integer PRIMARY KEY, position text NOT NULL)`;
 
 export function postgresServer(url: string): Server {
@@ -47,5 +52,6 @@ export function postgresServer(url: string): Server {
     beat: `INSERT INTO refold_heartbeats (worker_id, count, lease_ms) VALUES (?, 1, ?)
            ON CONFLICT (worker_id) DO UPDATE SET count = refold_heartbeats.count + 1, lease_ms = excluded.lease_ms`,
     firstCheckpoint: 'INSERT INTO refold_due_checkpoint (id, position) VALUES (1, ?) ON CONFLICT DO NOTHING',
+    spendNonce: 'INSERT INTO refold_nonces (nonce, signed_at_ms) VALUES (?, ?) ON CONFLICT DO NOTHING',
   };
 }

@@ -1,4 +1,5 @@
 import { StoreUnavailable } from '../../../commands/ports.ts';
+import type { Nonces } from '../../../gateways/identity/signatures.ts';
 import { shownUrl } from '../../database-urls.ts';
 import type { Coordination, DueEntry, DueQuery, Heartbeat } from '../../worker/coordination.ts';
 import type { Server, Session } from './session.ts';
@@ -12,7 +13,7 @@ const BEFORE_ALL = { dueAtMs: Number.MIN_SAFE_INTEGER, stream: '' };
 export async function serverCoordination(
   server: Server,
   { url, setting, timeoutMs = ANSWER_TIMEOUT_MS }: { url: string; setting: string; timeoutMs?: number },
-): Promise<Coordination & { close(): Promise<void> }> {
+): Promise<Coordination & Nonces & { close(): Promise<void> }> {
   const once: Transact = async (work) => {
     const session = await server.connect();
     let timer: NodeJS.Timeout | undefined;
@@ -70,6 +71,9 @@ export async function serverCoordination(
       ),
     advance: (...change) => use((session) => advance(server, session, change)),
     listDue: (query) => use((session) => listDue(session, query)),
+    spendNonce: (key, signedAtMs) => use(async ({ run }) => (await run(server.spendNonce, [key, signedAtMs])) > 0),
+    forgetNonces: (signedBeforeMs) =>
+      use(async ({ run }) => void (await run('DELETE FROM refold_nonces WHERE signed_at_ms < ?', [signedBeforeMs]))),
     close: server.close,
   };
 }

@@ -24,4 +24,6 @@ export type Server = {
   beat: string;
   /** Adds the checkpoint's row with a position, unless it is there. */
   firstCheckpoint: string;
+  /** Adds a nonce with its time, unless it is there. */
+  spendNonce: string;
 };

@@ -1,5 +1,6 @@
 import type { Database } from 'better-sqlite3';
 import type { Position } from '../../../aggregates/stored-event.ts';
+import type { Nonces } from '../../../gateways/identity/signatures.ts';
 import type { Coordination, DueEntry, Heartbeat } from '../../worker/coordination.ts';
 import { orUnavailable } from '../event-store/sqlite/outage.ts';
 
@@ -16,6 +17,8 @@ const SCHEMA = `
     claimed_by TEXT
   ) STRICT, WITHOUT ROWID;
   CREATE INDEX IF NOT EXISTS due_by_time ON due (due_at_ms, stream);
+  CREATE TABLE IF NOT EXISTS nonces (nonce TEXT PRIMARY KEY, signed_at_ms REAL NOT NULL) STRICT, WITHOUT ROWID;
+  CREATE INDEX IF NOT EXISTS nonces_by_time ON nonces (signed_at_ms);
   CREATE TABLE IF NOT EXISTS due_checkpoint (
     id INTEGER PRIMARY KEY CHECK (id = 1),
     position TEXT NOT NULL
@@ -24,10 +27,10 @@ const SCHEMA = `
 const BEFORE_ALL = { dueAtMs: Number.NEGATIVE_INFINITY, stream: '' };
 
 /** Its transactions are synchronous: one that awaited would hold the file's lock against this process's own store. */
-export const sqliteCoordination = (database: Database): Promise<Coordination> =>
+export const sqliteCoordination = (database: Database): Promise<Coordination & Nonces> =>
   orUnavailable(() => {
     database.exec(SCHEMA);
-    return { ...heartbeats(database), ...dueIndex(database) };
+    return { ...heartbeats(database), ...dueIndex(database), ...nonces(database) };
   });
 
 function heartbeats(database: Database): Pick<Coordination, 'beat' | 'forget'> {
@@ -46,6 +49,15 @@ function heartbeats(database: Database): Pick<Coordination, 'beat' | 'forget'> {
         return list.all();
       }),
     forget: (workerId) => orUnavailable(() => void remove.run(workerId)),
+  };
+}
+
+function nonces(database: Database): Nonces {
+  const spend = database.prepare('INSERT OR IGNORE INTO nonces (nonce, signed_at_ms) VALUES (?, ?)');
+  const forget = database.prepare('DELETE FROM nonces WHERE signed_at_ms < ?');
+  return {
+    spendNonce: (key, signedAtMs) => orUnavailable(() => spend.run(key, signedAtMs).changes > 0),
+    forgetNonces: (signedBeforeMs) => orUnavailable(() => void forget.run(signedBeforeMs)),
   };
 }
 

@@ -16,8 +16,11 @@ const SECRET_BYTES = 32;
 /** A generated secret lasts as long as the process, and so do the tokens signed with it. */
 function devSettings(): Settings {
   const secret = process.env.JWT_SECRET?.trim() || randomBytes(SECRET_BYTES).toString('hex');
-  const settings = readSettings({ ...process.env, JWT_SECRET: secret });
-  return { ...settings, host: '127.0.0.1', registration: settings.registration ?? 'open' };
+  const allow = process.env.OUTBOUND_ALLOW?.trim() || 'loopback,private';
+  const settings = readSettings({ ...process.env, JWT_SECRET: secret, OUTBOUND_ALLOW: allow });
+  // Keys must outlast the process, so none derives from a generated secret.
+  const { machines } = readSettings(process.env);
+  return { ...settings, machines, host: '127.0.0.1', registration: settings.registration ?? 'open' };
 }
 
 function thingsToTry(path: string, url: string, agents: string[]): string[] {
