@@ -20,7 +20,8 @@ export const Code = z
 /** What every model provider accepts as the name of a tool or the id of a call. */
 export const WIRE_NAME = /^[\w-]{1,64}$/;
 
-export type StreamKind = 'run' | 'thread' | 'definition' | 'agent' | 'user' | 'username' | 'password' | 'schedule';
+export type StreamKind =
+  'run' | 'thread' | 'delegation' | 'definition' | 'agent' | 'user' | 'username' | 'password' | 'schedule';
 
 export const streamName = (kind: StreamKind, id: string): string => `${kind}-${id}`;
 

@@ -2,6 +2,15 @@ import { type AgentCommand, decide as decideAgent } from '../aggregates/agent/de
 import type { AgentEvent } from '../aggregates/agent/events.ts';
 import { type Agent, evolve as evolveAgent, initial as newAgent } from '../aggregates/agent/state.ts';
 import type { Definition } from '../aggregates/definition/definition.ts';
+import type { OuterCommand as DelegationCommand } from '../aggregates/delegation/commands.ts';
+import type { DelegationEvent } from '../aggregates/delegation/events.ts';
+import { isMarker as isDelegationMarker } from '../aggregates/delegation/lifecycle.ts';
+import { decide as decideDelegation } from '../aggregates/delegation/machine.ts';
+import {
+  type Delegation,
+  evolve as evolveDelegation,
+  initial as newDelegation,
+} from '../aggregates/delegation/state.ts';
 import type { Limits } from '../aggregates/limits.ts';
 import type { Result } from '../aggregates/refusal.ts';
 import type { OuterCommand } from '../aggregates/run/commands.ts';
@@ -31,6 +40,7 @@ export type Context = Ports & {
   agents: Repository<Agent, AgentCommand, AgentEvent>;
   runs: Repository<Run, OuterCommand, RunEvent>;
   threads: Repository<Thread, TracedThreadCommand, ThreadEvent>;
+  delegations: Repository<Delegation, DelegationCommand, DelegationEvent>;
   /** Requests for a turn that are under way, by run id: a caller and the worker both make them. */
   turnRequests: Map<string, Promise<Result<Run>>>;
   /** Deletions that are under way, by run id: the run and its thread both ask for them. */
@@ -92,5 +102,27 @@ export function createContext(ports: Ports, limits: Limits): Context {
     ports,
     AGENT_CACHE_BYTES,
   );
-  return { ...ports, limits, definitions, agents, runs, threads, turnRequests: new Map(), purges: new Map() };
+  const delegations = new Repository<Delegation, DelegationCommand, DelegationEvent>(
+    {
+      kind: 'delegation',
+      initial: newDelegation,
+      evolve: evolveDelegation,
+      isMarker: isDelegationMarker,
+      decide: (delegation, command, at) => decideDelegation(delegation, { ...command, at }),
+      traceOf: ({ request }) => request.traceId,
+    },
+    ports,
+    Math.ceil(cacheBytes / 4),
+  );
+  return {
+    ...ports,
+    limits,
+    definitions,
+    agents,
+    runs,
+    threads,
+    delegations,
+    turnRequests: new Map(),
+    purges: new Map(),
+  };
 }

@@ -1,4 +1,5 @@
 import { streamName } from '../aggregates/identifiers.ts';
+import { delegationIdOf } from '../aggregates/run/derived-ids.ts';
 import { due } from '../aggregates/run/due.ts';
 import type { Run } from '../aggregates/run/state.ts';
 import type { Context } from './context.ts';
@@ -10,11 +11,23 @@ const RUNS_AT_ONCE = 32;
 
 export const newTraceId = ({ ids }: Context): string => ids.hex(24);
 
+/** Writes their markers. The rest is then due in each delegation. */
+async function eraseDelegationsOf({ delegations }: Context, { id, delegating: { count } }: Run): Promise<void> {
+  for (let done = 0; done < count; done += RUNS_AT_ONCE) {
+    const ids = Array.from({ length: Math.min(RUNS_AT_ONCE, count - done) }, (_none, index) =>
+      delegationIdOf(id, done + index + 1),
+    );
+    await Promise.all(ids.map((each) => delegations.send(each, { type: 'EraseDelegation' })));
+  }
+}
+
 /** Deletes what is before the run's marker, if that is owed. */
-export async function purgeRun({ store, runs, purges }: Context, run: Run): Promise<void> {
+export async function purgeRun(context: Context, run: Run): Promise<void> {
+  const { store, runs, purges } = context;
   const version = due(run)?.purgeBefore;
   if (version === undefined) return;
   const purge = async (): Promise<void> => {
+    await eraseDelegationsOf(context, run);
     await store.eraseBefore(streamName('run', run.id), version);
     await runs.send(run.id, { type: 'RecordPurge' });
   };

@@ -20,7 +20,7 @@ import {
 /** A question that a run has for a person, or for its front end. */
 export type Interrupt = {
   id: string;
-  reason: Exclude<WaitReason, 'retry' | 'sleep'>;
+  reason: Exclude<WaitReason, 'retry' | 'sleep' | 'delegation'>;
   message?: string;
   /** Of `input_required`: what the flow or the agent calls its question. */
   question?: Omit<Question, 'responseSchema'>;
@@ -80,6 +80,7 @@ export function interruptView(run: Run, wait: Wait): Interrupt {
     ...(question && { question: { name: question.name, reason: question.reason, metadata: question.metadata } }),
     ...(wait.message !== undefined && { message: wait.message }),
     ...(step.call && { tool: step.name }),
+    ...(wait.relayed?.tool !== undefined && { tool: wait.relayed.tool }),
     ...(step.call?.id !== undefined && { toolCallId: step.call.id }),
     input: wait.input ?? null,
     ...(proposed !== undefined && !isDeepStrictEqual(proposed, wait.input) && { proposedInput: proposed }),

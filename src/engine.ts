@@ -73,7 +73,8 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
       closing: closing.signal,
     });
     const surroundings = { ...trust, context, catalog, live, logger, hideSecrets: secretHider(settings.secrets) };
-    const worker = new Worker(surroundings, { log, coordination, leaseMs: settings.leaseMs, onlyRuns });
+    const peers = { exchange: async () => ({ error: 'This process has no A2A client.', lasting: true }) };
+    const worker = new Worker(surroundings, { log, coordination, peers, leaseMs: settings.leaseMs, onlyRuns });
     const scheduler = onlyRuns ? undefined : await opening('EVENT_STORE_URL', startScheduler(context, logger));
     if (scheduler) closers.push(scheduler.stop);
     await opening('EVENT_STORE_URL', worker.start());

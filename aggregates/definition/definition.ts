@@ -83,6 +83,21 @@ export type MapConfig = {
 
 export type LoopConfig = { until: string; maxIterations: number; failsWhenExhausted: boolean; graph: Graph };
 
+/** Whom a step asks. Without a `target`, it is the first agent that has the capability. */
+export type AgentCall = { target?: string; capability?: string; requestTimeoutMs: number; deadlineMs: number };
+
+/** `input` is a template for what is sent. Without it that is the node's own input. */
+export type AgentConfig = AgentCall & { input?: Json };
+
+export type GroupConfig = {
+  strategy: 'all' | 'any' | 'quorum';
+  requiredSuccesses: number;
+  /** What becomes of the members that are unfinished when the group is decided. */
+  onSettle: 'cancel' | 'finish';
+  members: (AgentCall & { key: string })[];
+  input?: Json;
+};
+
 type NoConfig = { none?: never };
 
 type Configs = {
@@ -98,6 +113,9 @@ type Configs = {
   sleep: { durationMs: number } | { until: string };
   map: MapConfig;
   loop: LoopConfig;
+  agent: AgentConfig;
+  agent_tool: AgentConfig & { toolName: string };
+  agent_group: GroupConfig;
 };
 
 export type NodeType = keyof Configs;

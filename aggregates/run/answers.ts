@@ -4,6 +4,7 @@ import { problemsAgainst } from '../json-schema.ts';
 import { administers, isOwner, maySee, missingScopes, type Principal } from '../principal.ts';
 import { type FieldProblem, invalid, ok, problemsOf, type Result, refused } from '../refusal.ts';
 import type { Answer, CommandOf } from './commands.ts';
+import { relay } from './delegating/reports.ts';
 import type { Failure, RunEvent, WaitEnded } from './events.ts';
 import { needsPerson, openWaitsOf, pathsAbove, type Run, stepAt, type Wait } from './state.ts';
 import { endedWith, outcomeUnknown, stopRequested, succeeded } from './step-events.ts';
@@ -158,7 +159,8 @@ function applyAnswer(run: Run, by: Principal, answer: Answer, index: number, at:
     resolution === 'cancelled' ? cancelledEffect(run, wait, payload, at) : resolvedEffect(wait, payload, at);
   if ('issues' in effect) return invalid(...problemsOf(effect, 'resume', index, 'payload'));
   const content = (resolution === 'resolved' || wait.question) && payload !== undefined ? { payload } : undefined;
-  const { decision, events } = effect;
+  const { decision } = effect;
+  const events = wait.relayed ? relay(wait.path, wait.relayed, by, answer, at) : effect.events;
   return ok([{ type: 'WaitEnded', at, waitId, resolution, answeredBy: by.id, decision, content }, ...events]);
 }
 

@@ -1,4 +1,6 @@
 import type { Definition } from '../definition/definition.ts';
+import type { PeerQuestion, Route } from '../delegation/events.ts';
+import type { Settlement } from '../delegation/state.ts';
 import type { ClientInput } from '../input.ts';
 import type { Json, JsonObject } from '../json.ts';
 import type { AssistantPart } from '../message.ts';
@@ -30,6 +32,8 @@ export type Verdict =
       instructions?: string;
       memory?: Recollection;
       notes?: string[];
+      /** Of a step that delegates: to whom. */
+      route?: Route;
     };
 
 export type StepOutcome = {
@@ -63,6 +67,15 @@ export type OuterCommand =
   /** The one command that ends waits: with answers from a principal, and for every wait whose time is up. */
   | { type: 'EndWaits'; by?: Principal; answers: Answer[]; state?: Json }
   | { type: 'StopRun'; status: 'cancelled' | 'failed'; error: Failure; requestedBy?: string }
+  | {
+      type: 'ReportDelegation';
+      delegationId: string;
+      revision: number;
+      taskId?: string;
+      questions: readonly PeerQuestion[];
+      settlement?: Settlement;
+    }
+  | { type: 'RecordErrands'; numbers: number[] }
   | { type: 'ProceedRun' }
   | { type: 'EndRun' }
   | { type: 'EraseRun' }

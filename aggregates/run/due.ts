@@ -8,13 +8,15 @@ export type RunDue = {
   work: boolean;
   /** The rest of a decision that was too large for one append. It needs no claim. */
   proceed?: true;
+  /** What it must tell its delegations. That needs no claim. */
+  errands?: true;
   /** When its first wait, or a step's time, runs out. */
   expiresAt?: string;
   /** The version of its marker, while the events before that are still to be deleted. */
   purgeBefore?: number;
 };
 
-export function due(run: Run): RunDue | undefined {
+function dueOfItself(run: Run): RunDue | undefined {
   if (run.marker && !run.marker.purged) return { work: false, purgeBefore: run.marker.version };
   if (run.status === 'new' || run.status === 'alias' || hasEnded(run)) return undefined;
   if (run.outcome) return { turn: 'close', work: false };
@@ -27,4 +29,9 @@ export function due(run: Run): RunDue | undefined {
     if (deadline !== undefined && (expiresAt === undefined || deadline < expiresAt)) expiresAt = deadline;
   }
   return work || expiresAt !== undefined ? { work, expiresAt } : undefined;
+}
+
+export function due(run: Run): RunDue | undefined {
+  const owed = dueOfItself(run);
+  return run.delegating.errands.isEmpty() ? owed : { work: false, ...owed, errands: true };
 }

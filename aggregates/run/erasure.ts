@@ -51,6 +51,7 @@ export function markErased(run: Run, { at }: CommandOf<'EraseRun' | 'ExpireRun'>
       status: outcome.status,
       errorCode: outcome.error?.code,
       usage,
+      delegations: run.delegating.count || undefined,
       times: { createdAt, startedAt, endedAt, updatedAt, erasedAt },
     },
   ]);
@@ -66,7 +67,16 @@ export const recordPurge = ({ marker }: Run, { at }: CommandOf<'RecordPurge'>): 
   ok(marker && !marker.purged ? [{ type: 'RunPurged', at }] : []);
 
 /** It takes nothing from the state before, of which a reader may have seen all, some or none. */
-export const erasedRun = ({ version, origin, owner, status, errorCode, usage, times }: EventOf<'RunErased'>): Run => ({
+export const erasedRun = ({
+  version,
+  origin,
+  owner,
+  status,
+  errorCode,
+  usage,
+  delegations = 0,
+  times,
+}: EventOf<'RunErased'>): Run => ({
   ...initial,
   ...times,
   id: origin.runId,
@@ -75,6 +85,7 @@ export const erasedRun = ({ version, origin, owner, status, errorCode, usage, ti
   origin: { ...initial.origin, ...origin },
   principal: { ...initial.principal, ...owner },
   usage,
+  delegating: { ...initial.delegating, count: delegations },
   outcome: { status, error: errorCode && { code: errorCode, message: '' } },
   marker: { version, purged: false },
 });

@@ -6,14 +6,18 @@ import type { Owner, Principal } from '../principal.ts';
 import type { UnknownCalls } from '../thread/events.ts';
 import type { Placement } from '../thread/merge.ts';
 import type { Publication } from '../trigger/trigger.ts';
+import type { DelegatingEvent } from './delegating/events.ts';
 import type { PlanStep } from './plan.ts';
 
 export type EndStatus = 'success' | 'failed' | 'cancelled';
 export type WaitingStatus = 'waiting_input' | 'waiting_external';
 export type TriggerType = 'api' | 'manual' | 'replay' | 'schedule' | 'webhook' | 'event';
 
-/** An `iteration` is one item of a map, or one round of a loop. */
-export type StepKind = NodeType | 'model' | 'iteration';
+/**
+ * An `iteration` is one item of a map, or one round of a loop. A `delegation` is one member of a group, and a
+ * `question` is what another agent asks within a step that delegated to it.
+ */
+export type StepKind = NodeType | 'model' | 'iteration' | 'delegation' | 'question';
 
 /**
  * `refused`: a guard stopped it, and it never ran. `unknown`: it ran, and nobody knows whether it took effect.
@@ -47,6 +51,8 @@ export type ErrorCode =
   | 'crashed'
   | 'thread_unavailable'
   | 'expression_error'
+  | 'no_route'
+  | 'delegation_failed'
   | 'max_items'
   | 'plan_conflict'
   | 'plan_incomplete'
@@ -55,7 +61,8 @@ export type ErrorCode =
 
 export type Failure = { code: ErrorCode; message: string };
 
-export type WaitReason = 'tool_call' | 'tool_outcome_unknown' | 'frontend_tool' | 'input_required' | 'retry' | 'sleep';
+export type WaitReason =
+  'tool_call' | 'tool_outcome_unknown' | 'frontend_tool' | 'input_required' | 'retry' | 'sleep' | 'delegation';
 
 /** `abandoned`: the run was stopped first. */
 export type Resolution = 'resolved' | 'cancelled' | 'expired' | 'abandoned';
@@ -81,6 +88,8 @@ export type Origin = {
   placement?: Placement;
   onBusy?: BusyPolicy;
   parentRunId?: string;
+  /** Of a run that another agent asked for. `chain` is the agents that the work passed through on its way here. */
+  delegatedBy?: { chain: string[]; runId?: string; delegationId?: string };
   provider?: string;
   model?: string;
 };
@@ -133,6 +142,7 @@ export type StepStarted = {
   /** Of a step with children: when it is stopped, if it has not ended. */
   expiresAt?: string;
   map?: { concurrency: number; collectsFailures: boolean };
+  group?: { members: number; requiredSuccesses: number };
   memory?: Recollection;
   content?: { input?: Json; instructions?: string; notes?: string[] };
 };
@@ -150,6 +160,9 @@ export type StepEnded = {
   content?: { output?: Json; parts?: AssistantPart[]; error?: string };
 };
 
+/** Of a wait that stands for one at another agent: that agent's id for it, and the tool that it is about. */
+export type Relayed = { delegationId: string; questionId: string; tool?: string };
+
 export type WaitOpened = {
   type: 'WaitOpened';
   waitId: string;
@@ -158,7 +171,7 @@ export type WaitOpened = {
   expiresAt?: string;
   approverScope?: string;
   /** `input` is the call as its schema parsed it, where that differs from what was proposed. */
-  content?: { message?: string; input?: Json; question?: Question };
+  content?: { message?: string; input?: Json; question?: Question; relayed?: Relayed };
 };
 
 export type WaitEnded = {
@@ -180,6 +193,8 @@ export type RunErased = {
   status: EndStatus;
   errorCode?: ErrorCode;
   usage: Usage;
+  /** How many delegations it made, if any. They are erased after it. */
+  delegations?: number;
   times: { createdAt: string; startedAt?: string; endedAt?: string; updatedAt: string; erasedAt: string };
 };
 
@@ -230,6 +245,7 @@ export type RunEvent = { at: string } & (
   | WaitEnded
   /** The whole plan, as the call at `path` left it. */
   | { type: 'PlanRecorded'; path: string; content: { steps: PlanStep[] } }
+  | DelegatingEvent
   | { type: 'StateMerged'; content: { changes: JsonObject } }
   | { type: 'StateReplaced'; content: { state: Json } }
   /** It is kept for the audit, and changes nothing else. */

@@ -16,6 +16,7 @@ const NOT_YET = {
   tries: undefined,
   taken: undefined,
   loop: undefined,
+  delegation: undefined,
   modelCall: undefined,
   parts: undefined,
 } satisfies Partial<Step>;
@@ -193,6 +194,7 @@ export function openWait(run: Run, event: EventOf<'WaitOpened'>): Run {
     openedAt: at,
     message: content?.message,
     question: content?.question,
+    relayed: content?.relayed,
     expiresAt,
     approverScope,
     input: step.input,

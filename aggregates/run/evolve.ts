@@ -1,5 +1,6 @@
 import { isJsonObject } from '../json.ts';
 import { unknownEvent } from '../stored-event.ts';
+import { cancelDelegations, evolveDelegating, leaveDelegation } from './delegating/evolve.ts';
 import { erasedRun } from './erasure.ts';
 import type { EventOf, RunEvent } from './events.ts';
 import { endAttempt, endStep, endWait, openWait, recordLateOutcome, scheduleStep, startStep } from './evolve-steps.ts';
@@ -85,7 +86,7 @@ export function evolve(before: Run, event: RunEvent): Run {
     case 'AttemptEnded':
       return endAttempt(run, event);
     case 'StepEnded':
-      return endStep(run, event);
+      return endStep(run.delegating.open.isEmpty() ? run : leaveDelegation(run, event), event);
     case 'EdgesTaken':
       return takeEdges(run, event);
     case 'StepStopRequested':
@@ -99,6 +100,12 @@ export function evolve(before: Run, event: RunEvent): Run {
       return endWait(run, event);
     case 'PlanRecorded':
       return { ...run, plan: event.content.steps };
+    case 'StepDelegated':
+    case 'DelegationJoined':
+    case 'DelegationReported':
+    case 'AnswerRelayed':
+    case 'ErrandsDone':
+      return evolveDelegating(run, event);
     case 'StateMerged':
       return {
         ...run,
@@ -107,7 +114,10 @@ export function evolve(before: Run, event: RunEvent): Run {
     case 'StateReplaced':
       return { ...run, sharedState: event.content.state };
     case 'StopRequested':
-      return { ...run, stop: { status: event.status, error: { code: event.errorCode, message: event.content.error } } };
+      return {
+        ...cancelDelegations(run, event.content.error),
+        stop: { status: event.status, error: { code: event.errorCode, message: event.content.error } },
+      };
     case 'RunConcluded':
       return conclude(run, event);
     case 'RunEnded':

@@ -6,7 +6,9 @@ import { type Frame, gaveOutput, keyOf, parentOf, ROOT, type Run, type Step, ste
 
 const EMPTY: Frame = { isGraph: false, open: PersistentSet(), ended: List(), decidable: List(), last: List() };
 
-function isUnsettled({ open, ended, decidable, map }: Frame): boolean {
+function isUnsettled({ open, ended, decidable, map, group, isPassive }: Frame): boolean {
+  if (isPassive) return false;
+  if (group) return group.needed <= 0 || group.spare < 0;
   if (open.isEmpty() || !ended.isEmpty() || !decidable.isEmpty()) return true;
   return map !== undefined && (map.failedItem !== undefined || (map.unstarted > 0 && open.size < map.concurrency));
 }
@@ -31,16 +33,24 @@ export const hasChildren = ({ kind }: Step): boolean =>
   kind === 'map' ||
   kind === 'loop' ||
   kind === 'flow' ||
+  kind === 'agent_group' ||
   kind === 'iteration';
 
-export function openFrame(run: Run, { path, kind, input }: Step, { map, expiresAt }: EventOf<'StepStarted'>): Run {
+export function openFrame(
+  run: Run,
+  { path, kind, input }: Step,
+  { map, group, expiresAt }: EventOf<'StepStarted'>,
+): Run {
   const deadlines = expiresAt === undefined ? run.deadlines : run.deadlines.set(path, expiresAt);
   return put({ ...run, deadlines }, path, {
     ...EMPTY,
     isGraph: kind === 'flow' || kind === 'iteration',
     map: map && { ...map, unstarted: Array.isArray(input) ? input.length : 0 },
+    group: group && { needed: group.requiredSuccesses, spare: group.members - group.requiredSuccesses },
   });
 }
+
+export const openDelegationFrame = (run: Run, path: string): Run => put(run, path, { ...EMPTY, isPassive: true });
 
 export const closeFrame = (run: Run, path: string): Run =>
   run.frames.has(path)
@@ -68,13 +78,15 @@ export function addChild(run: Run, path: string): Run {
 export function endChild(run: Run, { path, status }: EventOf<'StepEnded'>): Run {
   const parent = parentOf(path);
   const frame = frameAt(run, parent);
-  const { isGraph, open, ended, map } = frame;
+  const { isGraph, open, ended, map, group } = frame;
   const failsMap = map && !map.collectsFailures && status !== 'success';
   return put(run, parent, {
     ...frame,
     open: open.delete(path),
     ended: isGraph ? ended.push(path) : ended,
     map: failsMap ? { ...map, failedItem: map.failedItem ?? path } : map,
+    group:
+      group && (status === 'success' ? { ...group, needed: group.needed - 1 } : { ...group, spare: group.spare - 1 }),
   });
 }
 

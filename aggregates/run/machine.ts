@@ -3,6 +3,7 @@ import { repeat, transitionsOf } from '../machine.ts';
 import { ok, type Result, refused } from '../refusal.ts';
 import { endWaits } from './answers.ts';
 import type { CommandOf, RunCommand } from './commands.ts';
+import { recordErrands, reportDelegation } from './delegating/reports.ts';
 import { expireRun, markErased, recordPurge, requestErasure } from './erasure.ts';
 import type { EndStatus, RunEvent, WaitingStatus } from './events.ts';
 import {
@@ -52,6 +53,8 @@ const created = {
   ReportOutcome: by(reportOutcome),
   EndWaits: by(endWaits),
   StopRun: by(stopRun),
+  ReportDelegation: by(reportDelegation),
+  RecordErrands: by(recordErrands),
   ProceedRun: by(proceedRun),
   ExpireRun: by<CommandOf<'ExpireRun'>>(repeat),
 };

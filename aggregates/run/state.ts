@@ -1,17 +1,20 @@
 import { type List, OrderedSet, Map as PersistentMap, Set as PersistentSet } from 'immutable';
 import type { Question } from '../definition/definition.ts';
+import type { Route } from '../delegation/events.ts';
 import type { ClientInput } from '../input.ts';
 import type { Json } from '../json.ts';
 import type { Marker } from '../marker.ts';
 import type { AssistantPart, Usage } from '../message.ts';
 import type { Principal } from '../principal.ts';
 import type { UnknownCalls } from '../thread/events.ts';
+import { type Delegating, NOT_DELEGATING } from './delegating/state.ts';
 import type {
   EndStatus,
   Failure,
   ModelCall,
   Origin,
   Recollection,
+  Relayed,
   Resolution,
   Runner,
   StepEndStatus,
@@ -105,6 +108,7 @@ export type Step = Readonly<{
   requiredScopes?: readonly string[];
   loop?: Loop;
   summarizes?: StepScheduled['summarizes'];
+  delegation?: { id: string; route: Route; taskId?: string };
   modelCall?: ModelCall;
   parts?: AssistantPart[];
 }>;
@@ -120,6 +124,10 @@ export type Frame = Readonly<{
   /** Of a graph: nodes that gave an output, and from which no edge was taken. */
   last: List<string>;
   map?: NonNullable<StepStarted['map']> & { unstarted: number; failedItem?: string };
+  /** How many more members must succeed, and how many more may fail. */
+  group?: { needed: number; spare: number };
+  /** It only holds another agent's questions, from which nothing follows. */
+  isPassive?: true;
 }>;
 
 export type StepStop = Readonly<{ error: Failure; sparesEffects: boolean }>;
@@ -131,6 +139,7 @@ export type Wait = Readonly<{
   openedAt: string;
   message?: string;
   question?: Question;
+  relayed?: Relayed;
   expiresAt?: string;
   approverScope?: string;
   /** The call as it stood when the wait was opened. */
@@ -194,6 +203,7 @@ export type Run = Readonly<{
   unsettled: OrderedSet<string>;
   waits: PersistentMap<string, Wait>;
   openWaits: OrderedSet<string>;
+  delegating: Delegating;
   sharedState: Json | undefined;
   plan?: PlanStep[];
   unknownCalls: UnknownCalls;
@@ -246,6 +256,7 @@ export const initial: Run = {
   unsettled: OrderedSet(),
   waits: PersistentMap(),
   openWaits: OrderedSet(),
+  delegating: NOT_DELEGATING,
   sharedState: undefined,
   plan: undefined,
   unknownCalls: {},
@@ -300,7 +311,8 @@ export const openWaitsOf = (run: Run): Wait[] =>
     .map((id) => waitOf(run, id))
     .sort((one, other) => stepAt(run, one.path).sequence - stepAt(run, other.path).sequence);
 
-export const needsPerson = (wait: Wait): boolean => wait.reason !== 'retry' && wait.reason !== 'sleep';
+export const needsPerson = ({ reason }: Wait): boolean =>
+  reason !== 'retry' && reason !== 'sleep' && reason !== 'delegation';
 
 /** Whether the graph goes on from it as from a success. A question that was passed over gives what came with the answer. */
 export const gaveOutput = ({ status, attempt }: Step): boolean =>

@@ -1,6 +1,7 @@
 import { digest } from '../digest.ts';
 import { ok, type Result, refused } from '../refusal.ts';
 import type { CommandOf, Fenced } from './commands.ts';
+import { agentCallOf, startDelegation } from './delegating/start.ts';
 import type { RunEvent } from './events.ts';
 import { guardCall } from './next/guards.ts';
 import { mayHaveActed } from './next/loop-config.ts';
@@ -59,7 +60,9 @@ export function reviewStep(run: Run, command: CommandOf<'ReviewStep'>): Decision
   if (stop) return ok([stopped(run, command.definition, step, stop, at)]);
   if (step.call) return ok(guardCall(run, command.definition, step, step.call, verdict, at));
   if (verdict.ruling === 'refuse') return ok([endedWith(at, path, 'failed', verdict.error)]);
-  const { instructions, memory, notes } = verdict;
+  const { instructions, memory, notes, route } = verdict;
+  const terms = route && agentCallOf(run, command.definition, step);
+  if (terms) return ok(startDelegation(run, step, { ...terms, route, input: undefined }, at));
   const content = instructions === undefined && !notes ? undefined : { instructions, ...(notes && { notes }) };
   return ok([{ type: 'StepStarted', at, path, ...(memory && { memory }), content }]);
 }

@@ -1,3 +1,4 @@
+import { isMarker as isDelegationMarker } from '../../aggregates/delegation/lifecycle.ts';
 import { isMarker as isRunMarker } from '../../aggregates/run/erasure.ts';
 import type { DomainEvent } from '../../aggregates/stored-event.ts';
 import { isMarker as isThreadMarker } from '../../aggregates/thread/erasure.ts';
@@ -17,4 +18,4 @@ const OF_USERS: readonly string[] = [
 
 /** Whether the events before this one in its stream are deleted once it is stored. */
 export const isMarker = (event: DomainEvent): boolean =>
-  isRunMarker(event) || isThreadMarker(event) || OF_USERS.includes(event.type);
+  isRunMarker(event) || isThreadMarker(event) || isDelegationMarker(event) || OF_USERS.includes(event.type);

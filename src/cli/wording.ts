@@ -14,6 +14,7 @@ export const WAITS_FOR: Record<WaitReason, string> = {
   input_required: 'an answer to',
   retry: 'the next try of',
   sleep: 'the end of',
+  delegation: 'another agent to finish',
 };
 
 /** Undefined for an agent, or a flow that has no trigger. */

@@ -1,3 +1,5 @@
+import { due as dueOfDelegation } from '../../aggregates/delegation/due.ts';
+import type { Delegation } from '../../aggregates/delegation/state.ts';
 import { idInStream } from '../../aggregates/identifiers.ts';
 import { catalogKeyOf } from '../../aggregates/run/catalog-key.ts';
 import { due as dueOfRun } from '../../aggregates/run/due.ts';
@@ -21,6 +23,15 @@ const START = '';
 
 const positionIn = (checkpoint: string | null): Position | null =>
   checkpoint ? (JSON.parse(checkpoint) as Checkpoint)[0] : null;
+
+/** A request that is under way is its worker's, until that has died. */
+function entryOfDelegation(delegation: Delegation, now: DueEntry): DueEntry | undefined {
+  const owed = dueOfDelegation(delegation);
+  if (!owed?.exchange || owed.inform || owed.purgeBefore !== undefined) return owed && now;
+  const { exchange, expiresAt = exchange.at } = owed;
+  if (exchange.claimedBy !== null) return { ...now, claimedBy: exchange.claimedBy };
+  return { ...now, dueAtMs: Math.min(Date.parse(exchange.at), Date.parse(expiresAt)) };
+}
 
 /** The streams that are owed something, folded from the log up to a checkpoint. It is how work is found after a crash. */
 export class DueIndex {
@@ -81,11 +92,13 @@ export class DueIndex {
   /** The state that is used may be ahead of the page. That is safe, because its later events are still to be read. */
   private async entryAfter({ stream, event }: StoredEvent): Promise<DueEntry | undefined> {
     if (SETTLING.includes(event.type)) return undefined;
-    const { runs, threads, clock } = this.context;
+    const { runs, threads, delegations, clock } = this.context;
     // Never in the future, whatever the clock of the worker that wrote the event said.
     const dueAtMs = Math.min(Date.parse(event.at), Date.parse(clock.now()));
     const forAnyone = { stream, dueAtMs, agentCode: null, claimedBy: null };
     try {
+      const delegationId = idInStream('delegation', stream);
+      if (delegationId !== undefined) return entryOfDelegation(await delegations.load(delegationId), forAnyone);
       const threadId = idInStream('thread', stream);
       if (threadId !== undefined) {
         const thread = await threads.load(threadId);
@@ -99,7 +112,9 @@ export class DueIndex {
       const owed = run && dueOfRun(run);
       if (!run || !owed) return undefined;
       if (owed.work) return { ...forAnyone, agentCode: catalogKeyOf(run.origin), claimedBy: run.workerId };
-      return owed.expiresAt === undefined ? forAnyone : { ...forAnyone, dueAtMs: Date.parse(owed.expiresAt) };
+      return owed.expiresAt === undefined || owed.errands
+        ? forAnyone
+        : { ...forAnyone, dueAtMs: Date.parse(owed.expiresAt) };
     } catch (error) {
       if (error instanceof StoreUnavailable) throw error;
       // A stream that this refold cannot fold must not hold up the others. Whoever tries it will say why.

@@ -1,12 +1,16 @@
 import { setMaxListeners } from 'node:events';
+import { chosenTaskId } from '../../aggregates/delegation/outbound-ids.ts';
+import type { Delegation } from '../../aggregates/delegation/state.ts';
 import { idInStream, streamName } from '../../aggregates/identifiers.ts';
 import { catalogKeyOf } from '../../aggregates/run/catalog-key.ts';
 import { due } from '../../aggregates/run/due.ts';
 import type { Run } from '../../aggregates/run/state.ts';
 import { due as dueOfThread } from '../../aggregates/thread/due.ts';
+import type { Peers } from '../../commands/delegations/peers.ts';
 import type { EventLog } from '../../projections/ports.ts';
 import { Chores } from './chores.ts';
 import type { Coordination } from './coordination.ts';
+import { Delegator } from './delegations/delegator.ts';
 import { DueIndex } from './due-index.ts';
 import { Execution, type Host } from './execution.ts';
 import { Lease } from './lease.ts';
@@ -17,8 +21,9 @@ import { repeatedly, within } from './waiting.ts';
 export type WorkerOptions = {
   log: EventLog;
   coordination: Coordination;
+  peers: Peers;
   leaseMs: number;
-  /** Limits the worker to these runs. Without it, it recovers any run of an agent that it has. */
+  /** Limits the worker to these runs and their local descendants. Without it, it recovers any run of an agent that it has. */
   onlyRuns?: ReadonlySet<string>;
 };
 
@@ -35,6 +40,9 @@ const MAX_BACKLOG = 10_000;
 export class Worker {
   private readonly lease: Lease;
   private readonly chores: Chores;
+  private readonly delegator: Delegator;
+  /** Of a worker that is limited to some runs: the delegations that they made, and the local children of those. */
+  private readonly adopted = { delegations: new Set<string>(), runs: new Set<string>() };
   private readonly quarantine: Quarantine;
   private readonly host: Host;
   private readonly executions = new Map<string, { execution: Execution; unwatch(): void }>();
@@ -60,6 +68,15 @@ export class Worker {
       options.onlyRuns ? Number.POSITIVE_INFINITY : ALARM_HORIZON_MS,
       saw,
     );
+    this.delegator = new Delegator({
+      surroundings,
+      peers: options.peers,
+      workerId: this.lease.workerId,
+      draining: this.draining.signal,
+      stopped,
+      mayTakeFrom: (workerId) => this.mayTakeFrom(workerId),
+      willAsk: (delegation) => this.adopt(delegation),
+    });
     this.quarantine = new Quarantine(clock, options.leaseMs);
     const ended = ({ runId }: Execution): void => this.forget(runId);
     this.host = { surroundings, lease: this.lease, startedAt: clock.now(), stopped, saw, ended };
@@ -70,6 +87,7 @@ export class Worker {
     const { log, coordination, leaseMs, onlyRuns } = this.options;
     await this.lease.beat();
     context.runs.observe({ decided: (run) => this.prepare(run), committed: (run) => this.consider(run) });
+    this.delegator.start();
     context.threads.observe({ committed: (thread) => dueOfThread(thread) && this.chores.forThread(thread.id) });
 
     const pauseMs = leaseMs / BEATS_PER_LEASE;
@@ -96,11 +114,12 @@ export class Worker {
     await within(
       context.timers,
       timeoutMs,
-      drained.then(() => this.chores.finish()),
+      drained.then(() => this.chores.finish()).then(() => this.delegator.finish()),
     );
     this.stopped.abort();
     this.chores.cancelAlarms();
-    await Promise.all(this.loops);
+    this.delegator.cancelAlarms();
+    await Promise.all([...this.loops, this.delegator.finishRequests()]);
     const results = await Promise.allSettled([
       ...executions.map((execution) => execution.release()),
       this.lease.leave(),
@@ -123,15 +142,25 @@ export class Worker {
     if (run.crashes === 0 && this.quarantine.release(run.id)) void this.pump();
     const owed = due(run);
     this.chores.forRun(run, owed);
+    if (this.options.onlyRuns) for (const id of run.delegating.open.keys()) this.adopted.delegations.add(id);
     if (!owed?.work || !this.wants(run)) return;
     if (isSuspect(run)) this.claim(run);
     else if (!(isNext && this.claim(run))) this.enqueue(run.id);
   }
 
   private wants({ id, origin, workerId }: Run): boolean {
-    if (this.draining.signal.aborted || this.executions.has(id) || this.options.onlyRuns?.has(id) === false)
-      return false;
+    if (this.draining.signal.aborted || this.executions.has(id) || !this.mayPerform(id)) return false;
     return this.surroundings.catalog.find(catalogKeyOf(origin)) !== undefined && this.mayTakeFrom(workerId);
+  }
+
+  private mayPerform(runId: string): boolean {
+    return this.options.onlyRuns?.has(runId) !== false || this.adopted.runs.has(runId);
+  }
+
+  private adopt({ id, request }: Delegation): void {
+    if (!this.options.onlyRuns) return;
+    this.adopted.delegations.add(id);
+    if (!request.route.endpoint) this.adopted.runs.add(chosenTaskId(request));
   }
 
   /** A claim of its own that nothing is executing is as free as a dead worker's. */
@@ -184,7 +213,9 @@ export class Worker {
 
   /** Another process may give one of these runs its turn, answer it, or die holding it. */
   private async scanOnly(runIds: ReadonlySet<string>): Promise<void> {
-    for (const runId of runIds) if (!this.executions.has(runId)) await this.chores.lookAt(runId);
+    for (const runId of [...runIds, ...this.adopted.runs])
+      if (!this.executions.has(runId)) await this.chores.lookAt(runId);
+    for (const id of this.adopted.delegations) await this.delegator.lookAt(id);
   }
 
   private async scan(index: DueIndex): Promise<void> {
@@ -196,7 +227,9 @@ export class Worker {
       if (signal.aborted) return;
       const threadId = idInStream('thread', stream);
       const runId = idInStream('run', stream);
+      const delegationId = idInStream('delegation', stream);
       if (threadId !== undefined) this.chores.forThread(threadId);
+      if (delegationId !== undefined && this.mayTakeFrom(claimedBy)) await this.delegator.lookAt(delegationId);
       if (runId === undefined || this.executions.has(runId) || !this.mayTakeFrom(claimedBy)) continue;
       if (agentCode !== null && claimedBy === null) this.enqueue(runId);
       else await this.chores.lookAt(runId);

@@ -1,5 +1,6 @@
 import type { Definition } from '../../definition/definition.ts';
 import type { InnerCommand } from '../commands.ts';
+import { advanceGroup } from '../delegating/group.ts';
 import { graphAt, nodeAt } from '../nodes.ts';
 import { hasEnded, needsPerson, ROOT, type Run, stepAt, waitOf } from '../state.ts';
 import { advanceLoop } from './agent-loop.ts';
@@ -28,12 +29,12 @@ function advanceWithin(run: Run, definition: Definition, path: string, at: strin
   const step = stepAt(run, path);
   const node = nodeAt(run, definition, path);
   if (node?.type === 'map') return advanceMap(run, step, at);
+  if (node?.type === 'agent_group') return advanceGroup(run, node.config, step, at);
   if (node?.type === 'loop') return advanceRounds(run, definition, node.config, step, at);
   return advance(advanceLoop(run, configOf(run, definition, step), step, at));
 }
 
-/** What follows from the state alone. It looks only at open steps, so its cost does not grow with the run. */
-export function next(run: Run, definition: Definition, at: string): InnerCommand | undefined {
+function following(run: Run, definition: Definition, at: string): InnerCommand | undefined {
   if (run.status === 'new' || run.status === 'alias' || run.status === 'erased') return undefined;
   if (hasEnded(run)) return run.erasedAt === undefined ? undefined : { type: 'EraseRun' };
   if (run.outcome) return run.turn === 'none' ? { type: 'EndRun' } : undefined;
@@ -52,6 +53,14 @@ export function next(run: Run, definition: Definition, at: string): InnerCommand
   const mayStart = run.workerId !== null && run.executing.size < MAX_EXECUTING_STEPS;
   const path = mayStart ? run.readyTurns.first() : undefined;
   return path === undefined ? restatus(run) : advance([{ type: 'StepStarted', at, path }]);
+}
+
+/** What follows from the state alone. It looks only at open steps, so its cost does not grow with the run. */
+export function next(run: Run, definition: Definition, at: string): InnerCommand | undefined {
+  const command = following(run, definition, at);
+  if (command?.type !== 'ConcludeRun' || run.delegating.errands.isEmpty()) return command;
+  // Whoever hears that a run was cancelled can count on its delegations having been cancelled too.
+  return run.status === 'waiting_external' ? undefined : { type: 'SuspendRun', status: 'waiting_external' };
 }
 
 /** Leaves what `next` asks for to a further append. */

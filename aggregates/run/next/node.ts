@@ -6,7 +6,7 @@ import type { Scope } from '../../expression/scope.ts';
 import { renderText, renderValue } from '../../expression/template.ts';
 import type { Failure, RunEvent, StepScheduled, StepStarted } from '../events.ts';
 import { scopeAt } from '../scope.ts';
-import { parentOf, type Run } from '../state.ts';
+import { parentOf, pathIn, type Run } from '../state.ts';
 import { callOf, deadline, endedWith, later, succeeded, waitOpened } from '../step-events.ts';
 import { badExpression } from './endings.ts';
 import { type Input, inputOfNode, recorded, sourcesOf } from './node-input.ts';
@@ -95,6 +95,33 @@ function beginMap(beginning: Beginning, { config }: GraphNode<'map'>): Begun {
   return withChildren(beginning, recorded(input), { concurrency, collectsFailures });
 }
 
+function beginAgent(beginning: Beginning, { config }: GraphNode<'agent' | 'agent_tool'>): Begun {
+  const input = config.input === undefined ? beginning.input : renderValue(config.input, beginning.scope);
+  if (!('value' in input)) return badExpression('input', input.problem);
+  return [scheduled(beginning, { ...recorded(input), ...('toolName' in config && { name: config.toolName }) })];
+}
+
+function beginGroup(beginning: Beginning, { config }: GraphNode<'agent_group'>): Begun {
+  const { path, at } = beginning;
+  const { members, requiredSuccesses } = config;
+  const input = config.input === undefined ? beginning.input : renderValue(config.input, beginning.scope);
+  if (!('value' in input)) return badExpression('input', input.problem);
+  return [
+    scheduled(beginning, recorded(input)),
+    started(beginning, { group: { members: members.length, requiredSuccesses } }),
+    ...members.map(
+      ({ key }): RunEvent => ({
+        type: 'StepScheduled',
+        at,
+        path: pathIn(path, key),
+        kind: 'delegation',
+        name: key,
+        inputFrom: path,
+      }),
+    ),
+  ];
+}
+
 function begin(beginning: Beginning): Begun {
   const { node, path, input, at } = beginning;
   switch (node.type) {
@@ -118,6 +145,11 @@ function begin(beginning: Beginning): Begun {
       return beginSleep(beginning, node);
     case 'map':
       return beginMap(beginning, node);
+    case 'agent':
+    case 'agent_tool':
+      return beginAgent(beginning, node);
+    case 'agent_group':
+      return beginGroup(beginning, node);
     case 'loop':
       return withChildren(beginning, recorded(input));
   }

@@ -71,10 +71,10 @@ function endWithin(run: Run, definition: Definition, path: string, cause: Cause,
 
 const isEmpty = (run: Run, path: string): boolean => !run.frames.get(path)?.open.size;
 
-/** Ends a step with children, or the graph itself. */
+/** Ends a step with children, or the graph itself. A task that another agent cancelled cancels the run that needs it. */
 export const failure = (path: string, error: Failure, at: string): InnerCommand =>
   path === ROOT
-    ? { type: 'ConcludeRun', outcome: { status: 'failed', error } }
+    ? { type: 'ConcludeRun', outcome: { status: error.code === 'cancelled' ? 'cancelled' : 'failed', error } }
     : { type: 'AdvanceSteps', events: [endedWith(at, path, 'failed', error)] };
 
 /** What follows from the run's being stopped, or else from that of any of its steps. */
