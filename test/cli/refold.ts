@@ -10,7 +10,7 @@ const BIN = fileURLToPath(new URL('../../dist/src/cli/main.js', import.meta.url)
 export const EXAMPLE = fileURLToPath(new URL('../../examples/support/app.ts', import.meta.url));
 
 const INHERITED = Object.entries(process.env).filter(
-  ([name]) => !(name in ISOLATED) && !/^(npm_|LEDGER_FILE$|LOG_LEVEL$|NODE_PATH$)/.test(name),
+  ([name]) => !(name in ISOLATED) && !/^(npm_|(LEDGER|SEARCHES|HELPDESK)_FILE$|LOG_LEVEL$|NODE_PATH$)/.test(name),
 );
 const SETTINGS = { ...Object.fromEntries(INHERITED), SERVER_HOST: '127.0.0.1', SERVER_PORT: '0' };
 
