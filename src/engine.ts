@@ -2,7 +2,8 @@ import { setMaxListeners } from 'node:events';
 import type { Router } from 'express';
 import type { Principal } from '../aggregates/principal.ts';
 import { createAccounts } from '../commands/users/accounts.ts';
-import { createRouter } from '../gateways/router.ts';
+import { createLoopback } from '../gateways/a2a-client/loopback.ts';
+import { createRouter, createServerApp } from '../gateways/router.ts';
 import type { LiveBus } from '../projections/ports.ts';
 import { accessOf } from './accounts/access.ts';
 import { createHasher } from './accounts/hasher.ts';
@@ -51,6 +52,9 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
     closers.push(() => coordination.close());
     const { close: closeTrust, ...trust } = openTrust(settings, context);
     closers.push(closeTrust);
+    const loopback = createLoopback(() => createServerApp(router), trust.outbound.trusted.fetch);
+    closers.push(async () => loopback.close());
+    const hideSecrets = secretHider(settings.secrets);
     const accounts = createAccounts(context, createHasher());
     // A process that performs only its own runs leaves the upkeep to the servers.
     if (!onlyRuns) {
@@ -62,9 +66,11 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
     }
     const closing = new AbortController();
     setMaxListeners(0, closing.signal);
-    const router = createRouter({
+    const router: Router = createRouter({
       ...storage,
       ...trust,
+      loopback,
+      hideSecrets,
       live,
       ...accessOf(settings, accounts, anonymous),
       corsOrigins: settings.corsOrigins,
@@ -72,7 +78,7 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
       keepAliveMs: settings.keepAliveMs,
       closing: closing.signal,
     });
-    const surroundings = { ...trust, context, catalog, live, logger, hideSecrets: secretHider(settings.secrets) };
+    const surroundings = { ...trust, loopback, context, catalog, live, logger, hideSecrets };
     const peers = { exchange: async () => ({ error: 'This process has no A2A client.', lasting: true }) };
     const worker = new Worker(surroundings, { log, coordination, peers, leaseMs: settings.leaseMs, onlyRuns });
     const scheduler = onlyRuns ? undefined : await opening('EVENT_STORE_URL', startScheduler(context, logger));

@@ -2,6 +2,7 @@ import type { Context } from '../../commands/context.ts';
 import type { Accounts } from '../../commands/users/accounts.ts';
 import type { EventLog, LiveBus, Logger } from '../../projections/ports.ts';
 import type { Tables } from '../../projections/tables/index.ts';
+import type { Loopback } from '../a2a-client/loopback.ts';
 import type { Attempts } from '../identity/attempts.ts';
 import type { Authenticate } from '../identity/authenticate.ts';
 import type { Signer } from '../identity/sign-token.ts';
@@ -15,6 +16,8 @@ export type Dependencies = Trust & {
   log: EventLog;
   live: LiveBus;
   logger: Logger;
+  loopback: Loopback;
+  hideSecrets(text: string): string;
   authenticate: Authenticate;
   /** With no signer, nobody can log in. */
   signIn: { registrationIsOpen: boolean; signer?: Signer; attempts: Attempts };

@@ -1,4 +1,5 @@
 import type { Context } from '../../commands/context.ts';
+import type { Loopback } from '../../gateways/a2a-client/loopback.ts';
 import type { Trust } from '../../gateways/trust.ts';
 import type { LiveBus, Logger } from '../../projections/ports.ts';
 import type { AppCatalog } from '../authoring/catalog.ts';
@@ -7,6 +8,7 @@ import type { HideSecrets } from '../secrets.ts';
 /** What a worker needs in order to perform steps. */
 export type Surroundings = Trust & {
   context: Context;
+  loopback: Loopback;
   catalog: AppCatalog;
   live: LiveBus;
   logger: Logger;
