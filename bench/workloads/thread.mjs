@@ -7,6 +7,7 @@ import { scriptedModel } from 'refold/testing';
 import { conversation, message, percentile, range } from '../peers/work.mjs';
 
 const WINDOW_MESSAGES = 50;
+const WHOLE_THREAD_TOKENS = 1_000_000;
 const LONG_THREAD_TURNS = 10_000;
 /** A turn's time is the median of the turns this close to it. */
 const NEIGHBOURS = 50;
@@ -28,7 +29,7 @@ export const thread = {
   peers: () => ['--workload', 'thread', '--workload', 'thread-delta', 'langgraph-sqlite'],
   columns: ['turn20_ms', 'turn200_ms', 'bytes20', 'bytes200', 'rss_mb'],
   async measure(job) {
-    const { runtime, model, say, storedBytes } = await openChat(job, {});
+    const { runtime, model, say, storedBytes } = await openChat(job, { memory: { tokens: WHOLE_THREAD_TOKENS } });
     const turn = async (threadId, text) => {
       await say(threadId, text);
       return runtime.messages(threadId);

@@ -8,7 +8,7 @@ import { ISOLATED, scratchFolder } from '../harness/server.ts';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
 const project = mkdtempSync(join(tmpdir(), 'refold-project-'));
-const examples = ['docs/agents.md', 'docs/flows.md'].flatMap((page) =>
+const examples = ['docs/agents.md', 'docs/flows.md', 'docs/memory.md', 'docs/plans.md'].flatMap((page) =>
   [...readFileSync(join(root, page), 'utf8').matchAll(/^```ts\r?\n(.*?)^```/gms)].map(([, code]) => code),
 );
 /** Shorter than every timer that a program could be left waiting for. */
