@@ -106,7 +106,7 @@ test.for([
   ['5 MB', 'x'.repeat(5_000_000)],
 ])('stores, lists and reads back %s', async ([, text]) => {
   const script = [{ toolCalls: [{ name: 'desk.odd', input: { value: '' } }] }, 'Done.', 'Again.'];
-  const desk = await openDesk({ script, tools: { odd: { run: () => text } } });
+  const desk = await openDesk({ script, memory: { messages: 10 }, tools: { odd: { run: () => text } } });
   const client = desk.client();
   await client.say(text);
   await client.say('more');
