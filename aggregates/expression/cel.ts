@@ -11,13 +11,20 @@ import type { Evaluated, Reference, Scope } from './scope.ts';
 
 const MAX_EXPRESSION_CHARACTERS = 4096;
 
+/** Habits from other languages, for an expression that does not parse. */
+const HINTS: [habit: RegExp, hint: string][] = [
+  [/\{\{/, ' Write it without {{ }}.'],
+  [/(^|\s)(and|or|not)\s/i, ' Write &&, || and ! for and, or and not.'],
+  [/[^=!<>]=[^=]|[=!]==/, ' Compare with == or !=.'],
+];
+
 function treeOf(source: string): ASTNode {
   const { parse, ParseError } = celJs();
   try {
     return parse(source).ast;
   } catch (error) {
     if (!(error instanceof ParseError)) throw error;
-    const hint = source.includes('{{') ? ' Write it without {{ }}.' : '';
+    const hint = HINTS.find(([habit]) => habit.test(source))?.[1] ?? '';
     return fail(
       `The expression does not parse at character ${(error.range?.start ?? 0) + 1}: ${error.summary}.${hint}`,
     );

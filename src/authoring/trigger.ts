@@ -3,7 +3,6 @@ import type { Definition } from '../../aggregates/definition/definition.ts';
 import { problemsAgainst } from '../../aggregates/json-schema.ts';
 import { describeProblems, problemsOf } from '../../aggregates/refusal.ts';
 import { type Schedule, Topic, type Trigger, tickInput } from '../../aggregates/trigger/trigger.ts';
-import { SetupError } from '../setup-error.ts';
 import { ticksAround } from '../triggers/ticks.ts';
 import { mistake, scope } from './check-options.ts';
 
@@ -76,7 +75,9 @@ const Options = z
     error: 'goes only with cron. Remove it, or write a cron pattern',
   });
 
-function whyUnusable(schedule: Schedule, { inputSchema }: Definition): string | undefined {
+type Triggered = Pick<Definition, 'agentCode' | 'inputSchema'>;
+
+function whyUnusable(schedule: Schedule, { inputSchema }: Triggered): string | undefined {
   try {
     // From the epoch, so that a pattern for a year that has passed does not stop the app from starting.
     if (ticksAround(schedule, 0).nextMs === Infinity) return `on.cron: names no day that exists. ${A_PATTERN}`;
@@ -88,7 +89,7 @@ function whyUnusable(schedule: Schedule, { inputSchema }: Definition): string | 
   return `input: must accept { scheduled_at }, which is all that a schedule gives (${describeProblems(misfits)})`;
 }
 
-function compileTrigger(on: unknown, definition: Definition): Trigger {
+export function compileTrigger(on: unknown, definition: Triggered): Trigger {
   const { agentCode } = definition;
   const subject = `Flow ${agentCode}`;
   const { data, error } = Options.safeParse(on);
@@ -102,17 +103,9 @@ function compileTrigger(on: unknown, definition: Definition): Trigger {
 }
 
 /** Checks each flow's `on`, and throws a SetupError that says what to write. The order is the same in every process. */
-export function triggersOf(compiled: Iterable<{ definition: Definition; code: object }>): Trigger[] {
-  const triggers: Trigger[] = [];
-  const problems: string[] = [];
-  for (const { definition, code } of compiled) {
-    try {
-      if ('on' in code && code.on !== undefined) triggers.push(compileTrigger(code.on, definition));
-    } catch (error) {
-      if (!(error instanceof SetupError)) throw error;
-      problems.push(...error.problems);
-    }
-  }
-  if (problems.length > 0) throw new SetupError(problems);
-  return triggers.sort((one, other) => (one.agentCode < other.agentCode ? -1 : 1));
-}
+export const triggersOf = (compiled: Iterable<{ definition: Definition; code: object }>): Trigger[] =>
+  [...compiled]
+    .flatMap(({ definition, code }) =>
+      'on' in code && code.on !== undefined ? [compileTrigger(code.on, definition)] : [],
+    )
+    .sort((one, other) => (one.agentCode < other.agentCode ? -1 : 1));

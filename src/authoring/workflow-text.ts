@@ -13,13 +13,13 @@ type Flaw = { offset: number; reason: string };
 const MAX_DEPTH = 512;
 const MAX_ALIAS_USES = 1000;
 
+const TOO_DEEP = 'It nests too deeply.';
 const QUOTE_IT = 'Put the whole value in quotes.';
 
 const REASONS: Partial<Record<Yaml.ErrorCode, string>> = {
   TAB_AS_INDENT: 'It is indented with a tab, and YAML allows only spaces.',
   MULTIPLE_DOCS: 'A second document begins here. A file holds one workflow.',
   BLOCK_AS_IMPLICIT_KEY: 'Check the indentation. If a value holds ": ", put the whole value in quotes.',
-  RESOURCE_EXHAUSTION: 'It nests too deeply.',
 };
 
 // Loaded on first use, since most apps have no such file. A flow is declared synchronously, which rules out `import()`.
@@ -53,6 +53,21 @@ function misreadingIn(document: Yaml.Document): Flaw | undefined {
   return flaws[0];
 }
 
+/** The parser stops where it is lost, and speaks of YAML. The line often shows the cause. */
+function causeOf({ code, message, pos: [offset] }: Yaml.YAMLError, text: string, format: WorkflowFormat): string {
+  const [line = ''] = text.slice(text.slice(0, offset).lastIndexOf('\n') + 1).split('\n', 1);
+  if (line.startsWith('```')) return 'It begins or ends a Markdown code block. Remove that line.';
+  if (code === 'RESOURCE_EXHAUSTION') return TOO_DEEP;
+  if (line.includes('\u00A0')) return 'It has a no-break space, as text from a web page may. Type a plain space there.';
+  if (format === 'json') {
+    const isBare = code === 'TAG_RESOLVE_FAILED' || /^\s*\/[/*]/.test(line);
+    return isBare
+      ? 'JSON has no comments, and its text and keys are in double quotes.'
+      : 'It is not valid JSON. Check its commas, quotes and brackets.';
+  }
+  return REASONS[code] ?? `${message.slice(0, 200)}.${/: +(\{\{|\{%|!)/.test(line) ? ` ${QUOTE_IT}` : ''}`;
+}
+
 function parse(text: string, format: WorkflowFormat): ParsedText {
   const schema = format === 'json' ? 'json' : 'core';
   const document = library().parseDocument(text, {
@@ -64,18 +79,13 @@ function parse(text: string, format: WorkflowFormat): ParsedText {
   const lineAt = (offset: number): string => `line ${text.slice(0, offset).split('\n').length}`;
   const [error] = document.errors;
   if (error) {
-    const [offset] = error.pos;
-    const line = text.slice(text.lastIndexOf('\n', offset) + 1, offset);
-    const hint = format === 'yaml' && /: +(\{\{|\{%|!)/.test(line) ? ` ${QUOTE_IT}` : '';
-    const isBare = format === 'json' && error.code === 'TAG_RESOLVE_FAILED';
-    const reason = isBare ? 'JSON has no comments, and its text and keys are in double quotes.' : REASONS[error.code];
-    return { problem: `${lineAt(offset)}: ${reason ?? `${error.message.slice(0, 200)}.${hint}`}` };
+    return { problem: `${lineAt(error.pos[0])}: ${causeOf(error, text, format)}` };
   }
   const flaw = misreadingIn(document);
   if (flaw) return { problem: `${lineAt(flaw.offset)}: ${flaw.reason}` };
   const value: Json = document.toJS({ maxAliasCount: MAX_ALIAS_USES });
   if (value === null) return { problem: 'It is empty.' };
-  return nestsDeeperThan(value, MAX_DEPTH) ? { problem: 'It nests too deeply.' } : { value };
+  return nestsDeeperThan(value, MAX_DEPTH) ? { problem: TOO_DEEP } : { value };
 }
 
 /** JSON is read by the YAML library too, which gives it line numbers and lets a key that is given twice be seen. */
@@ -84,6 +94,6 @@ export function parseWorkflowText(text: string, format: WorkflowFormat): ParsedT
     return parse(text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n'), format);
   } catch (error) {
     // The library throws for aliases that are unknown or multiply too far, and runs out of stack on deep nesting.
-    return { problem: error instanceof RangeError ? 'It nests too deeply.' : `${(error as Error).message}.` };
+    return { problem: error instanceof RangeError ? TOO_DEEP : `${(error as Error).message}.` };
   }
 }

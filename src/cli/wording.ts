@@ -1,9 +1,10 @@
+import type { Definition } from '../../aggregates/definition/definition.ts';
 import type { Json } from '../../aggregates/json.ts';
 import type { WaitReason } from '../../aggregates/run/events.ts';
 import type { Trigger } from '../../aggregates/trigger/trigger.ts';
 import { exact, exactJson } from './terminal.ts';
 
-// How every command names a call, a wait and a trigger.
+// How every command names a call, a wait, a trigger and a flow's input.
 
 export const callText = (tool: string, input: Json | undefined): string => `${exact(tool)} ${exactJson(input)}`;
 
@@ -24,4 +25,11 @@ export function startedBy(triggers: readonly Trigger[], name: string): string | 
   if ('topic' in trigger) return `for each POST /api/events/${trigger.topic}`;
   const { schedule } = trigger;
   return 'cron' in schedule ? `at "${schedule.cron}" in ${schedule.timezone}` : `every ${schedule.everyMs / 1000} s`;
+}
+
+/** Such as `{"id": …}`. Undefined where plain text will do. */
+export function inputShape(definition?: Definition): string | undefined {
+  const required = definition?.inputSchema?.required;
+  if (!Array.isArray(required) || required.every((key) => key === 'message')) return undefined;
+  return `{${required.map((key) => `${exactJson(key)}: …`).join(', ')}}`;
 }

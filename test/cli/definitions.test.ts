@@ -19,11 +19,13 @@ test("the manual's commands print what it says, and only a run makes a store", a
 
 test('check gives each problem a line, and as JSON too', async () => {
   const { refold, write } = manual();
-  write('refund.yaml', block('yaml').replace('tool_name: find', 'tool_name: fnd').replace('> 100', '>'));
+  write('refund.yaml', block('yaml').replace('tool_name: find', 'tool_name: fnd').replace('> 100', '= 100'));
+  write('app.ts', block('ts').replace('input, graph', "on: { every: '5 minutes' }, graph"));
   const { code, stdout, stderr } = await refold(['check', 'app.ts', '--json']);
   const problems = [
     'Flow refund: node order: config.tool_name: "shop" has no tool "fnd". Did you mean "find"?',
-    'Flow refund: node order: edges.0.when: The expression does not parse at character 20: Unexpected token: EOF.',
+    'Flow refund: node order: edges.0.when: The expression does not parse at character 19: Unexpected character: =. Compare with == or !=.',
+    "Flow refund: on.every: must be whole numbers with units (ms, s, m, h or d), such as '15m' or '1h30m'.",
   ];
   expect(JSON.parse(stdout)).toMatchObject({ ok: false, problems });
   expect({ code, stderr }).toEqual({ code: 1, stderr: problems.map((each) => `refold: ${each}\n`).join('') });

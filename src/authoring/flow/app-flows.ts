@@ -4,6 +4,7 @@ import { SetupError } from '../../setup-error.ts';
 import type { App } from '../agent.ts';
 import { checkOptions, FlowOptions, subjectOf } from '../check-options.ts';
 import type { CompiledAgent } from '../compiled.ts';
+import { compileTrigger } from '../trigger.ts';
 import { type Callee, compileFlow, flowToolName } from './compile-flow.ts';
 import type { FlowCode, SomeFlow } from './flow.ts';
 
@@ -52,18 +53,10 @@ export class AppFlows {
   compile(flow: SomeFlow, place: string): CompiledAgent | undefined {
     if (this.done.has(flow)) return this.done.get(flow);
     this.callers.push(flow);
-    try {
-      checkOptions(FlowOptions, flow, subjectOf('Flow', flow, place));
-      if (this.byName.has(flow.name)) this.problems.add(`The app: two flows are named ${flow.name}.`);
-      this.byName.set(flow.name, flow);
-      const { services = [], flows = [] } = this.app;
-      const neighbours = { limits: this.limits, services, flows, call: (other: SomeFlow) => this.call(other, place) };
-      this.done.set(flow, compileFlow(flow as FlowCode, neighbours));
-    } catch (error) {
-      if (!(error instanceof SetupError)) throw error;
-      for (const problem of error.problems) this.problems.add(problem);
-      this.done.set(flow, undefined);
-    }
+    this.done.set(
+      flow,
+      this.noting(() => this.compileNew(flow, place)),
+    );
     this.callers.pop();
     return this.done.get(flow);
   }
@@ -79,5 +72,28 @@ export class AppFlows {
 
   throwProblems(): void {
     if (this.problems.size > 0) throw new SetupError([...this.problems]);
+  }
+
+  private compileNew(flow: SomeFlow, place: string): CompiledAgent | undefined {
+    checkOptions(FlowOptions, flow, subjectOf('Flow', flow, place));
+    const code = flow as FlowCode;
+    if (this.byName.has(code.name)) this.problems.add(`The app: two flows are named ${code.name}.`);
+    this.byName.set(code.name, flow);
+    const { services = [], flows = [] } = this.app;
+    const neighbours = { limits: this.limits, services, flows, call: (other: SomeFlow) => this.call(other, place) };
+    const compiled = this.noting(() => compileFlow(code, neighbours));
+    if (code.on !== undefined)
+      this.noting(() => compileTrigger(code.on, compiled?.definition ?? { agentCode: code.name }));
+    return compiled;
+  }
+
+  private noting<Value>(work: () => Value): Value | undefined {
+    try {
+      return work();
+    } catch (error) {
+      if (!(error instanceof SetupError)) throw error;
+      for (const problem of error.problems) this.problems.add(problem);
+      return undefined;
+    }
   }
 }

@@ -7,7 +7,8 @@ import { Screen } from '../conversation/screen.ts';
 import { followTurn, type Seat } from '../conversation/turn.ts';
 import { accepted, EXIT, type ExitCode } from '../exit.ts';
 import { Interruptions } from '../signals.ts';
-import { printJson } from '../terminal.ts';
+import { oneLine, printJson } from '../terminal.ts';
+import { inputShape } from '../wording.ts';
 
 type Options = { thread?: string; workflowVersion?: number; json?: boolean };
 
@@ -23,7 +24,12 @@ async function* turns(seat: Seat, unfinished: Run | undefined): AsyncGenerator<R
     const interrupted = interruptions.next();
     const line = await keyboard.ask('you> ', interrupted);
     if (line === undefined) return;
-    if (line !== '') yield await followTurn(seat, accepted(await conversation.say(line)).run.id, 0, interrupted);
+    if (line === '') continue;
+    const said = await conversation.say(line);
+    // A person can try again. A script would go on to send its answers as messages.
+    const mayRetry = !said.ok && said.refusal.code === 'VALIDATION_FAILED' && process.stdin.isTTY;
+    if (mayRetry) seat.screen.line(`Not accepted: ${oneLine(said.refusal.message)}`);
+    else yield await followTurn(seat, accepted(said).run.id, 0, interrupted);
   }
 }
 
@@ -44,6 +50,8 @@ export default async function chat(path: string, agent: string | undefined, opti
     const { model, note } = isStored ? { model: 'a stored workflow', note: '' } : modelInUse(engine.catalog, agentCode);
     screen.line(`Talking to ${agentCode} (${model}). Ctrl-C cancels a turn, and Ctrl-D leaves.`);
     if (note) screen.line(note);
+    const shape = inputShape(engine.catalog.find(agentCode)?.definition);
+    if (shape) screen.line(`It takes JSON on one line: ${shape}`);
     let exitCode: ExitCode = EXIT.ok;
     for await (const run of turns({ conversation, keyboard, screen }, unfinished)) {
       if (options.json) printJson(runView(run));

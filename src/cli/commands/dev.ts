@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import type { AppCatalog } from '../../authoring/catalog.ts';
 import { readSettings, type Settings } from '../../settings.ts';
 import { logLeakedRejections } from '../app/leaked-rejections.ts';
 import { WatchedApp } from '../app/watched-app.ts';
@@ -8,6 +9,7 @@ import { commandLine } from '../invocation.ts';
 import { AppServer } from '../server/app-server.ts';
 import { printBanner } from '../server/banner.ts';
 import { stopSignal } from '../signals.ts';
+import { inputShape } from '../wording.ts';
 
 const ACCESS = 'This machine only. A request with no token is the admin "dev".';
 
@@ -23,12 +25,12 @@ function devSettings(): Settings {
   return { ...settings, machines, host: '127.0.0.1', registration: settings.registration ?? 'open' };
 }
 
-function thingsToTry(path: string, url: string, agents: string[]): string[] {
+function thingsToTry(path: string, url: string, { agents }: AppCatalog): string[] {
+  const [name = ''] = agents.keys();
+  const chat = commandLine('chat', path, ...(agents.size > 1 ? [name] : []));
+  if (inputShape(agents.get(name)?.definition)) return [chat];
   const body = JSON.stringify({ threadId: 'hello', messages: [{ id: '1', role: 'user', content: 'Hello' }] });
-  return [
-    commandLine('chat', path, ...(agents.length > 1 ? agents.slice(0, 1) : [])),
-    `curl -N ${url}/api/agents/${agents[0]}/agui --json '${body}'`,
-  ];
+  return [chat, `curl -N ${url}/api/agents/${name}/agui --json '${body}'`];
 }
 
 export default async function dev(path: string, { json }: { json?: boolean }): Promise<ExitCode> {
@@ -41,7 +43,7 @@ export default async function dev(path: string, { json }: { json?: boolean }): P
   const stop = stopSignal();
   const banner = { server, settings, access: ACCESS };
   const catalog = await server.serve(app);
-  const tries = thingsToTry(path, server.address.url, [...catalog.agents.keys()]);
+  const tries = thingsToTry(path, server.address.url, catalog);
   printBanner({ ...banner, event: 'listening', catalog, tries }, json);
 
   for (await source.changed(stop); !stop.aborted; await source.changed(stop)) {
