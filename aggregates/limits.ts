@@ -21,6 +21,7 @@ export const DEFAULT_LIMITS = {
   graphNodes: 1000,
   mapItems: 10_000,
   runSteps: 100_000,
+  delegationDepth: 8,
   toolTimeoutMs: 5 * MINUTE_MS,
   modelTimeoutMs: 10 * MINUTE_MS,
   /** How long a cancelled tool has to stop before its outcome is recorded as unknown. */

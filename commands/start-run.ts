@@ -47,12 +47,16 @@ export type StartRequest = ModelChoice & {
 export type Started = { run: Run; created: boolean };
 
 /** What recognises a request that comes again under its idempotency key. */
-type Keyed = { runId: string; requestDigest: string };
+type Keyed = {
+  runId: string;
+  requestDigest: string;
+  provenance?: Pick<Origin, 'messageId' | 'sentBy' | 'delegatedBy'>;
+};
 
 export const TRACE_ID_LENGTH = 24;
 
-/** The ids that idempotency keys, events and ticks stand for. No client may choose one, or it could take another's key first. */
-const KEYED_ID = /^(idem|event|tick)-[0-9a-f]{48}$/;
+/** The ids that keys, messages, events and ticks stand for. No client may choose one, or it could take another's key first. */
+const KEYED_ID = /^(idem-|event-|tick-|a2a_)[0-9a-f]{48}$/;
 
 const keyReused = refused(
   'IDEMPOTENCY_KEY_REUSED',
@@ -71,7 +75,7 @@ export async function checkChosenRunId(context: Context, who: Principal, runId =
   const run = await resolveRun(context, runId);
   return run && maySee(who, run.principal)
     ? ok(undefined)
-    : refused('INVALID_ID', 'Run ids of this form are reserved for Idempotency-Key and triggers. Choose another.');
+    : refused('INVALID_ID', 'Run ids of this form are reserved for Idempotency-Key, A2A and triggers. Choose another.');
 }
 
 function checkRequest({ limits }: Context, request: StartRequest): Result<InputMessage[] | undefined> {
@@ -186,6 +190,7 @@ async function create(context: Context, agent: Agent, request: StartRequest, key
     traceId: request.traceId ?? ids.hex(TRACE_ID_LENGTH),
     keySeed: ids.hex(32),
     requestDigest,
+    ...keyed?.provenance,
     ...(threadId !== undefined && { threadId, placement, onBusy: request.onBusy ?? definition.onBusy }),
     parentRunId,
     provider,
@@ -233,6 +238,9 @@ export async function startRun(context: Context, request: StartRequest): Promise
   const chosen = await checkChosenRunId(context, principal, runId);
   return chosen.ok ? create(context, agent.value, { ...request, principal: agent.value.principal }) : chosen;
 }
+
+/** As `startRun`, for a caller that has found the agent, and derives the run's id from the request. */
+export const startKeyedRun: (...given: Required<Parameters<typeof create>>) => Promise<Result<Started>> = create;
 
 /** As `startRun`, for an agent of refold's own. */
 export async function startBuiltInRun(context: Context, request: StartRequest): Promise<Result<Started>> {

@@ -1,5 +1,6 @@
 import express from 'express';
 import helmet from 'helmet';
+import { AGENT_PATH, createA2aRouter } from './a2a/router.ts';
 import { identifyCaller } from './http/caller.ts';
 import type { Dependencies } from './http/dependencies.ts';
 import { edge } from './http/edge.ts';
@@ -9,7 +10,7 @@ import { readJsonBody } from './http/json-body.ts';
 import { requirePermission } from './http/permission.ts';
 import { ROUTES } from './rest/routes.ts';
 
-/** Every middleware hangs on a route, so a host app's other paths pass through untouched. */
+/** Every middleware hangs on a path of refold's, so a host app's other paths pass through untouched. */
 export function createRouter(dependencies: Dependencies): express.Router {
   const router = express.Router();
   const atEdge = edge(dependencies);
@@ -24,6 +25,7 @@ export function createRouter(dependencies: Dependencies): express.Router {
     router[route.method](route.path, ...atEdge, ...checks, route.handler(dependencies));
   }
   router.options([...new Set(ROUTES.map(({ path }) => path))], ...atEdge);
+  router.use(AGENT_PATH, createA2aRouter(dependencies));
   // It sees only this router's errors: express skips a mounted router once the host has one of its own.
   router.use(answerFailure(dependencies.logger));
   return router;

@@ -139,7 +139,7 @@ function answerAgain(wait: Wait, { resolution, payload }: Answer): Result<RunEve
 }
 
 function applyAnswer(run: Run, by: Principal, answer: Answer, index: number, at: string): Result<RunEvent[]> {
-  const { waitId, resolution, payload } = answer;
+  const { waitId, resolution, payload, messageId } = answer;
   const wait = run.waits.get(waitId);
   if (!wait || !needsPerson(wait) || !maySeeWait(by, run, wait)) {
     return refused('INTERRUPT_NOT_FOUND', `resume.${index}.interruptId: run ${run.id} has no interrupt ${waitId}.`);
@@ -161,7 +161,10 @@ function applyAnswer(run: Run, by: Principal, answer: Answer, index: number, at:
   const content = (resolution === 'resolved' || wait.question) && payload !== undefined ? { payload } : undefined;
   const { decision } = effect;
   const events = wait.relayed ? relay(wait.path, wait.relayed, by, answer, at) : effect.events;
-  return ok([{ type: 'WaitEnded', at, waitId, resolution, answeredBy: by.id, decision, content }, ...events]);
+  return ok([
+    { type: 'WaitEnded', at, waitId, resolution, answeredBy: by.id, messageId, decision, content },
+    ...events,
+  ]);
 }
 
 /** What is left over is still due, and goes in the next append. */

@@ -48,7 +48,12 @@ export type StepOutcome = {
   retry?: { afterMs?: number };
 };
 
-export type Answer = { waitId: string; resolution: Extract<Resolution, 'resolved' | 'cancelled'>; payload?: Json };
+export type Answer = {
+  waitId: string;
+  resolution: Extract<Resolution, 'resolved' | 'cancelled'>;
+  payload?: Json;
+  messageId?: string;
+};
 
 /** A command from the worker that holds the claim with this number. */
 export type Fenced = { workerId: string; claim: number };

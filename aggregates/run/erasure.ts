@@ -28,7 +28,7 @@ export function markErased(run: Run, { at }: CommandOf<'EraseRun' | 'ExpireRun'>
   if (!outcome) return ok([]);
   const { runId, agentCode, definitionChecksum, triggerType, traceId, threadId, parentRunId, provider, model } =
     run.origin;
-  const { workflowVersion, publication } = run.origin;
+  const { workflowVersion, publication, sentBy, delegatedBy } = run.origin;
   return ok([
     {
       type: 'RunErased',
@@ -41,6 +41,8 @@ export function markErased(run: Run, { at }: CommandOf<'EraseRun' | 'ExpireRun'>
         workflowVersion,
         triggerType,
         publication,
+        sentBy,
+        delegatedBy,
         traceId,
         threadId,
         parentRunId,

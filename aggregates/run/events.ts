@@ -69,6 +69,9 @@ export type Resolution = 'resolved' | 'cancelled' | 'expired' | 'abandoned';
 
 export type ModelCall = { provider: string; model: string; requestDigest: string; usage: Usage; finishReason?: string };
 
+/** `chain` is the agents that the work has passed through, ending with the one that handed it over. */
+export type DelegatedBy = { chain: string[]; runId?: string; delegationId?: string };
+
 /** What is fixed when a run is created. */
 export type Origin = {
   runId: string;
@@ -79,6 +82,10 @@ export type Origin = {
   triggerType: TriggerType;
   /** Of a run that an event on a topic started. */
   publication?: Publication;
+  /** Of an A2A task: the message that started it. */
+  messageId?: string;
+  /** The agent that signed that message. */
+  sentBy?: string;
   traceId: string;
   /** Random, so that idempotency keys differ even where a client reuses a run id on another store. */
   keySeed: string;
@@ -88,8 +95,8 @@ export type Origin = {
   placement?: Placement;
   onBusy?: BusyPolicy;
   parentRunId?: string;
-  /** Of a run that another agent asked for. `chain` is the agents that the work passed through on its way here. */
-  delegatedBy?: { chain: string[]; runId?: string; delegationId?: string };
+  /** Of a run that another agent asked for. The ids are those of `sentBy`, and are absent if nobody signed. */
+  delegatedBy?: DelegatedBy;
   provider?: string;
   model?: string;
 };
@@ -179,6 +186,8 @@ export type WaitEnded = {
   waitId: string;
   resolution: Resolution;
   answeredBy?: string;
+  /** The A2A message that brought the answer. */
+  messageId?: string;
   /** The gist of the answer, which is a fact where the payload is content. */
   decision?: 'approved' | 'denied' | 'retry' | 'done' | 'failed';
   content?: { payload: Json };

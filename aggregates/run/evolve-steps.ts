@@ -228,12 +228,12 @@ function afterAnswer(run: Run, step: Step, { decision, content }: EventOf<'WaitE
 }
 
 export function endWait(run: Run, event: EventOf<'WaitEnded'>): Run {
-  const { at, waitId, resolution, answeredBy, decision, content } = event;
+  const { at, waitId, resolution, answeredBy, messageId, decision, content } = event;
   const wait = waitOf(run, waitId);
   const step = afterAnswer(run, stepAt(run, wait.path), event);
   // A retry may yet be refused or cancelled, so then the doubt stands until the call starts.
   const isSettled = decision === 'done' || decision === 'failed';
-  const end = { at, version: run.version - 1, resolution, answeredBy, decision, payload: content?.payload };
+  const end = { at, version: run.version - 1, resolution, answeredBy, messageId, decision, payload: content?.payload };
   return {
     ...put(run, { ...step, status: 'pending' }),
     unknownCalls: isSettled ? unknownCallsWithout(run, step) : run.unknownCalls,

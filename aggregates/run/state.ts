@@ -150,6 +150,7 @@ export type Wait = Readonly<{
     version: number;
     resolution: Resolution;
     answeredBy?: string;
+    messageId?: string;
     decision?: WaitEnded['decision'];
     payload?: Json;
   };

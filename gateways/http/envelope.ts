@@ -6,7 +6,7 @@ import { TRACE_ID_LENGTH } from '../../commands/start-run.ts';
 export const TRACE_HEADER = 'X-Trace-ID';
 export const RUN_HEADER = 'X-Run-ID';
 
-const SANE_TRACE_ID = /^[\w.:-]{1,128}$/;
+export const SANE_TRACE_ID = /^[\w.:-]{1,128}$/;
 
 export const STATUS_OF: Record<RefusalCode, number> = {
   VALIDATION_FAILED: 400,

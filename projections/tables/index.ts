@@ -12,7 +12,9 @@ import {
   expiredThreadListing,
   type RunFilter,
   runListing,
+  type TaskFilter,
   type ThreadFilter,
+  taskListing,
   threadListing,
 } from './listings.ts';
 import { CATCH_UP_MS, list, type Page, type Paging, unreadable } from './lists.ts';
@@ -38,6 +40,8 @@ export interface Tables {
   listRuns(who: Principal, filter: RunFilter, paging: Paging): Promise<Result<Page<RunRow>>>;
   /** Newest first. */
   listThreads(who: Principal, filter: ThreadFilter, paging: Paging): Promise<Result<Page<ThreadRow>>>;
+  /** An agent's runs on threads, last changed first, with their total. The filter says whose. */
+  listTasks(filter: TaskFilter, paging: Paging): Promise<Result<Page<RunRow>>>;
   /** The open questions for a person, oldest call first. */
   listApprovals(who: Principal, filter: ApprovalFilter, paging: Paging): Promise<Result<Page<InterruptRow>>>;
   /** The stored agents, by code. */
@@ -84,6 +88,7 @@ export function startTables(ports: ProjectorPorts): Tables {
   return {
     listRuns: (who, filter, paging) => page(runListing(who, filter), paging),
     listThreads: (who, filter, paging) => page(threadListing(who, filter), paging),
+    listTasks: (filter, paging) => page(taskListing(database.dialect, filter), paging),
     listApprovals: (who, filter, paging) => page(approvalListing(who, filter), paging),
     listAgents: (who, filter, paging) => page(agentListing(who, filter), paging),
     listUsers: (who, paging) => page(userListing(who), paging),

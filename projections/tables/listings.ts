@@ -1,14 +1,21 @@
 import { sql } from 'kysely';
-import type { Principal } from '../../aggregates/principal.ts';
+import type { Owner, Principal } from '../../aggregates/principal.ts';
 import type { RunStatus } from '../../aggregates/run/state.ts';
 import type { Dialect } from './database.ts';
 import { encodeValue } from './encoding.ts';
 import type { Listing } from './page.ts';
-import { APPROVAL_ORDER, interrupts, RUN_ORDER, runs, THREAD_ORDER, threads } from './schema.ts';
+import { APPROVAL_ORDER, interrupts, RUN_ORDER, runs, TASK_ORDER, THREAD_ORDER, threads } from './schema.ts';
 import { type Condition, equals, isOneOf, maySeeInterrupt, maySeeRow } from './visibility.ts';
 
 export type RunFilter = { threadId?: string; agentCode?: string; status?: RunStatus };
 export type ThreadFilter = { agentCode?: string };
+export type TaskFilter = ({ owner: Owner } | { sentBy: string }) & {
+  agentCode: string;
+  threadId?: string;
+  statuses?: RunStatus[];
+  hasStarted?: boolean;
+  updatedFrom?: string;
+};
 export type ApprovalFilter = { runId?: string };
 
 const isKept = equals('erased_at', undefined);
@@ -45,6 +52,19 @@ export const approvalListing = (who: Principal, { runId }: ApprovalFilter): List
 
 const isBefore = (dialect: Dialect, column: string, time: string): Condition =>
   sql`${sql.ref(column)} < ${encodeValue(dialect, runs.columns.created_at, time)}`;
+
+export function taskListing(dialect: Dialect, filter: TaskFilter): Listing<typeof runs> {
+  const { agentCode, threadId, statuses, hasStarted, updatedFrom } = filter;
+  const where: Condition[] =
+    'owner' in filter
+      ? [equals('tenant', filter.owner.tenant), equals('user_id', filter.owner.id)]
+      : [equals('sent_by', filter.sentBy)];
+  where.push(isListed, sql`thread_id is not null`, ...matching({ agent_code: agentCode, thread_id: threadId }));
+  if (statuses) where.push(isOneOf('status', statuses));
+  if (hasStarted !== undefined) where.push(hasStarted ? sql`started_at is not null` : sql`started_at is null`);
+  if (updatedFrom !== undefined) where.push(sql`not (${isBefore(dialect, 'updated_at', updatedFrom)})`);
+  return { table: runs, order: TASK_ORDER, direction: 'desc', where, counts: true };
+}
 
 /** A thread that is updated between two pages moves out of this list, so its order need not be fixed. */
 export const expiredThreadListing = (dialect: Dialect, before: string): Listing<typeof threads> => ({

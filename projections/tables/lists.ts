@@ -12,7 +12,7 @@ const READ_MS = 3000;
 const TRIES = 3;
 
 /** `stale` says that the tables could not catch up with the log in time. A page of large rows ends before its limit. */
-export type Page<Row> = { rows: Row[]; nextCursor: string | null; stale: boolean };
+export type Page<Row> = { rows: Row[]; nextCursor: string | null; total?: number; stale: boolean };
 export type Paging = { limit: number; cursor?: string };
 
 export const unreadable = (): Result<never> =>

@@ -17,6 +17,8 @@ export type Listing<Of extends Table> = {
   order: readonly (keyof Of['columns'] & string)[];
   direction: 'asc' | 'desc';
   where: readonly Condition[];
+  /** Whether a page also says how many rows all the pages hold, which takes a walk through them. */
+  counts?: true;
 };
 
 export const sortColumns = <Of extends Table>({ table, order }: Listing<Of>): Column[] =>
@@ -68,7 +70,7 @@ export function readPage<Of extends Table>(
   listing: Listing<Of>,
   limit: number,
   after?: SortKey,
-): Promise<{ rows: RowOf<Of>[]; nextCursor: string | null; position: Position | null }> {
+): Promise<{ rows: RowOf<Of>[]; nextCursor: string | null; total?: number; position: Position | null }> {
   const { dialect } = database;
   const { table, order, direction } = listing;
   const where = sql.join(after ? [...listing.where, follows(dialect, listing, after)] : listing.where, sql` and `);
@@ -92,6 +94,10 @@ export function readPage<Of extends Table>(
     const rows = stored.rows.map((row) => decodeRow(dialect, table, row));
     const last = sizes.rows.length > count ? rows.at(-1) : undefined;
     const nextCursor = last ? cursorOf(order.map((name) => last[name])) : null;
-    return { rows: rows as RowOf<Of>[], nextCursor, position: checkpoint.position };
+    const page = { rows: rows as RowOf<Of>[], nextCursor, position: checkpoint.position };
+    if (!listing.counts) return page;
+    const all = sql`from ${sql.raw(source)} where ${sql.join(listing.where, sql` and `)}`;
+    const counted = await sql<{ total: unknown }>`select count(*) as total ${all}`.execute(transaction);
+    return { ...page, total: Number(counted.rows[0]?.total) };
   });
 }

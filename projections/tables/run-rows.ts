@@ -33,6 +33,7 @@ export function runRow(run: Run): RunRow {
     topic: origin.publication?.topic ?? null,
     event_id: origin.publication?.eventId ?? null,
     published_by: origin.publication?.publishedBy ?? null,
+    sent_by: origin.sentBy ?? null,
     status: shownStatus(run),
     error_code: outcome?.error?.code ?? null,
     provider: origin.provider ?? null,

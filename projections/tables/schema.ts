@@ -30,6 +30,8 @@ import {
 export const ROWS_REVISION = 1;
 
 export const RUN_ORDER = ['created_at', 'run_id'] as const;
+/** A2A asks for it. A run that changes between two pages moves to the front, so it may be missed but never repeated. */
+export const TASK_ORDER = ['updated_at', 'run_id'] as const;
 export const THREAD_ORDER = ['created_at', 'thread_id'] as const;
 /** By the call and not the question, because parallel calls are reviewed in any order. A step has one open wait. */
 export const APPROVAL_ORDER = ['called_at', 'run_id', 'step_sequence'] as const;
@@ -111,6 +113,7 @@ export const runs = {
     topic: optional(name('The topic of the event that started it.')),
     event_id: optional(name('The id of that event.')),
     published_by: optional(name('Who published that event.')),
+    sent_by: optional(code('The agent that signed the A2A message that started it.')),
     status: code<RunStatus>('queued, running, waiting_input, waiting_external, success, failed or cancelled.'),
     error_code: optional(code<ErrorCode>('Why it failed or was cancelled.')),
     provider: optional(name('The provider that the caller chose, if any. The one that answered is in run_steps.')),
@@ -130,6 +133,8 @@ export const runs = {
   indexes: [
     ...listIndexes(RUN_ORDER, [], ['thread_id'], ['agent_code'], ['status'], ['agent_code', 'status']),
     ['thread_id', 'erased_at', 'finished_at', 'run_id'],
+    ['tenant', 'user_id', 'agent_code', ...TASK_ORDER],
+    ['sent_by', 'agent_code', ...TASK_ORDER],
     ['parent_run_id'],
     ['trace_id'],
   ],

@@ -1,0 +1,52 @@
+import express, { type Request, type Response } from 'express';
+import { ok, type Result, refused } from '../../aggregates/refusal.ts';
+import { peerCaller, type TaskCaller } from '../../commands/tasks/caller.ts';
+import type { Dependencies } from '../http/dependencies.ts';
+import { isSigned } from '../identity/signatures.ts';
+import { signerNamed } from './signers.ts';
+
+type Step<Value> = (req: Request, res: Response) => Promise<Result<Value>>;
+
+const UNSIGNED = refused('AUTH_INVALID_TOKEN', 'A2A authentication failed');
+
+/** Leaves the bytes in `req.body`, since a signature covers them as they were sent. */
+function bodyReader(limit: number): Step<void> {
+  const read = express.raw({ type: () => true, limit });
+  const tooLarge = refused('PAYLOAD_TOO_LARGE', `The body is larger than ${limit} bytes (LIMIT_BODY_BYTES).`);
+  const unreadable = refused('VALIDATION_FAILED', 'The body cannot be read. Check its length and its encoding.');
+  return (req, res) =>
+    new Promise((resolve) => {
+      read(req, res, (error?: { status?: number }) => {
+        resolve(error ? (error.status === 413 ? tooLarge : unreadable) : ok(undefined));
+      });
+    });
+}
+
+/** Says who is calling. A body is read only for a valid token, or for an agent that could have signed it. */
+export function createAdmission(dependencies: Dependencies): Step<TaskCaller> {
+  const { authenticate, signatures, context, logger } = dependencies;
+  const readBody = bodyReader(context.limits.bodyBytes);
+
+  const bearer: Step<TaskCaller> = async (req, res) => {
+    const principal = await authenticate(req);
+    if (!principal.ok) return principal;
+    const read = await readBody(req, res);
+    return read.ok ? ok({ principal: principal.value }) : read;
+  };
+
+  const signed: Step<TaskCaller> = async (req, res) => {
+    const signer = await signerNamed(dependencies, req.get('x-goai-agent-code') ?? '');
+    if (!signer) return UNSIGNED;
+    const read = await readBody(req, res);
+    if (!read.ok) return read;
+    const { method, originalUrl: path, headers, body } = req;
+    if (body !== undefined && !Buffer.isBuffer(body)) {
+      logger.warn({}, "A signature cannot be checked on a parsed body. Mount refold's router before express.json().");
+      return UNSIGNED;
+    }
+    const verified = await signatures.verify({ method, path, headers, body }, () => signer.secret);
+    return verified.ok ? ok(peerCaller(signer.peer)) : verified;
+  };
+
+  return (req, res) => (isSigned(req.headers) ? signed(req, res) : bearer(req, res));
+}
