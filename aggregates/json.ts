@@ -9,6 +9,10 @@ export const isJsonObject = (value: unknown): value is JsonObject =>
 /** The value as it will be after a trip through the store, so that a first run and a recovered one see the same. */
 export const toJson = (value: unknown): Json => JSON.parse(JSON.stringify(value) ?? 'null');
 
+/** For a value that is JSON already. It is several times faster than `structuredClone`. */
+export const copyOf = <Value>(value: Value): Value =>
+  typeof value === 'object' ? JSON.parse(JSON.stringify(value)) : value;
+
 /** Whether the two are equal once stored, where a key that is undefined is no key, and -0 is 0. */
 export const sameJson = (one: unknown, other: unknown): boolean => isDeepStrictEqual(toJson(one), toJson(other));
 

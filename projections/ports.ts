@@ -1,5 +1,8 @@
 import type { Position, StoredEvent } from '../aggregates/stored-event.ts';
 
+/** Where a stream's event stands and what kind it is, without what it says. */
+export type Tip = Pick<StoredEvent, 'position' | 'stream' | 'version' | 'id'> & { type: string; atMs: number };
+
 export interface EventLog {
   /** The stream's events after `afterVersion`, in order. */
   read(stream: string, afterVersion: number, limit?: number): Promise<StoredEvent[]>;
@@ -8,6 +11,8 @@ export interface EventLog {
    * at the end. No event ever appears later at a position that a reader has passed.
    */
   readAll(after: Position | null, limit: number): Promise<StoredEvent[]>;
+  /** Each stream's last event among the next `limit` at most, in order. It is empty only at the end. */
+  readTips(after: Position | null, limit: number): Promise<Tip[]>;
   /** The position of the last event that `readAll` would give, or null for an empty log. */
   head(): Promise<Position | null>;
   /** The event at the head, with its content, or undefined for an empty log. */

@@ -29,6 +29,8 @@ export type Dialect = {
   placeholder(count: number): string;
   /** Ends an insert, and makes it overwrite these columns of the rows that have the same key. */
   overwrite(key: readonly string[], others: readonly string[]): string;
+  /** Of a database within the process, where one small statement run for each row beats a large one. */
+  runEach?(statement: string, rows: readonly unknown[][]): void;
   /** The size of a text or JSON column's value, found without sending it. */
   byteLength(column: string): RawBuilder<number | null>;
   /** The table, for a query of this transaction that is to walk the index. */

@@ -20,6 +20,9 @@ import { UnappliableEvent } from './unappliable.ts';
 
 /** The projector shares the event loop with the engine, and a few large batches cost it less than many small ones. */
 const GATHER_MS = 50;
+/** Under load it waits longer, so that a row is written once and not for each of its changes. No reader waits for this. */
+const BUSY_GATHER_MS = 200;
+const BUSY_EVENTS = 50;
 const BACKLOG_EVENTS = 500;
 const BACKLOG_SIZE = 1024 * 1024;
 const FIRST_RETRY_MS = 50;
@@ -165,7 +168,7 @@ export class Projector {
         this.#recover();
       }
       // The subscription reads only when it is asked, so what is appended meanwhile comes as one page.
-      if (!isBacklog(page)) await this.#progress.pause(GATHER_MS);
+      if (!isBacklog(page)) await this.#progress.pause(page.length < BUSY_EVENTS ? GATHER_MS : BUSY_GATHER_MS);
     }
     return false;
   }

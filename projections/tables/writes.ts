@@ -3,7 +3,7 @@ import type { Table } from './columns.ts';
 import type { Dialect, Sql, StoredRow } from './database.ts';
 import { charactersIn } from './encoding.ts';
 
-/** SQLite's, which is the lowest. */
+/** Within every database's limit. */
 const MAX_PARAMETERS = 32_766;
 /** A larger row is a statement by itself. */
 const MAX_STATEMENT_CHARACTERS = 1024 * 1024;
@@ -37,17 +37,26 @@ const lastOfEachKey = ({ key }: Table, rows: readonly StoredRow[]): StoredRow[] 
 ];
 
 /** Written by hand, because a query builder makes several objects for every value. */
-function* upserts(dialect: Dialect, table: Table, into: string, rows: readonly StoredRow[]): Generator<CompiledQuery> {
+function upsertOf(dialect: Dialect, table: Table, into: string, tuples: readonly string[]): string {
   const names = Object.keys(table.columns);
   const others = names.filter((name) => !table.key.includes(name));
-  const start = `insert into ${dialect.quote(into)} (${names.map(dialect.quote)}) values`;
   const end = dialect.overwrite(table.key.map(dialect.quote), others.map(dialect.quote));
+  return `insert into ${dialect.quote(into)} (${names.map(dialect.quote)}) values ${tuples} ${end}`;
+}
+
+async function put(sql: Sql, dialect: Dialect, table: Table, into: string, rows: readonly StoredRow[]): Promise<void> {
+  const names = Object.keys(table.columns);
+  if (dialect.runEach) {
+    const tuple = `(${names.map((_name, index) => dialect.placeholder(index + 1))})`;
+    const values = rows.map((row) => names.map((name) => row[name]));
+    return dialect.runEach(upsertOf(dialect, table, into, [tuple]), values);
+  }
   for (const chunk of inStatements(lastOfEachKey(table, rows), Math.floor(MAX_PARAMETERS / names.length))) {
     const values: unknown[] = [];
     const tuples = chunk.map(
       (row) => `(${names.map((name) => (row[name] === null ? 'null' : dialect.placeholder(values.push(row[name]))))})`,
     );
-    yield CompiledQuery.raw(`${start} ${tuples} ${end}`, values);
+    await sql.executeQuery(CompiledQuery.raw(upsertOf(dialect, table, into, tuples), values));
   }
 }
 
@@ -63,9 +72,7 @@ async function remove(sql: Sql, from: string, matches: readonly StoredRow[]): Pr
 /** `prefix` goes before each table's name. */
 export async function applyWrites(sql: Sql, dialect: Dialect, { removals, puts }: Writes, prefix = ''): Promise<void> {
   for (const [table, matches] of removals) await remove(sql, prefix + table.name, matches);
-  for (const [table, rows] of puts) {
-    for (const statement of upserts(dialect, table, prefix + table.name, rows)) await sql.executeQuery(statement);
-  }
+  for (const [table, rows] of puts) await put(sql, dialect, table, prefix + table.name, rows);
 }
 
 export const runAll = async (sql: Sql, statements: readonly string[]): Promise<void> => {

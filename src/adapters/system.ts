@@ -1,12 +1,13 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Clock, Ids, Timers } from '../../commands/ports.ts';
+import { isoTime } from './iso-time.ts';
 
 /** Node fires a longer timer at once. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
 const RANDOM_POOL_BYTES = 4096;
 
-export const systemClock: Clock = { now: () => new Date().toISOString(), monotonicMs: () => performance.now() };
+export const systemClock: Clock = { now: () => isoTime(Date.now()), monotonicMs: () => performance.now() };
 
 export const systemTimers: Timers = {
   after(delayMs, callback) {

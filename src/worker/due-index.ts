@@ -4,12 +4,12 @@ import { idInStream } from '../../aggregates/identifiers.ts';
 import { catalogKeyOf } from '../../aggregates/run/catalog-key.ts';
 import { due as dueOfRun } from '../../aggregates/run/due.ts';
 import type { RunEvent } from '../../aggregates/run/events.ts';
-import type { Position, StoredEvent } from '../../aggregates/stored-event.ts';
+import type { Position } from '../../aggregates/stored-event.ts';
 import { due as dueOfThread } from '../../aggregates/thread/due.ts';
 import type { Context } from '../../commands/context.ts';
 import { StoreUnavailable } from '../../commands/ports.ts';
 import { missedGrant } from '../../commands/turns.ts';
-import type { EventLog } from '../../projections/ports.ts';
+import type { EventLog, Tip } from '../../projections/ports.ts';
 import type { Coordination, DueEntry } from './coordination.ts';
 
 const PAGE_EVENTS = 1000;
@@ -53,13 +53,13 @@ export class DueIndex {
     }
     this.isChecked = true;
     while ((positionIn(from) ?? '') < head && !signal.aborted) {
-      const page = await this.log.readAll(positionIn(from), PAGE_EVENTS);
-      const end = page.at(-1);
+      const tips = await this.log.readTips(positionIn(from), PAGE_EVENTS);
+      const end = tips.at(-1);
       if (!end) return;
       const to = JSON.stringify([end.position, end.stream, end.version, end.id] satisfies Checkpoint);
       const due: DueEntry[] = [];
       const settled: string[] = [];
-      for (const last of new Map(page.map((stored) => [stored.stream, stored])).values()) {
+      for (const last of tips) {
         const entry = await this.entryAfter(last);
         if (entry) due.push(entry);
         else settled.push(last.stream);
@@ -90,11 +90,11 @@ export class DueIndex {
   }
 
   /** The state that is used may be ahead of the page. That is safe, because its later events are still to be read. */
-  private async entryAfter({ stream, event }: StoredEvent): Promise<DueEntry | undefined> {
-    if (SETTLING.includes(event.type)) return undefined;
+  private async entryAfter({ stream, type, atMs }: Tip): Promise<DueEntry | undefined> {
+    if (SETTLING.includes(type)) return undefined;
     const { runs, threads, delegations, clock } = this.context;
     // Never in the future, whatever the clock of the worker that wrote the event said.
-    const dueAtMs = Math.min(Date.parse(event.at), Date.parse(clock.now()));
+    const dueAtMs = Math.min(atMs, Date.parse(clock.now()));
     const forAnyone = { stream, dueAtMs, agentCode: null, claimedBy: null };
     try {
       const delegationId = idInStream('delegation', stream);

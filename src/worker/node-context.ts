@@ -42,17 +42,20 @@ const getter = (read: (place: Place) => unknown): PropertyDescriptor => ({
 });
 
 // All calls share these. V8 keeps a getter among its long-lived objects, and with it any state that it closes over.
-const GETTERS: PropertyDescriptorMap = Object.fromEntries([
-  ...VALUES.map((name) => [name, getter((place) => frozenCopy(scopeOf(place)({ name })))]),
-  ...BY_NODE.map((name) => [
-    name,
-    getter((place) => byNode(scopeOf(place), name, readableFrom(place.run, place.definition, place.path, name))),
+const NODE_CONTEXT: object = Object.defineProperties(
+  {},
+  Object.fromEntries([
+    ...VALUES.map((name) => [name, getter((place) => frozenCopy(scopeOf(place)({ name })))]),
+    ...BY_NODE.map((name) => [
+      name,
+      getter((place) => byNode(scopeOf(place), name, readableFrom(place.run, place.definition, place.path, name))),
+    ]),
   ]),
-]);
+);
 
 /** Gives a call that is a node what its graph's expressions can read. Only what is read costs anything. */
 export function withNodeContext<Base extends object>(base: Base, run: Run, definition: Definition, step: Step): Base {
   if (step.call?.id !== undefined) return base;
   const place: Place = { run, definition, path: step.path };
-  return Object.defineProperties(Object.defineProperty(base, PLACE, { value: place }), GETTERS);
+  return Object.assign(Object.create(NODE_CONTEXT, { [PLACE]: { value: place } }), base);
 }

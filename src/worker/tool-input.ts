@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isJsonObject, type Json, toJson } from '../../aggregates/json.ts';
+import { copyOf, isJsonObject, type Json, toJson } from '../../aggregates/json.ts';
 import { describeProblems } from '../../aggregates/refusal.ts';
 import type { Run, Step } from '../../aggregates/run/state.ts';
 import { parseWith, type Schema } from '../authoring/schema.ts';
@@ -41,7 +41,7 @@ function transformsTwice(shown: Json | undefined, edit: Json | undefined, parsed
 /** The call's arguments as its tool will get them, or why it cannot have them. */
 export async function parseInput(schema: Schema, run: Run, step: Step): Promise<{ input: Json } | { why: string }> {
   const { proposed, approved, checked } = step.call ?? {};
-  const parsed = await parseWith(schema, structuredClone(proposed));
+  const parsed = await parseWith(schema, copyOf(proposed));
   if (parsed.problems) return { why: `Invalid arguments. ${describeProblems(parsed.problems)}` };
   const input = losslessJson(parsed.value);
   if (input === undefined) {

@@ -1,5 +1,5 @@
 import type { ToolDefinition } from '../../aggregates/definition/definition.ts';
-import { isJsonObject, type JsonObject } from '../../aggregates/json.ts';
+import { copyOf, isJsonObject, type JsonObject } from '../../aggregates/json.ts';
 import type { Run, Step } from '../../aggregates/run/state.ts';
 import { isRepeatable, type Tool, type ToolContext } from '../authoring/tool.ts';
 import { withNodeContext } from './node-context.ts';
@@ -45,7 +45,7 @@ export class ToolTries {
   async run(): Promise<Settled> {
     const { pinned, code, stop, mayStart } = this.task;
     const attempts = isRepeatable(code) ? pinned.retry.attempts : 1;
-    let last: Settled = { thrown: new Error('The run was stopped before the tool ran.') };
+    let last: Settled | undefined;
     while ((await mayStart()) && !stop.aborted && !this.isAbandoned) {
       const draft: StateDraft = {};
       last = await this.tryOnce(draft);
@@ -54,7 +54,7 @@ export class ToolTries {
       const delayMs = Math.min(pinned.retry.delayMs * 2 ** (this.count - 1), MAX_RETRY_DELAY_MS);
       await sleep(this.surroundings.context.timers, delayMs, stop);
     }
-    return last;
+    return last ?? { thrown: new Error('The run was stopped before the tool ran.') };
   }
 
   /** Starts no further try, and stops waiting for one that is running. */
@@ -69,7 +69,7 @@ export class ToolTries {
     const passOnStop = (): void => controller.abort(stop.reason);
     stop.addEventListener('abort', passOnStop);
     this.count += 1;
-    const running = settle(() => code.run(structuredClone(step.input), this.contextFor(controller.signal, draft)));
+    const running = settle(() => code.run(copyOf(step.input), this.contextFor(controller.signal, draft)));
 
     return new Promise((resolve) => {
       const end = (settled: Settled, isCutOff: boolean): void => {

@@ -1,3 +1,4 @@
+import { copyOf } from '../../aggregates/json.ts';
 import type { Run, Step } from '../../aggregates/run/state.ts';
 import type { Timers } from '../../commands/ports.ts';
 import type { ToolCall } from '../authoring/agent.ts';
@@ -8,18 +9,17 @@ import type { HideSecrets } from '../secrets.ts';
 
 const MAX_REMARK_LENGTH = 4000;
 
-export const runContextOf = (run: Run): RunContext =>
-  structuredClone({
-    runId: run.id,
-    threadId: run.origin.threadId,
-    principal: run.principal,
-    state: run.sharedState,
-    context: run.client.context ?? [],
-    forwardedProps: run.client.forwardedProps,
-  });
+export const runContextOf = (run: Run): RunContext => ({
+  runId: run.id,
+  threadId: run.origin.threadId,
+  principal: copyOf(run.principal),
+  state: copyOf(run.sharedState),
+  context: copyOf(run.client.context) ?? [],
+  forwardedProps: copyOf(run.client.forwardedProps),
+});
 
 export const toolCallOf = (run: Run, step: Step, input: unknown): ToolCall =>
-  ({ ...runContextOf(run), tool: step.name, input: structuredClone(input) }) as ToolCall;
+  ({ ...runContextOf(run), tool: step.name, input: copyOf(input) }) as ToolCall;
 
 /** How the user's code ended. Anything at all can be returned or thrown. */
 export type Settled = { value: unknown } | { thrown: unknown };

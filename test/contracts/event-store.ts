@@ -196,6 +196,21 @@ export function eventStoreContract(newUrl: () => string | Promise<string>) {
       expect(await store.last()).toEqual(pages.flat().at(-1));
     });
 
+    test("a page's tips are the last event of each of its streams, and no chunk is among them", async () => {
+      const store = await newStore();
+      const names = ['run-"é"', 'run-b', 'run-"é"', 'run-b', 'run-c', 'run-b'];
+      for (const [n, name] of names.entries()) {
+        const version = names.slice(0, n).filter((earlier) => earlier === name).length;
+        await store.append(name, version, [n === 5 ? eventOfSize(2 * MIB) : newEvent()]);
+      }
+      const all = (await allPages(store)).flat().map(({ position, stream, version, id, event }) => {
+        return { position, stream, version, id, type: event.type, atMs: Date.parse(event.at) };
+      });
+      expect(await store.readTips(null, 3)).toEqual([all[1], all[2]]);
+      expect(await store.readTips(all[2].position, 100)).toEqual([all[4], all[5]]);
+      expect(await store.readTips(all[5].position, 100)).toEqual([]);
+    });
+
     test('a page is bounded in size, but always holds an event', async () => {
       const store = await newStore();
       const events = [...upTo(12).map(() => eventOfSize(MIB / 2)), eventOfSize(MAX_PAGE_SIZE + MIB), newEvent()];

@@ -1,26 +1,20 @@
 import type { NewEvent, StoredEvent } from '../../../aggregates/stored-event.ts';
+import type { Tip } from '../../../projections/ports.ts';
+import { isoTime } from '../iso-time.ts';
 import type { NewRecord, StoredRecord } from './records.ts';
 
 /** Stands among the facts for a value that has a column of its own, so that the keys keep their order. */
 const ELSEWHERE = 0;
 
 /** JSON's escapes carry NUL and lone surrogates through a text column, and leave ordinary names as they are. */
-export const encodeName = (name: string): string => JSON.stringify(name).slice(1, -1);
+export const encodeName = (name: string): string => (/^[\w-]*$/.test(name) ? name : JSON.stringify(name).slice(1, -1));
 
 const decodeName = (text: string): string => (text.includes('\\') ? JSON.parse(`"${text}"`) : text);
 
-let lastTime = { ms: 0, text: new Date(0).toISOString() };
-
-/** The events of an append mostly have one time, and converting it costs as much as all the rest of an event. */
-function timeAt(ms: number): string {
-  if (ms !== lastTime.ms) lastTime = { ms, text: new Date(ms).toJSON() };
-  return lastTime.text;
-}
-
 /** Throws for what a database would refuse or alter, before it can join a commit that others share. */
 export function encode({ id, schemaVersion, correlationId, causationId, event }: NewEvent): NewRecord {
-  const atMs = event.at === lastTime.text ? lastTime.ms : Date.parse(event.at);
-  if (Number.isNaN(atMs) || timeAt(atMs) !== event.at) {
+  const atMs = Date.parse(event.at);
+  if (Number.isNaN(atMs) || isoTime(atMs) !== event.at) {
     throw new TypeError(`Cannot store ${event.type}: its time ${event.at} is not as toISOString() writes it.`);
   }
   if (!Number.isSafeInteger(schemaVersion)) {
@@ -51,7 +45,7 @@ export function encode({ id, schemaVersion, correlationId, causationId, event }:
 export function decode(record: StoredRecord): StoredEvent {
   const event: StoredEvent['event'] = JSON.parse(record.facts);
   event.type = decodeName(record.type);
-  event.at = timeAt(record.atMs);
+  event.at = isoTime(record.atMs);
   if (record.content !== null) event.content = JSON.parse(record.content);
   return {
     id: decodeName(record.id),
@@ -65,3 +59,12 @@ export function decode(record: StoredRecord): StoredEvent {
     size: record.size,
   };
 }
+
+export const decodeTip = ({ position, stream, version, id, type, atMs }: Tip): Tip => ({
+  position,
+  stream: decodeName(stream),
+  version,
+  id: decodeName(id),
+  type: decodeName(type),
+  atMs,
+});

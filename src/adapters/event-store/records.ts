@@ -1,4 +1,5 @@
 import type { Position } from '../../../aggregates/stored-event.ts';
+import type { Tip } from '../../../projections/ports.ts';
 
 /** EventStoreDB's limit, kept on every database so that a log can move between them. */
 export const MAX_APPEND_BYTES = 1024 * 1024;
@@ -48,6 +49,8 @@ export interface RecordStore {
   read(stream: string, afterVersion: number, limit?: number): Promise<StoredRecord[]>;
   /** Leaves out chunk streams. The records' sizes add up to `maxSize` at most, unless there is only one. */
   readAll(after: Position | null, limit: number, maxSize: number): Promise<StoredRecord[]>;
+  /** The last record of each stream in a page of `readAll`, in order. Their sizes need not bound the page. */
+  readTips(after: Position | null, limit: number): Promise<Tip[]>;
   /** Leaves out chunk streams. */
   head(): Promise<Position | null>;
   /** The record at the head. */

@@ -3,6 +3,7 @@ import type { NewEvent, Position, StoredEvent } from '../../../aggregates/stored
 import { type AppendResult, type EventStore, StoreUnavailable } from '../../../commands/ports.ts';
 import type { EventLog } from '../../../projections/ports.ts';
 import { appendEvents } from './append.ts';
+import { decodeTip } from './encoding.ts';
 import { eraseEvents } from './erase.ts';
 import { readLast, readLog, readStream } from './read.ts';
 import type { RecordStore } from './records.ts';
@@ -56,6 +57,7 @@ export function storeOn(records: RecordStore): Store {
     eraseBefore: (stream, version) => whileOpen(() => eraseEvents(records, stream, version)),
     read: (stream, afterVersion, limit) => whileOpen(() => readStream(records, stream, afterVersion, limit)),
     readAll,
+    readTips: (after, limit) => whileOpen(async () => (await records.readTips(after, limit)).map(decodeTip)),
     head: () => whileOpen(() => records.head()),
     last: () => whileOpen(() => readLast(records)),
     subscribe: (after, signal) => follow(pages, after, [signal, closing.signal]),

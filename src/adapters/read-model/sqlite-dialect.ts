@@ -1,3 +1,4 @@
+import type { Database } from 'better-sqlite3';
 import { sql } from 'kysely';
 import type { Dialect, SchemaObject } from '../../../projections/tables/database.ts';
 import { MARK } from '../../../projections/tables/layout.ts';
@@ -16,11 +17,15 @@ const types: Dialect['types'] = {
   boolean: { sqlType: 'integer', toDriver: Number, fromDriver: Boolean },
 };
 
-export const sqliteDialect: Dialect = {
+export const sqliteDialect = (connection: Database): Dialect => ({
   ...standardSql,
   name: 'sqlite',
   types,
   placeholder: () => '?',
+  runEach(text, rows) {
+    const statement = connection.prepare(text);
+    for (const values of rows) statement.run(...values);
+  },
   byteLength: (column) => sql`octet_length(${sql.ref(column)})`,
   through: async (_transaction, table) => quote(table),
   async findObjects(database, names) {
@@ -32,4 +37,4 @@ export const sqliteDialect: Dialect = {
   createTable: (table) => [createTable(types, table)],
   createView: ({ name }, select) => [`create view ${quote(name)} as ${select}`],
   scrub: 'pragma wal_checkpoint(truncate)',
-};
+});

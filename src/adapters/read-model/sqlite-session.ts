@@ -25,7 +25,7 @@ export function sqliteSessions(database: Database, sql: Sql): ReadDatabase['inSe
       return isRebuilding;
     }
     try {
-      return await work({ sql, dialect: sqliteDialect, lock });
+      return await work({ sql, dialect: sqliteDialect(database), lock });
     } finally {
       if (held) isRebuilding = false;
       held?.close();

@@ -27,7 +27,7 @@ export function openSqliteTables(url: string): ReadDatabase {
   const sql: Sql = new Kysely({ dialect: new SqliteDialect({ database }) });
   return {
     sql,
-    dialect: sqliteDialect,
+    dialect: sqliteDialect(database),
     inSession: sqliteSessions(database, sql),
     close: async () => void database.close(),
   };

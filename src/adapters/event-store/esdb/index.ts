@@ -1,6 +1,7 @@
 import type { Position } from '../../../../aggregates/stored-event.ts';
 import { shownUrl } from '../../../database-urls.ts';
 import { SetupError } from '../../../setup-error.ts';
+import { MAX_PAGE_SIZE } from '../read.ts';
 import type { RecordStore } from '../records.ts';
 import { parseAddress } from './address.ts';
 import { claimStore } from './format.ts';
@@ -37,6 +38,11 @@ function recordsOn(server: Server, names: Names, start: Position): RecordStore {
     read: async (stream, afterVersion, limit) =>
       (await streams.read(stream, afterVersion, limit)).map((event) => toRecord(stream, event)),
     readAll: (after, limit, maxSize) => log.read(after, limit, maxSize),
+    async readTips(after, limit) {
+      const page = await log.read(after, limit, MAX_PAGE_SIZE);
+      const lasts = new Map(page.map((record) => [record.stream, record]));
+      return page.filter((record) => lasts.get(record.stream) === record);
+    },
     head: () => log.head(),
     last: () => log.last(),
     async eraseBefore(stream, version) {

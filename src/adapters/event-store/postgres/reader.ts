@@ -1,4 +1,5 @@
 import type { Position } from '../../../../aggregates/stored-event.ts';
+import type { Tip } from '../../../../projections/ports.ts';
 import { CHUNK_STREAM_PREFIX, type RecordStore, type StoredRecord } from '../records.ts';
 import type { Query } from './query.ts';
 
@@ -18,10 +19,16 @@ const OF_LOG = `
     SELECT *, sum(size) OVER (ORDER BY position ROWS UNBOUNDED PRECEDING) AS total
     FROM (SELECT * FROM ${LOG} AND position > $1 ORDER BY position LIMIT $2) AS page
   ) AS e WHERE total <= $3 OR total = size ORDER BY e.position`;
+const TIPS = `
+  SELECT ${POSITION}, stream, version, id, type, at_ms AS "atMs" FROM (
+    SELECT DISTINCT ON (stream) * FROM (
+      SELECT position, stream, version, id, type, at_ms FROM ${LOG} AND position > $1 ORDER BY position LIMIT $2
+    ) AS page ORDER BY stream, position DESC
+  ) AS e ORDER BY e.position`;
 const HEAD = `SELECT ${POSITION} FROM ${LOG} ORDER BY e.position DESC LIMIT 1`;
 const LAST = `SELECT ${RECORD} FROM ${LOG} ORDER BY e.position DESC LIMIT 1`;
 
-export const postgresReader = (query: Query): Pick<RecordStore, 'read' | 'readAll' | 'head' | 'last'> => ({
+export const postgresReader = (query: Query): Pick<RecordStore, 'read' | 'readAll' | 'readTips' | 'head' | 'last'> => ({
   async read(stream, afterVersion, limit = Number.POSITIVE_INFINITY) {
     const records: StoredRecord[] = [];
     for (;;) {
@@ -32,6 +39,7 @@ export const postgresReader = (query: Query): Pick<RecordStore, 'read' | 'readAl
     }
   },
   readAll: (after, limit, maxSize) => query<StoredRecord>(OF_LOG, [after ?? 0, limit, maxSize]),
+  readTips: (after, limit) => query<Tip>(TIPS, [after ?? 0, limit]),
   head: async () => (await query<{ position: Position }>(HEAD))[0]?.position ?? null,
   last: async () => (await query<StoredRecord>(LAST))[0],
 });

@@ -1,5 +1,6 @@
 import type { Database } from 'better-sqlite3';
 import type { Position } from '../../../../aggregates/stored-event.ts';
+import type { Tip } from '../../../../projections/ports.ts';
 import { CHUNK_STREAM_PREFIX, type StoredRecord } from '../records.ts';
 
 // Padded, because positions are compared as strings.
@@ -37,6 +38,7 @@ function recordOf(row: Row): StoredRecord {
 export type Reader = {
   read(stream: string, afterVersion: number, limit?: number): StoredRecord[];
   readAll(after: Position | null, limit: number, maxSize: number): StoredRecord[];
+  readTips(after: Position | null, limit: number): Tip[];
   head(): Position | null;
   last(): StoredRecord | undefined;
 };
@@ -51,6 +53,12 @@ export function prepareReader(database: Database): Reader {
   const afterPosition = `FROM ${LOG} WHERE events.position > ? ORDER BY events.position ${LIMIT}`;
   const sizes = database.prepare<[number, number], number>(`SELECT size ${afterPosition}`).pluck();
   const ofLog = database.prepare<[number, number], Row>(`SELECT ${RECORD} ${afterPosition}`).raw();
+  const tips = database.prepare<[number, number], Tip>(
+    `SELECT ${POSITION} AS position, name AS stream, version, events.id, type, at AS atMs FROM ${LOG}
+     WHERE events.position IN (
+       SELECT max(position) FROM (SELECT events.position, stream_id ${afterPosition}) GROUP BY stream_id
+     ) ORDER BY events.position`,
+  );
   const atHead = `FROM ${LOG} ORDER BY events.position DESC LIMIT 1`;
   const head = database.prepare<[], Position>(`SELECT ${POSITION} ${atHead}`).pluck();
   const last = database.prepare<[], StoredRecord>(`SELECT ${RECORD} ${atHead}`);
@@ -71,6 +79,7 @@ export function prepareReader(database: Database): Reader {
   return {
     read: (stream, afterVersion, limit = NO_LIMIT) => ofStream.all(stream, afterVersion, limit).map(recordOf),
     readAll: database.transaction(readPage),
+    readTips: (after, limit) => tips.all(Number(after ?? 0), limit),
     head: () => head.get() ?? null,
     last: () => last.get(),
   };

@@ -21,6 +21,7 @@ export function sqliteRecords(database: Database): RecordStore {
     }),
     read: (stream, afterVersion, limit) => orUnavailable(() => reader.read(stream, afterVersion, limit)),
     readAll: (after, limit, maxSize) => orUnavailable(() => reader.readAll(after, limit, maxSize)),
+    readTips: (after, limit) => orUnavailable(() => reader.readTips(after, limit)),
     head: () => orUnavailable(reader.head),
     last: () => orUnavailable(reader.last),
     eraseBefore: (stream, version) => orUnavailable(() => erase(stream, version)),
