@@ -22,8 +22,10 @@ export const DEFAULT_LIMITS = {
   mapItems: 10_000,
   runSteps: 100_000,
   delegationDepth: 8,
+  groupMembers: 64,
   toolTimeoutMs: 5 * MINUTE_MS,
   modelTimeoutMs: 10 * MINUTE_MS,
+  delegationTimeoutMs: 7 * 24 * 60 * MINUTE_MS,
   /** How long a cancelled tool has to stop before its outcome is recorded as unknown. */
   cancelGraceMs: 5000,
   runsPerWorker: 256,

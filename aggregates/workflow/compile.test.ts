@@ -147,7 +147,7 @@ describe('problems', () => {
     [call('find', { retry: { attempts: 2, delayMs: 1 } }), 'config.retry: It must be an object with "attempts"'],
     [one('noop', { force_fail: true }), 'config.force_fail: refold has no switches'],
     [one('noop', { constructor: 1 }), 'config.constructor: Unknown field'],
-    [one('agent', {}), 'type: Unknown type "agent"'],
+    [one('robot', {}), 'type: Unknown type "robot"'],
     [one('llm', { output_schema: { type: 'thing' } }), 'config.output_schema: It is not a usable JSON Schema'],
     [one('llm', { instructions: 'Greet {{ input.name }}' }), 'Move the variables to "prompt"'],
     [one('llm', { prompt: '{% if input %}' }), 'config.prompt: The template does not parse'],

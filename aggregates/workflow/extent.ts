@@ -3,7 +3,7 @@ import type { Graph, GraphNode, ToolDefinition } from '../definition/definition.
 /** How many nodes a part holds, and how long the longest path of a step in it can be. */
 export type Extent = { nodes: number; pathLength: number };
 
-/** The room for a model's turn or call, such as `/call-12345`. */
+/** The room for a model's turn or call, or another agent's question, such as `/call-12345`. */
 const MODEL_STEP_LENGTH = 11;
 
 const extents = new WeakMap<Graph, Extent>();
@@ -33,8 +33,12 @@ function extentOf(graph: Graph): Extent {
 /** The room for the number of an item or a round. */
 export const roundLength = (most: number | undefined): number => (most === undefined ? 0 : `/${most}`.length);
 
-/** What runs within a node through the flows and the model that it calls. */
+/** What runs within a node through the flows, the model and the agents that it calls. */
 export function extentOfCalls({ config }: GraphNode): Extent {
+  if ('members' in config) {
+    return together(config.members.map(({ key }) => ({ nodes: 0, pathLength: `/${key}`.length + MODEL_STEP_LENGTH })));
+  }
+  if ('deadlineMs' in config) return { nodes: 0, pathLength: MODEL_STEP_LENGTH };
   const tools: ToolDefinition[] = 'tools' in config ? config.tools : 'tool' in config ? [config.tool] : [];
   const { nodes, pathLength } = together(tools.flatMap(({ graph }) => (graph ? [extentOf(graph)] : [])));
   return { nodes, pathLength: pathLength + ('tools' in config ? MODEL_STEP_LENGTH : 0) };

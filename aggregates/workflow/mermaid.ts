@@ -1,4 +1,4 @@
-import type { Graph, GraphNode } from '../definition/definition.ts';
+import type { AgentCall, Graph, GraphNode } from '../definition/definition.ts';
 
 /** What could mean something to Mermaid, Markdown or HTML. Mermaid finds "direction TB" even within quotes. */
 const MEANINGFUL = /[^\p{L}\p{N}\p{M} .,_-]|(?<=direction) |(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu;
@@ -11,12 +11,21 @@ const SHAPES: Partial<Record<GraphNode['type'], [open: string, close: string]>> 
   agent_loop: ['(', ')'],
   interrupt: ['{{', '}}'],
   sleep: ['([', '])'],
+  agent: ['[[', ']]'],
+  agent_tool: ['[[', ']]'],
+  agent_group: ['[[', ']]'],
 };
+
+const whom = ({ target, capability }: AgentCall): string => target ?? `that can ${capability}`;
 
 function detailOf(node: GraphNode): string {
   if (node.type === 'tool' || node.type === 'flow') return `${node.type} ${node.config.tool.name}`;
   if (node.type === 'map') return `map over ${node.config.items}`;
   if (node.type === 'loop') return `loop until ${node.config.until}`;
+  if (node.type === 'agent' || node.type === 'agent_tool') return `agent ${whom(node.config)}`;
+  if (node.type === 'agent_group') {
+    return `${node.config.requiredSuccesses} of ${node.config.members.map(whom).join(', ')}`;
+  }
   return node.type === 'agent_loop' ? 'agent' : node.type;
 }
 

@@ -4,6 +4,8 @@ import type { Json, JsonObject } from '../json.ts';
 
 type Retried = { retry?: { attempts: number; delay_ms?: number } };
 type Timed = { timeout_ms?: number };
+type Delegated = Timed & { deadline_ms?: number };
+type AgentCall = Delegated & { target_agent?: string; capability?: string; routing_policy?: 'registry'; input?: Json };
 
 type Configs = {
   noop: { plain?: boolean };
@@ -32,6 +34,15 @@ type Configs = {
   map: Timed & { items: string; graph: Workflow; concurrency?: number; on_error?: 'fail' | 'collect' };
   loop: Timed & { graph: Workflow; until: string; max_iterations?: number; on_exhausted?: 'fail' | 'continue' };
   flow: Timed & { flow: string; input?: Json };
+  agent: AgentCall;
+  agent_tool: AgentCall & { tool_name?: string };
+  agent_group: Delegated & {
+    members: (Delegated & { key: string; target_agent: string; capability?: string })[];
+    strategy: 'all' | 'any' | 'quorum';
+    required_successes?: number;
+    on_settle?: 'cancel' | 'finish';
+    input?: Json;
+  };
 };
 
 export type WorkflowNodeType = keyof Configs;

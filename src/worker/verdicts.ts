@@ -3,6 +3,7 @@ import { isJsonObject, type Json } from '../../aggregates/json.ts';
 import { builtInOf } from '../../aggregates/run/built-ins/index.ts';
 import { catalogKeyOf } from '../../aggregates/run/catalog-key.ts';
 import type { Verdict } from '../../aggregates/run/commands.ts';
+import { agentCallOf } from '../../aggregates/run/delegating/start.ts';
 import type { ErrorCode } from '../../aggregates/run/events.ts';
 import { configOf } from '../../aggregates/run/next/loop-config.ts';
 import { toolOf } from '../../aggregates/run/nodes.ts';
@@ -16,6 +17,7 @@ import { isRepeatable } from '../authoring/tool.ts';
 import type { HideSecrets } from '../secrets.ts';
 import { withNodeContext } from './node-context.ts';
 import { askOwnMemory } from './own-memory.ts';
+import { routeStep } from './routing.ts';
 import type { Surroundings } from './surroundings.ts';
 import { parseInput } from './tool-input.ts';
 import { answerWithin, describeThrown, remark, runContextOf, toolCallOf } from './user-code.ts';
@@ -130,6 +132,11 @@ export async function gatherVerdict(
   thread?: Thread,
 ): Promise<Verdict> {
   const definition = context.definitions.of(run.origin.definitionChecksum);
+  const whom = agentCallOf(run, definition, step);
+  if (whom) {
+    const route = await routeStep(context, run, whom);
+    return 'code' in route ? { ruling: 'refuse', error: route } : { ruling: 'allow', route };
+  }
   const config = step.kind === 'agent_loop' && configOf(run, definition, step);
   if (config && config.instructions !== null && !decidesAtStart(config)) return { ruling: 'allow' };
   const inquiry: Inquiry = {

@@ -7,8 +7,8 @@ import { suggestion } from '../problems.ts';
 import { NO_RETRY_OF_MANY } from './containers.ts';
 import { type NodeContext, nodeType } from './node-type.ts';
 
-const DEFAULT_TIMEOUT_MS = 120_000;
-const MAX_TIMEOUT_MS = 300_000;
+export const DEFAULT_TIMEOUT_MS = 120_000;
+export const MAX_TIMEOUT_MS = 300_000;
 const DEFAULT_RETRY = { attempts: 4, delayMs: 1000, afterTimeout: false };
 
 export function serviceNamed(name: string, field: string, context: NodeContext): ToolDefinition[] | undefined {

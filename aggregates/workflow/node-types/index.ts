@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { WorkflowNodeType } from '../source.ts';
+import { agent, agentGroup, agentTool } from './agents.ts';
 import { flow, tool } from './calls.ts';
 import { loop, map } from './containers.ts';
 import { llm } from './llm.ts';
@@ -28,5 +29,8 @@ export const NODE_TYPES: ReadonlyMap<string, CompileNode> = new Map(
     map,
     loop,
     flow,
+    agent,
+    agent_tool: agentTool,
+    agent_group: agentGroup,
   } satisfies Record<WorkflowNodeType, CompileNode>),
 );

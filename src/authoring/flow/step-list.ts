@@ -25,4 +25,6 @@ export class StepList implements Adders {
   readonly map = this.adder('map');
   readonly loop = this.adder('loop');
   readonly flow = this.adder('flow');
+  readonly agent = this.adder('agent');
+  readonly group = this.adder('group');
 }

@@ -15,6 +15,7 @@ export const Placement = z.object({
 const { timeoutMs, retry, approverScope, input: _input, examples: _examples, ...guards } = ToolOptions.shape;
 const { model, services, output, maxSteps } = AgentOptions.shape;
 const input = z.unknown().optional();
+const to = z.union([z.string(), z.looseObject({ name: z.string() })], 'must be an agent, a flow or the name of one');
 const Step = z.strictObject({ ...Placement.shape, timeoutMs });
 
 export const STEP_OPTIONS = {
@@ -47,4 +48,19 @@ export const STEP_OPTIONS = {
     steps: callback,
   }),
   flow: Step.extend({ flow: thing('a flow'), input }),
+  agent: Step.extend({ to: to.optional(), capability: z.string().optional(), input }).refine(
+    (step) => step.to !== undefined || step.capability !== undefined,
+    'needs to or capability',
+  ),
+  group: Step.extend({
+    members: z.record(z.string(), to),
+    capability: z.string().optional(),
+    strategy: z.string().optional(),
+    requiredSuccesses: z.number().optional(),
+    onSettle: z.string().optional(),
+    input,
+  }).refine(({ strategy = 'quorum', requiredSuccesses }) => strategy === 'quorum' || requiredSuccesses === undefined, {
+    path: ['requiredSuccesses'],
+    error: 'goes only with the strategy quorum',
+  }),
 };

@@ -75,6 +75,31 @@ type Described<Schemas extends Record<string, Schema>> = { [Key in keyof Schemas
 
 type Failure<Item> = { index: number; item: Item; error: StepError };
 
+/** An agent or a flow, or the name of one, in this app or in the registry. */
+type Delegate = string | { name: string };
+
+/** Only the answer of an agent or a flow that is given as itself has a known type. */
+type AnswerOf<To> = To extends SomeFlow
+  ? '~flow' extends keyof To
+    ? Recorded<FlowOutput<To>>
+    : 'instructions' extends keyof To
+      ? To extends { output?: infer Output extends Schema }
+        ? Recorded<OutputOf<Output>>
+        : Json
+      : Json
+  : Json;
+
+type GroupResult<Members> = {
+  strategy: 'all' | 'any' | 'quorum';
+  required_successes: number;
+  members: {
+    [Key in keyof Members]: { key: Key; target_agent: string | null; task_id: string | null } & (
+      | { status: 'succeeded'; result: AnswerOf<Members[Key]> }
+      | { status: 'failed' | 'cancelled' | 'running'; result: null; error?: string }
+    );
+  }[keyof Members][];
+};
+
 /** The steps of a flow so far. Each method gives a new list with one more. */
 export interface Steps<K extends Known> {
   /** Only for the compiler. */
@@ -250,6 +275,47 @@ export interface Steps<K extends Known> {
     options: Placed<After, OnError, When> &
       Deadline & { flow: Of } & NoInfer<Arguments<Incoming<K, At<After, OnError, When>>, FlowInput<Of>>>,
   ): Steps<With<K, Key, At<After, OnError, When>, FlowOutput<Of>>>;
+
+  /** Hands work to another agent, waits with no worker held, and gives its answer. */
+  agent<
+    const Key extends string,
+    To extends Delegate = string,
+    const After extends Keys<K> = never,
+    const OnError extends Keys<K> = never,
+    When extends string = never,
+  >(
+    key: Fresh<K, Key>,
+    options: Placed<After, OnError, When> &
+      Deadline & {
+        to?: To;
+        /** Without `to`, the first agent that has it is asked. */
+        capability?: string;
+        /** What is sent, with Liquid templates for any part. By default, what comes in. */
+        input?: Json;
+      },
+  ): Steps<With<K, Key, At<After, OnError, When>, AnswerOf<To>>>;
+
+  /** Hands the same work to several agents at once, and goes on when enough of them have succeeded. */
+  group<
+    const Key extends string,
+    Members extends Record<string, Delegate>,
+    const After extends Keys<K> = never,
+    const OnError extends Keys<K> = never,
+    When extends string = never,
+  >(
+    key: Fresh<K, Key>,
+    options: Placed<After, OnError, When> &
+      Deadline & {
+        members: Members;
+        capability?: string;
+        /** By default `all`, or `quorum` where there is `requiredSuccesses`. */
+        strategy?: 'all' | 'any' | 'quorum';
+        requiredSuccesses?: number;
+        /** What becomes of members that are unfinished by then. The default is `cancel`. */
+        onSettle?: 'cancel' | 'finish';
+        input?: Json;
+      },
+  ): Steps<With<K, Key, At<After, OnError, When>, GroupResult<Members>>>;
 }
 
 export type Built<K extends Known> = { readonly '~known'?: K; step: unknown };

@@ -27,6 +27,10 @@ const retryOf = (retry: Tool['retry']) => retry && { attempts: retry.attempts, d
 /** The options whose fields in a workflow have other names. */
 const OPTION_OF: Record<string, string> = {
   timeout_ms: 'timeoutMs',
+  deadline_ms: 'timeoutMs',
+  target_agent: 'to',
+  required_successes: 'requiredSuccesses',
+  on_settle: 'onSettle',
   duration_ms: 'ms',
   max_iterations: 'maxIterations',
   max_steps: 'maxSteps',
@@ -35,6 +39,8 @@ const OPTION_OF: Record<string, string> = {
   tool_name: 'tool',
   'retry.delay_ms': 'retry.delayMs',
 };
+
+const nameOf = (to: string | { name: string }): string => (typeof to === 'string' ? to : to.name);
 
 const pathOf = (parent: string | undefined, key: string): string => (parent === undefined ? key : `${parent}/${key}`);
 
@@ -162,5 +168,20 @@ export class Translation {
   private flow({ flow, input, timeoutMs }: Options<'flow'>): Node {
     this.flows.add(flow);
     return { type: 'flow', config: { flow: flow.name, input, timeout_ms: timeoutMs } };
+  }
+
+  private agent({ to, capability, input, timeoutMs }: Options<'agent'>): Node {
+    const whom = to === undefined ? { routing_policy: 'registry' } : { target_agent: nameOf(to) };
+    return { type: 'agent', config: { ...whom, capability, input, deadline_ms: timeoutMs } };
+  }
+
+  private group({ members, capability, requiredSuccesses, ...options }: Options<'group'>): Node {
+    const config = {
+      members: Object.entries(members).map(([key, to]) => ({ key, target_agent: nameOf(to), capability })),
+      strategy: options.strategy ?? (requiredSuccesses === undefined ? 'all' : 'quorum'),
+      required_successes: requiredSuccesses,
+      on_settle: options.onSettle,
+    };
+    return { type: 'agent_group', config: { ...config, input: options.input, deadline_ms: options.timeoutMs } };
   }
 }
