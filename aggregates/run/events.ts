@@ -1,4 +1,4 @@
-import type { BusyPolicy, NodeType, Question } from '../definition/definition.ts';
+import type { BusyPolicy, GroupConfig, NodeType, Question } from '../definition/definition.ts';
 import type { ClientInput } from '../input.ts';
 import type { Json, JsonObject } from '../json.ts';
 import type { AssistantPart, Usage } from '../message.ts';
@@ -149,7 +149,7 @@ export type StepStarted = {
   /** Of a step with children: when it is stopped, if it has not ended. */
   expiresAt?: string;
   map?: { concurrency: number; collectsFailures: boolean };
-  group?: { members: number; requiredSuccesses: number };
+  group?: { strategy: GroupConfig['strategy']; members: number; requiredSuccesses: number };
   memory?: Recollection;
   content?: { input?: Json; instructions?: string; notes?: string[] };
 };

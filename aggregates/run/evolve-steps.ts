@@ -16,6 +16,7 @@ const NOT_YET = {
   tries: undefined,
   taken: undefined,
   loop: undefined,
+  group: undefined,
   delegation: undefined,
   modelCall: undefined,
   parts: undefined,
@@ -121,6 +122,7 @@ export function startStep(run: Run, event: EventOf<'StepStarted'>): Run {
     status: 'running',
     attempt: before.attempt + 1,
     startedAt: at,
+    group: event.group,
     call: call && { ...call, idempotencyKey, cleared: false },
     loop: kind === 'agent_loop' || kind === 'llm' ? openLoop(event) : undefined,
   };

@@ -108,6 +108,7 @@ export type Step = Readonly<{
   requiredScopes?: readonly string[];
   loop?: Loop;
   summarizes?: StepScheduled['summarizes'];
+  group?: StepStarted['group'];
   delegation?: { id: string; route: Route; taskId?: string };
   modelCall?: ModelCall;
   parts?: AssistantPart[];

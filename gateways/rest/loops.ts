@@ -4,11 +4,12 @@ import { ok, type Result, refused } from '../../aggregates/refusal.ts';
 import type { Context } from '../../commands/context.ts';
 import { findRun } from '../../commands/find.ts';
 import { type LoopRow, loopRows, loops, runIdInLoopId } from '../../projections/loops.ts';
+import { delegations } from '../../projections/tables/delegations.ts';
 import { runTrace } from '../../projections/trace.ts';
 import type { Route } from '../http/route.ts';
 import { jsonRoute } from './json-route.ts';
 import { StreamPaging, streamPage } from './paging.ts';
-import { AlwaysEmpty, Loop, Message, Run, Step } from './responses.ts';
+import { AlwaysEmpty, DelegationGroup, Loop, Message, Run, Step } from './responses.ts';
 import { rowSchema } from './row-schema.ts';
 import { RunParams } from './run-requests.ts';
 
@@ -22,8 +23,8 @@ const Trace = z
     runs: z.array(Run),
     steps: z.array(Step),
     loops: z.array(Loop),
-    delegations: AlwaysEmpty,
-    delegation_groups: AlwaysEmpty,
+    delegations: z.array(rowSchema(delegations).meta({ id: 'Delegation' })),
+    delegation_groups: z.array(DelegationGroup),
     messages: z.array(Message),
     evaluations: AlwaysEmpty,
   })
@@ -56,15 +57,14 @@ export const LOOP_ROUTES: Route[] = [
   jsonRoute({
     method: 'get',
     path: '/api/runs/:id/trace',
-    summary: 'Read a run with its steps, loops and messages.',
+    summary: 'Read a run and its local descendants, with their steps, loops, delegations and messages.',
     permission: 'loop:read',
     response: Trace,
     params: RunParams,
     async handle({ caller, params }, { context }) {
       const run = await findRun(context, caller, params.id);
       if (!run.ok) return run;
-      const { threadId } = run.value.origin;
-      const trace = runTrace(run.value, threadId === undefined ? undefined : await context.threads.load(threadId));
+      const trace = await runTrace(context, run.value);
       return trace.ok ? ok({ data: trace.value }) : trace;
     },
   }),

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { Plan } from '../../aggregates/run/plan.ts';
 import { RUN_STATUSES } from '../../aggregates/run/state.ts';
 import { loops } from '../../projections/loops.ts';
+import { delegationGroups } from '../../projections/tables/delegation-groups.ts';
 import { interrupts, messages, runSteps, runs, threads } from '../../projections/tables/schema.ts';
 import { rowSchema } from './row-schema.ts';
 
@@ -18,9 +19,29 @@ export const AlwaysEmpty = z.array(z.unknown()).max(0).describe('Always empty in
 
 export const Receipt = z.object({ run_id: z.string(), status: z.enum(RUN_STATUSES) }).meta({ id: 'RunReceipt' });
 
+export const DelegationGroup = rowSchema(delegationGroups)
+  .extend({
+    members: z.array(
+      z.object({
+        key: z.string(),
+        target_agent: z.string().nullable(),
+        capability: z.string().nullable(),
+        delegation_id: z.string().nullable(),
+        task_id: z.string().nullable(),
+        status: z
+          .string()
+          .describe('pending, waiting, succeeded, failed, cancelled, or running if it was left to finish.'),
+        result: z.unknown(),
+        error: z.string().optional(),
+      }),
+    ),
+  })
+  .meta({ id: 'DelegationGroup' });
+
 export const RunDetail = rowSchema(runs)
   .extend({
     plan: Plan.nullable().describe('The plan that its agent has recorded, if any.'),
+    delegation_groups: z.array(DelegationGroup),
     interrupts: z
       .array(rowSchema(interrupts).extend({ id: z.string().describe('The same as interrupt_id.') }))
       .describe('Its open questions.'),

@@ -4,6 +4,7 @@ import type { EventLog } from '../ports.ts';
 import { agentFold } from './agents.ts';
 import type { Column, Table } from './columns.ts';
 import type { Dialect, StoredRow } from './database.ts';
+import { delegationFold } from './delegations.ts';
 import { charactersIn, encodeRow, encodeValue } from './encoding.ts';
 import { runFold } from './run-fold.ts';
 import type { RowRemover, RowSink, StreamFold } from './stream-fold.ts';
@@ -41,6 +42,7 @@ export function batcher(log: EventLog, dialect: Dialect): (page: readonly Stored
   const folds = [
     ['run', runFold(log)],
     ['thread', threadFold(log)],
+    ['delegation', delegationFold(log)],
     ['user', userFold(log)],
     ['agent', agentFold(log)],
   ] as const;

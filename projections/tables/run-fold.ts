@@ -2,9 +2,10 @@ import { LRUCache } from 'lru-cache';
 import { isMarker } from '../../aggregates/run/erasure.ts';
 import type { RunEvent } from '../../aggregates/run/events.ts';
 import { evolve } from '../../aggregates/run/evolve.ts';
-import { hasEnded, initial, needsPerson, type Run, stepAt, waitOf } from '../../aggregates/run/state.ts';
+import { hasEnded, initial, needsPerson, parentOf, type Run, stepAt, waitOf } from '../../aggregates/run/state.ts';
 import { type StoredEvent, upcast } from '../../aggregates/stored-event.ts';
 import type { EventLog } from '../ports.ts';
+import { delegationGroups, groupRow } from './delegation-groups.ts';
 import { hasMarker } from './erased-stream.ts';
 import { withoutCopies } from './passed-on.ts';
 import { attemptRows, interruptRow, runRow } from './run-rows.ts';
@@ -25,6 +26,18 @@ const foldOne = ({ run, size }: Folded, stored: StoredEvent): Folded =>
     return { run: evolve(run, upcast<RunEvent>(stored)), size: size + stored.size };
   });
 
+function putGroups(run: Run, touched: ReadonlySet<string>, put: RowSink): void {
+  const groups = new Set<string>();
+  for (const path of touched) {
+    const { kind } = stepAt(run, path);
+    if (kind === 'agent_group' || kind === 'delegation') groups.add(kind === 'delegation' ? parentOf(path) : path);
+  }
+  for (const path of groups) {
+    const row = groupRow(run, stepAt(run, path));
+    if (row) put(delegationGroups, row);
+  }
+}
+
 function putTouchedRows(run: Run, events: readonly RunEvent[], put: RowSink): void {
   const paths = new Set(events.flatMap((event) => ('path' in event ? [event.path] : [])));
   for (const waitId of new Set(events.flatMap((event) => ('waitId' in event ? [event.waitId] : [])))) {
@@ -36,12 +49,14 @@ function putTouchedRows(run: Run, events: readonly RunEvent[], put: RowSink): vo
   }
   for (const path of paths)
     for (const row of attemptRows(run, withoutCopies(run, stepAt(run, path)))) put(runSteps, row);
+  putGroups(run, paths, put);
   put(runs, runRow(run));
 }
 
 function putErasure(run: Run, put: RowSink, remove: RowRemover): void {
   remove(runSteps, { run_id: run.id });
   remove(interrupts, { run_id: run.id });
+  remove(delegationGroups, { parent_run_id: run.id });
   put(runs, runRow(run));
 }
 

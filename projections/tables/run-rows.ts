@@ -22,7 +22,8 @@ export function runRow(run: Run): RunRow {
   return {
     run_id: run.id,
     thread_id: origin.threadId ?? null,
-    parent_run_id: origin.parentRunId ?? null,
+    parent_run_id: origin.parentRunId ?? origin.delegatedBy?.runId ?? null,
+    delegation_id: origin.delegatedBy?.delegationId ?? null,
     trace_id: origin.traceId,
     agent_code: origin.agentCode,
     definition_checksum: origin.definitionChecksum,
@@ -76,6 +77,7 @@ const attemptRow = (run: Run, step: Step, facts: AttemptFacts): StepRow => ({
   latency_ms: latencyMs(facts),
   tool_call_id: step.call?.id ?? null,
   required_scopes: step.requiredScopes?.length ? [...step.requiredScopes] : null,
+  delegation_id: step.delegation?.id ?? null,
   idempotency_key: step.call?.idempotencyKey ?? null,
   tries: facts.tries ?? null,
   created_at: step.scheduledAt,

@@ -103,7 +103,8 @@ export const runs = {
   columns: {
     run_id: id('The run.'),
     thread_id: optional(id('The thread that it is a turn of.')),
-    parent_run_id: optional(id('The run that it branches from.')),
+    parent_run_id: optional(id('The run that it branches from, or that delegated to it.')),
+    delegation_id: optional(name('Of a run that another agent asked for: that delegation.')),
     trace_id: name('The trace of the request that started it.'),
     agent_code: code('The agent.'),
     definition_checksum: id("The version of the agent's definition that it is pinned to."),
@@ -153,7 +154,8 @@ export const runSteps = {
     ...owner,
     step_type: code<StepKind>(
       "agent_loop, model (one turn) or tool. In a flow also the node's type (llm, noop, planner, interrupt, sleep, map, " +
-        'loop or flow), or iteration (an item of a map, or a round of a loop).',
+        'loop, flow, agent, agent_tool or agent_group), iteration (an item of a map, or a round of a loop), delegation ' +
+        '(a member of a group) or question (what another agent asked).',
     ),
     name: name("The tool's name, or else the node's."),
     status: code<StepStatus | Attempt['status']>(
@@ -169,6 +171,7 @@ export const runSteps = {
     cost_usd: optional(money('What the model call cost. Null if unknown.')),
     latency_ms: optional(integer('From start to finish. Null if it never ran or was interrupted.')),
     tool_call_id: optional(name("The model's id for the call. Null for a node.")),
+    delegation_id: optional(name('Of a step that asked another agent: that delegation.')),
     idempotency_key: optional(id('The key that the tool was given, the same on each attempt.')),
     tries: optional(integer("How often the tool's own retry ran it within this attempt, if more than once.")),
     created_at: time('When the step was scheduled.'),

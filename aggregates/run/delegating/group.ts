@@ -9,7 +9,7 @@ import { stopWaiting } from './reports.ts';
 
 const MEMBER_STATUSES: Partial<Record<Step['status'], string>> = { success: 'succeeded', skipped: 'running' };
 
-const memberOf = ({ path, status, delegation, output, error }: Step) => ({
+export const memberOf = ({ path, status, delegation, output, error }: Step) => ({
   key: keyOf(path),
   target_agent: delegation?.route.agentCode ?? null,
   capability: delegation?.route.capability ?? null,

@@ -103,12 +103,12 @@ function beginAgent(beginning: Beginning, { config }: GraphNode<'agent' | 'agent
 
 function beginGroup(beginning: Beginning, { config }: GraphNode<'agent_group'>): Begun {
   const { path, at } = beginning;
-  const { members, requiredSuccesses } = config;
+  const { strategy, members, requiredSuccesses } = config;
   const input = config.input === undefined ? beginning.input : renderValue(config.input, beginning.scope);
   if (!('value' in input)) return badExpression('input', input.problem);
   return [
     scheduled(beginning, recorded(input)),
-    started(beginning, { group: { members: members.length, requiredSuccesses } }),
+    started(beginning, { group: { strategy, members: members.length, requiredSuccesses } }),
     ...members.map(
       ({ key }): RunEvent => ({
         type: 'StepScheduled',

@@ -5,6 +5,7 @@ import { runView } from '../../../projections/views.ts';
 import { DEV_USER } from '../dev-user.ts';
 import { accepted, EXIT, type ExitCode } from '../exit.ts';
 import { inColumns } from '../history/columns.ts';
+import { delegationsUnder, delegationTree } from '../history/delegation-tree.ts';
 import { withExistingStorage } from '../history/existing-storage.ts';
 import { type Moment, timelineOf, tokensText } from '../history/timeline.ts';
 import { itemsAround, itemsLeftOut, treeOf } from '../history/tree.ts';
@@ -17,6 +18,9 @@ const summaryOf = ({ id, origin, principal, status, createdAt, usage }: Run): st
   ['Agent', origin.agentCode],
   ['User', principal.tenant === undefined ? principal.id : `${principal.id} of ${principal.tenant}`],
   ...(origin.threadId === undefined ? [] : [['Thread', origin.threadId]]),
+  ...(origin.delegatedBy
+    ? [['Asked by', [origin.delegatedBy.chain.join(' → '), origin.delegatedBy.runId].join(' ')]]
+    : []),
   ['Created', createdAt],
   ['Status', status],
   ['Usage', tokensText(usage)],
@@ -30,20 +34,23 @@ function rowsOf({ at, kind, text }: Moment, createdAt: string): string[][] {
 }
 
 export default async function show(runId: string, { json }: { json?: boolean }): Promise<ExitCode> {
-  const { run, timeline } = await withExistingStorage(async ({ context, log }) => {
+  const { run, timeline, delegations } = await withExistingStorage(async ({ context, log }) => {
     const { id } = accepted(await findRun(context, DEV_USER, runId));
-    return timelineOf(await log.read(streamName('run', id), 0));
+    const told = timelineOf(await log.read(streamName('run', id), 0));
+    return { ...told, delegations: await delegationsUnder(context, told.run) };
   });
   if (json) {
     const { origin, principal, usage } = run;
-    printJson({ ...runView(run), agent: origin.agentCode, user: principal.id, usage, timeline });
+    printJson({ ...runView(run), agent: origin.agentCode, user: principal.id, usage, timeline, delegations });
     return EXIT.ok;
   }
   const summary = inColumns(summaryOf(run).map((row) => row.map(exact)));
   const leftOut = itemsLeftOut(run);
   const shown = timeline.filter(({ step = '' }) => !itemsAround(run, step).some((item) => leftOut.has(item)));
   const moments = inColumns(shown.flatMap((moment) => rowsOf(moment, run.createdAt)));
-  const parts = [summary, inColumns(treeOf(run)), moments].filter((lines) => lines.length > 0);
+  const parts = [summary, inColumns(treeOf(run)), inColumns(delegationTree(delegations)), moments].filter(
+    (lines) => lines.length > 0,
+  );
   print(parts.map((lines) => lines.join('\n')).join('\n\n'));
   return EXIT.ok;
 }

@@ -26,8 +26,9 @@ const nameOf = ({ kind, name }: Step): string => (kind === 'model' ? 'the model 
 
 function stepEnding(step: Step): Told | undefined {
   const { kind, name, status, error, output, modelCall, parts = [], tries } = step;
+  if (step.delegation && status === 'success') return ['result', callText(step.delegation.route.agentCode, output)];
   // The others tell nothing that their children or the tree do not.
-  const isRetold = step.children.size > 0 && !step.call;
+  const isRetold = step.children.size > 0 && !step.call && !step.delegation;
   if (kind === 'agent_loop' || isRetold || (kind !== 'model' && !step.call && !error)) return undefined;
   const subject = modelCall
     ? `${modelCall.provider}/${modelCall.model} (${tokensText(modelCall.usage)})`
@@ -66,10 +67,12 @@ function tell(event: RunEvent, before: Run, run: Run): Told | undefined {
     case 'StepEnded':
       return stepEnding(stepAt(run, event.path));
     case 'WaitOpened': {
-      const { reason, path, input, message, question, expiresAt } = waitOf(run, event.waitId);
+      const { reason, path, input, message, question, relayed, expiresAt } = waitOf(run, event.waitId);
       const step = stepAt(run, path);
       if (reason === 'sleep') return ['sleep', `${step.name}, until ${expiresAt}`];
-      const subject = reason === 'retry' ? nameOf(step) : (question?.name ?? callText(step.name, input));
+      if (reason === 'delegation') return ['delegate', callText(step.delegation?.route.agentCode ?? step.name, input)];
+      const subject =
+        reason === 'retry' ? nameOf(step) : (question?.name ?? callText(relayed?.tool ?? step.name, input));
       return ['wait', [`for ${WAITS_FOR[reason]} ${subject}`, message].filter(Boolean).join('\n')];
     }
     case 'WaitEnded':
