@@ -13,7 +13,8 @@ export {
   type ToolCall,
   type Wrapper,
 } from './authoring/agent.ts';
-export { type Flow, flow, type SomeFlow } from './authoring/flow/flow.ts';
+export { flow } from './authoring/flow/flow.ts';
+export type { Flow, SomeFlow } from './authoring/flow/signature.ts';
 export type { Memory } from './authoring/memory.ts';
 export type { Schema } from './authoring/schema.ts';
 export {

@@ -17,7 +17,7 @@ import { awaitBlocker } from '../commands/turn-wait.ts';
 import { type MessageView, messageView, type RunView, runView } from '../projections/views.ts';
 import type { App, SomeAgent } from './authoring/agent.ts';
 import { checkOptions } from './authoring/check-options.ts';
-import type { FlowInput, FlowOutput, SomeFlow } from './authoring/flow/flow.ts';
+import type { FlowInput, FlowOutput, SomeFlow } from './authoring/flow/signature.ts';
 import type { Recorded } from './authoring/recorded.ts';
 import type { OutputOf, Schema } from './authoring/schema.ts';
 import { type Engine, startEngine } from './engine.ts';

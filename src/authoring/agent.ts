@@ -2,7 +2,7 @@ import type { BuiltInName, BusyPolicy } from '../../aggregates/definition/defini
 import type { JsonObject } from '../../aggregates/json.ts';
 import type { Principal } from '../../aggregates/principal.ts';
 import type { LanguageModel } from '../../gateways/models/language-model.ts';
-import type { SomeFlow } from './flow/flow.ts';
+import type { SomeFlow } from './flow/signature.ts';
 import type { Memory } from './memory.ts';
 import type { OutputOf, Schema } from './schema.ts';
 import type { RunContext, Service } from './tool.ts';

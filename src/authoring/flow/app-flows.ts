@@ -6,7 +6,8 @@ import { checkOptions, FlowOptions, subjectOf } from '../check-options.ts';
 import type { CompiledAgent } from '../compiled.ts';
 import { compileTrigger } from '../trigger.ts';
 import { type Callee, compileFlow, flowToolName } from './compile-flow.ts';
-import type { FlowCode, SomeFlow } from './flow.ts';
+import type { FlowCode } from './flow.ts';
+import type { SomeFlow } from './signature.ts';
 
 /** What a model is asked to send to a flow that has no input schema. */
 const A_MESSAGE = { type: 'object', properties: { message: { type: 'string' } }, required: ['message'] };

@@ -10,7 +10,8 @@ import { type CompiledAgent, withCodeOf } from '../compiled.ts';
 import { parseWith, type Schema } from '../schema.ts';
 import type { Service } from '../tool.ts';
 import { readWorkflowFile } from '../workflow-file.ts';
-import type { FlowCode, SomeFlow } from './flow.ts';
+import type { FlowCode } from './flow.ts';
+import type { SomeFlow } from './signature.ts';
 import type { StepList } from './step-list.ts';
 import { Translation } from './translate.ts';
 

@@ -5,6 +5,7 @@ import type { Recorded } from '../recorded.ts';
 import type { InputOf, OutputOf, Schema } from '../schema.ts';
 import type { On } from '../trigger.ts';
 import type { Beginning, Known, Result } from './known.ts';
+import type { Flow } from './signature.ts';
 import type { Built, Steps } from './steps.ts';
 
 type Shared<Name extends string, Input extends Schema> = Pick<Agent, 'description' | 'scopes' | 'onBusy'> & {
@@ -29,18 +30,6 @@ type Forms = {
 };
 
 type Only<Form> = Form & { [Other in Exclude<keyof Forms, keyof Form>]?: never };
-
-export type Flow<Name extends string = string, Input = unknown, Output = Json> = {
-  name: Name;
-  /** Only for the compiler. */
-  readonly '~flow'?: { input: Input; output: Output };
-};
-
-/** Any flow, whatever it takes and gives. */
-export type SomeFlow = Flow<string, unknown, unknown>;
-
-export type FlowInput<Of extends SomeFlow> = NonNullable<Of['~flow']>['input'];
-export type FlowOutput<Of extends SomeFlow> = NonNullable<Of['~flow']>['output'];
 
 /** A flow's options, once they have been checked. */
 export type FlowCode = Shared<string, Schema> & Partial<Omit<Forms, 'steps'>> & { steps?(start: unknown): unknown };

@@ -3,7 +3,6 @@ import type { Agent } from '../agent.ts';
 import type { Recorded } from '../recorded.ts';
 import type { InputOf, OutputOf, Schema } from '../schema.ts';
 import type { RunContext, Service, Tool, ToolContext } from '../tool.ts';
-import type { FlowInput, FlowOutput, SomeFlow } from './flow.ts';
 import type {
   AllOutputs,
   Beginning,
@@ -21,6 +20,7 @@ import type {
   StepsAt,
   With,
 } from './known.ts';
+import type { FlowInput, FlowOutput, SomeFlow } from './signature.ts';
 
 /** Where a step stands. With neither `after` nor `onError`, it follows the step above it. */
 export type Placed<After, OnError, When> = {

@@ -5,8 +5,8 @@ import type { WorkflowProblem } from '../../../aggregates/workflow/problems.ts';
 import type { Agent } from '../agent.ts';
 import { describeSchema, type Schema } from '../schema.ts';
 import type { Service, Tool } from '../tool.ts';
-import type { SomeFlow } from './flow.ts';
 import { type Draft, Layout, START } from './layout.ts';
+import type { SomeFlow } from './signature.ts';
 import { type StepKind, StepList, type Written } from './step-list.ts';
 import { Placement, STEP_OPTIONS } from './step-options.ts';
 

@@ -9,8 +9,10 @@ import { awaitRun, findThread } from '../../../commands/find.ts';
 import { answerOf, type ResumeEntry, resumeRun } from '../../../commands/resume-run.ts';
 import { startRun } from '../../../commands/start-run.ts';
 import { type FeedItem, runFeed } from '../../../projections/run-feed.ts';
+import type { App } from '../../authoring/agent.ts';
+import { compileApp } from '../../authoring/compile.ts';
 import { type Engine, startEngine } from '../../engine.ts';
-import { readSettings } from '../../settings.ts';
+import { readSettings, type Settings } from '../../settings.ts';
 import { logLeakedRejections } from '../app/leaked-rejections.ts';
 import { loadApp } from '../app/load-app.ts';
 import { DEV_USER } from '../dev-user.ts';
@@ -22,13 +24,18 @@ export type Target = { path: string; agent?: string; thread?: string; workflowVe
 
 const THREAD_ID_LENGTH = 12;
 
-async function chooseAgent({ catalog, context }: Engine, named?: string): Promise<string> {
-  if (named !== undefined && (await storedAgent(context, named)).status !== 'new') return named;
-  const names = [...catalog.agents.keys()];
-  const chosen = named ?? (names.length === 1 ? names[0] : undefined);
-  if (chosen !== undefined && names.includes(chosen)) return chosen;
-  const problem = named === undefined ? 'The app has several agents.' : `There is no agent ${JSON.stringify(named)}.`;
-  throw new Mistake(`${problem} Name one of: ${names.join(', ')}. Text with spaces needs quotes.`);
+const nameOneOf = (problem: string, names: Iterable<string>): Mistake =>
+  new Mistake(`${problem} Name one of: ${[...names].join(', ')}. Text with spaces needs quotes.`);
+
+function onlyAgentOf(app: App, { limits }: Settings): string {
+  const names = [...compileApp(app, limits).keys()];
+  if (names[0] === undefined || names.length > 1) throw nameOneOf('The app has several agents.', names);
+  return names[0];
+}
+
+async function checkKnown({ catalog, context }: Engine, name: string): Promise<void> {
+  if (catalog.agents.has(name) || (await storedAgent(context, name)).status !== 'new') return;
+  throw nameOneOf(`There is no agent ${JSON.stringify(name)}.`, catalog.agents.keys());
 }
 
 /** The dev user's thread with one agent. Its worker takes no other run, so a server may share the store. */
@@ -48,11 +55,13 @@ export class Conversation {
     // Standard output is for the agent's answer, and not for what the app logs.
     Object.assign(console, new Console(process.stderr));
     const app = await loadApp(path, settings);
+    const agentCode = agent ?? onlyAgentOf(app, settings);
     const ownRuns = new Set<string>();
     const engine = await startEngine(app, settings, { onlyRuns: ownRuns });
     try {
       const threadId = thread ?? engine.context.ids.hex(THREAD_ID_LENGTH);
-      return new Conversation(engine, ownRuns, path, await chooseAgent(engine, agent), threadId, workflowVersion);
+      await checkKnown(engine, agentCode);
+      return new Conversation(engine, ownRuns, path, agentCode, threadId, workflowVersion);
     } catch (error) {
       await engine.stop();
       throw error;
