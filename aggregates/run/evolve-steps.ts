@@ -1,6 +1,7 @@
 import { List, Map as PersistentMap } from 'immutable';
 import { isJsonObject, type Json, sameJson } from '../json.ts';
 import { addUsage } from '../message.ts';
+import { changed } from './changed.ts';
 import { callDigest } from './derived-ids.ts';
 import type { EventOf, ModelCall } from './events.ts';
 import { addChild, closeFrame, endChild, hasChildren, openFrame } from './frames.ts';
@@ -22,7 +23,7 @@ const NOT_YET = {
   parts: undefined,
 } satisfies Partial<Step>;
 
-const put = (run: Run, step: Step): Run => ({ ...run, steps: run.steps.set(step.path, step) });
+const put = (run: Run, step: Step): Run => changed(run, { steps: run.steps.set(step.path, step) });
 
 type Ready = Pick<Run, 'ready' | 'readyTurns'>;
 
@@ -76,7 +77,17 @@ export function scheduleStep(run: Run, event: EventOf<'StepScheduled'>): Run {
       ordinal += loop.equalCalls.get(equalCalls) ?? 0;
       loop = { ...loop, calls: loop.calls + 1, equalCalls: loop.equalCalls.set(equalCalls, ordinal) };
     }
-    call = { id: callId, calledAs, runner, proposed, ordinal, checked: false, approved: false, cleared: false };
+    call = {
+      id: callId,
+      calledAs,
+      runner,
+      proposed,
+      ordinal,
+      checked: false,
+      approved: false,
+      cleared: false,
+      idempotencyKey: undefined,
+    };
   }
   const steps = run.steps.set(path, {
     path,
@@ -99,7 +110,7 @@ export function scheduleStep(run: Run, event: EventOf<'StepScheduled'>): Run {
     ...NOT_YET,
   });
   const withParent = parent ? steps.set(parent.path, { ...parent, children: parent.children.push(path), loop }) : steps;
-  return addChild({ ...run, steps: withParent, ...readyWith(run, event) }, path);
+  return addChild(changed(run, { steps: withParent, ...readyWith(run, event) }), path);
 }
 
 const openLoop = ({ memory, content }: EventOf<'StepStarted'>): Loop => ({
@@ -126,13 +137,12 @@ export function startStep(run: Run, event: EventOf<'StepStarted'>): Run {
     call: call && { ...call, idempotencyKey, cleared: false },
     loop: kind === 'agent_loop' || kind === 'llm' ? openLoop(event) : undefined,
   };
-  const started: Run = {
-    ...run,
+  const started = changed(run, {
     steps: run.steps.set(path, step),
     ...readyWithout(run, step),
     executing: kind === 'model' || kind === 'tool' ? run.executing.add(path) : run.executing,
     unknownCalls: call?.cleared ? unknownCallsWithout(run, checked) : run.unknownCalls,
-  };
+  });
   return hasChildren(step) ? openFrame(started, step, event) : started;
 }
 
@@ -166,13 +176,12 @@ export function endStep(run: Run, event: EventOf<'StepEnded'>): Run {
     reported: step.status === 'running' && status !== 'unknown' ? [...step.reported, step.attempt] : step.reported,
   });
   const key = status === 'unknown' ? step.call?.idempotencyKey : undefined;
-  return {
-    ...endChild(closeFrame(spend(ended, path, modelCall), path), event),
+  return changed(endChild(closeFrame(spend(ended, path, modelCall), path), event), {
     crashes: 0,
     ...readyWithout(run, step),
     executing: run.executing.delete(path),
     unknownCalls: key ? { ...run.unknownCalls, [callDigest(step.name, step.input)]: key } : run.unknownCalls,
-  };
+  });
 }
 
 export function recordLateOutcome(run: Run, { path, attempt }: EventOf<'LateOutcomeRecorded'>): Run {

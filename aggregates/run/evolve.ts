@@ -1,5 +1,6 @@
 import { isJsonObject } from '../json.ts';
 import { unknownEvent } from '../stored-event.ts';
+import { changed } from './changed.ts';
 import { cancelDelegations, evolveDelegating, leaveDelegation } from './delegating/evolve.ts';
 import { erasedRun } from './erasure.ts';
 import type { EventOf, RunEvent } from './events.ts';
@@ -40,7 +41,7 @@ function conclude(run: Run, { status, errorCode, outputFrom, content }: EventOf<
 // A plain reducer, because folding through XState is about 60 times slower.
 export function evolve(before: Run, event: RunEvent): Run {
   if (event.type === 'LateOutcomeRecorded') return recordLateOutcome({ ...before, version: before.version + 1 }, event);
-  const run: Run = { ...before, version: before.version + 1, updatedAt: event.at };
+  const run = changed(before, { version: before.version + 1, updatedAt: event.at });
   switch (event.type) {
     case 'RunCreated':
       return create(run, event);

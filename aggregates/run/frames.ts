@@ -1,4 +1,5 @@
 import { List, Set as PersistentSet } from 'immutable';
+import { changed } from './changed.ts';
 import type { EventOf } from './events.ts';
 import { type Frame, gaveOutput, keyOf, parentOf, ROOT, type Run, type Step, stepAt } from './state.ts';
 
@@ -19,11 +20,11 @@ export function frameAt(run: Run, path: string): Frame {
   return frame;
 }
 
-const put = (run: Run, path: string, frame: Frame): Run => ({
-  ...run,
-  frames: run.frames.set(path, frame),
-  unsettled: isUnsettled(frame) ? run.unsettled.add(path) : run.unsettled.delete(path),
-});
+const put = (run: Run, path: string, frame: Frame): Run =>
+  changed(run, {
+    frames: run.frames.set(path, frame),
+    unsettled: isUnsettled(frame) ? run.unsettled.add(path) : run.unsettled.delete(path),
+  });
 
 export const openRoot = (run: Run): Run => put(run, ROOT, { ...EMPTY, isGraph: true });
 
@@ -94,7 +95,7 @@ export function takeEdges(run: Run, { path, taken, decidable }: EventOf<'EdgesTa
   const parent = parentOf(path);
   const frame = frameAt(run, parent);
   const step = stepAt(run, path);
-  return put({ ...run, steps: run.steps.set(path, { ...step, taken }) }, parent, {
+  return put(changed(run, { steps: run.steps.set(path, { ...step, taken }) }), parent, {
     ...frame,
     ended: frame.ended.shift(),
     decidable: frame.decidable.concat(decidable),

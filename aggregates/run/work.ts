@@ -1,4 +1,3 @@
-import { digest } from '../digest.ts';
 import { ok, type Result, refused } from '../refusal.ts';
 import type { CommandOf, Fenced } from './commands.ts';
 import { agentCallOf, startDelegation } from './delegating/start.ts';
@@ -24,7 +23,7 @@ export const holds = (run: Run, { workerId, claim }: Fenced): boolean =>
 
 /** Names all that a verdict rests on, so that one given for another input or an earlier try is never applied. */
 export const revisionOf = ({ name, attempt, waitCount, call }: Step): string =>
-  digest([name, attempt, waitCount, call]);
+  JSON.stringify([name, attempt, waitCount, call]);
 
 const interruptAll = (run: Run, at: string): RunEvent[] =>
   run.executing.toArray().map((path) => ({
