@@ -1,7 +1,7 @@
 import type { Question } from '../definition/definition.ts';
+import type { ErrorCode } from '../failure.ts';
 import type { Json, JsonObject } from '../json.ts';
 import type { Principal } from '../principal.ts';
-import type { ErrorCode } from '../run/events.ts';
 
 export type SettledStatus = 'succeeded' | 'failed' | 'cancelled' | 'timed_out';
 

@@ -1,7 +1,7 @@
+import type { Failure } from '../failure.ts';
 import type { Json } from '../json.ts';
 import type { Marker } from '../marker.ts';
 import type { Principal } from '../principal.ts';
-import type { Failure } from '../run/events.ts';
 import { unknownEvent } from '../stored-event.ts';
 import type {
   DelegationErased,

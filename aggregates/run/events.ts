@@ -1,4 +1,5 @@
 import type { BusyPolicy, GroupConfig, NodeType, Question } from '../definition/definition.ts';
+import type { ErrorCode, Failure } from '../failure.ts';
 import type { ClientInput } from '../input.ts';
 import type { Json, JsonObject } from '../json.ts';
 import type { AssistantPart, Usage } from '../message.ts';
@@ -25,41 +26,7 @@ export type StepKind = NodeType | 'model' | 'iteration' | 'delegation' | 'questi
  */
 export type StepEndStatus = EndStatus | 'refused' | 'unknown' | 'skipped';
 
-/** Codes are a contract with analysts: add, never rename. */
-export type ErrorCode =
-  | 'cancelled'
-  | 'unknown_tool'
-  | 'tool_gone'
-  | 'invalid_input'
-  | 'missing_scopes'
-  | 'max_steps'
-  | 'token_budget'
-  | 'loop_limit'
-  | 'denied'
-  | 'guard_error'
-  | 'approval_denied'
-  | 'approval_cancelled'
-  | 'approval_expired'
-  | 'tool_error'
-  | 'timeout'
-  | 'invalid_result'
-  | 'outcome_unknown'
-  | 'instructions_error'
-  | 'model_error'
-  | 'invalid_output'
-  | 'interrupted'
-  | 'crashed'
-  | 'thread_unavailable'
-  | 'expression_error'
-  | 'no_route'
-  | 'delegation_failed'
-  | 'max_items'
-  | 'plan_conflict'
-  | 'plan_incomplete'
-  | 'memory_error'
-  | 'max_iterations';
-
-export type Failure = { code: ErrorCode; message: string };
+export type { ErrorCode, Failure };
 
 export type WaitReason =
   'tool_call' | 'tool_outcome_unknown' | 'frontend_tool' | 'input_required' | 'retry' | 'sleep' | 'delegation';
