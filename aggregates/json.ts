@@ -31,3 +31,11 @@ export function nestsDeeperThan(value: unknown, maxDepth: number): boolean {
 
 /** A string is its own text; any other value is written as JSON. */
 export const asText = (value: Json): string => (typeof value === 'string' ? value : JSON.stringify(value));
+
+/** Touches only strings and keys, so that what was JSON stays JSON. */
+export function mapStrings(json: Json, change: (text: string) => string): Json {
+  if (typeof json === 'string') return change(json);
+  if (Array.isArray(json)) return json.map((item) => mapStrings(item, change));
+  if (!isJsonObject(json)) return json;
+  return Object.fromEntries(Object.entries(json).map(([key, value]) => [change(key), mapStrings(value, change)]));
+}

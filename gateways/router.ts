@@ -1,6 +1,7 @@
 import express from 'express';
 import helmet from 'helmet';
 import { AGENT_PATH, createA2aRouter } from './a2a/router.ts';
+import { CALLBACK_ROUTE, takeCallbacks } from './a2a-client/callback-route.ts';
 import { identifyCaller } from './http/caller.ts';
 import type { Dependencies } from './http/dependencies.ts';
 import { edge } from './http/edge.ts';
@@ -25,6 +26,7 @@ export function createRouter(dependencies: Dependencies): express.Router {
     router[route.method](route.path, ...atEdge, ...checks, route.handler(dependencies));
   }
   router.options([...new Set(ROUTES.map(({ path }) => path))], ...atEdge);
+  router.post(CALLBACK_ROUTE, ...atEdge, takeCallbacks(dependencies));
   router.use(AGENT_PATH, createA2aRouter(dependencies));
   // It sees only this router's errors: express skips a mounted router once the host has one of its own.
   router.use(answerFailure(dependencies.logger));

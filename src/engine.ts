@@ -3,6 +3,7 @@ import type { Router } from 'express';
 import type { Principal } from '../aggregates/principal.ts';
 import { createAccounts } from '../commands/users/accounts.ts';
 import { createLoopback } from '../gateways/a2a-client/loopback.ts';
+import { createPeers } from '../gateways/a2a-client/peers.ts';
 import { createRouter, createServerApp } from '../gateways/router.ts';
 import type { LiveBus } from '../projections/ports.ts';
 import { accessOf } from './accounts/access.ts';
@@ -79,7 +80,8 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
       closing: closing.signal,
     });
     const surroundings = { ...trust, loopback, context, catalog, live, logger, hideSecrets };
-    const peers = { exchange: async () => ({ error: 'This process has no A2A client.', lasting: true }) };
+    const { limits, callbackBaseUrl } = settings;
+    const peers = createPeers({ ...trust, loopback, hideSecrets, limits, callbackBaseUrl });
     const worker = new Worker(surroundings, { log, coordination, peers, leaseMs: settings.leaseMs, onlyRuns });
     const scheduler = onlyRuns ? undefined : await opening('EVENT_STORE_URL', startScheduler(context, logger));
     if (scheduler) closers.push(scheduler.stop);

@@ -1,5 +1,3 @@
-import { isJsonObject, type Json } from '../aggregates/json.ts';
-
 /** A shorter value could be an ordinary word, and hiding it would corrupt what tools return. */
 const MIN_LENGTH = 12;
 
@@ -13,12 +11,4 @@ export function secretHider(secrets: readonly string[]): HideSecrets {
   // One secret may begin with another.
   const longestFirst = [...new Set(spellings)].sort((one, other) => other.length - one.length);
   return (text) => longestFirst.reduce((rest, secret) => rest.replaceAll(secret, '[hidden]'), text);
-}
-
-/** Touches only strings and keys, so that what was JSON stays JSON. */
-export function withoutSecrets(json: Json, hide: HideSecrets): Json {
-  if (typeof json === 'string') return hide(json);
-  if (Array.isArray(json)) return json.map((item) => withoutSecrets(item, hide));
-  if (!isJsonObject(json)) return json;
-  return Object.fromEntries(Object.entries(json).map(([key, value]) => [hide(key), withoutSecrets(value, hide)]));
 }

@@ -28,6 +28,8 @@ export type Settings = {
   outbound: Omit<OutboundSettings, 'maxBytes'>;
   /** `credentials` are by `credential_ref`. `roots` are the secrets that keys derive from, best first. */
   machines: { credentials: ReadonlyMap<string, string>; roots: string[]; maxSkewMs: number };
+  /** Where the agents that are delegated to reach this server, with no slash at its end. */
+  callbackBaseUrl?: string;
   leaseMs: number;
   logLevel: string;
   limits: Limits;
@@ -96,6 +98,10 @@ const keysUrl = z
     'must be an https URL, or an http one on loopback',
   );
 
+const baseUrl = keysUrl
+  .refine((text) => !/[?#@]/.test(text), 'must hold no user name, query or fragment')
+  .transform((text) => new URL(text).href.replace(/\/$/, ''));
+
 const allowances = z
   .string()
   .toLowerCase()
@@ -162,6 +168,7 @@ export function readSettings(env: Environment): Settings {
       breaker: read('SERVICE_GOVERNANCE_ENABLE', yesOrNo) === false ? undefined : breaker,
     },
     machines: { credentials, roots, maxSkewMs: read('A2A_AUTH_MAX_CLOCK_SKEW_SECONDS', milliseconds(1)) ?? 300_000 },
+    callbackBaseUrl: read('A2A_CALLBACK_BASE_URL', baseUrl),
     leaseMs: read('WORKER_LEASE_SECONDS', milliseconds(0.1)) ?? 10_000,
     logLevel: read('LOG_LEVEL', oneOf(LOG_LEVELS)) ?? 'info',
     limits: Object.fromEntries(limits) as Limits,

@@ -11,6 +11,8 @@ export type TaskReport = {
   pushes?: boolean;
   questions?: PeerQuestion[];
   settlement?: Settlement;
+  /** Of a callback: the task has changed, and only a poll can tell all of it. */
+  needsPoll?: true;
 };
 
 export type ExchangeResult =

@@ -104,18 +104,22 @@ const isOtherTask = ({ taskId }: Delegation, task: TaskReport): boolean =>
 
 const otherTask = refused('DELEGATION_CONFLICT', 'The callback is for another task than the one that was accepted.');
 
-/** Callbacks can overtake each other, so only an end is believed as it stands. */
+/**
+ * Callbacks can overtake each other, so only an end is believed as it stands. Any of them shows that the task exists,
+ * which spares a second send if the answer to the first is lost.
+ */
 export function takeCallback(delegation: Delegation, { at, task }: Omit<CommandOf<'TakeCallback'>, 'type'>): Decision {
   if (isOtherTask(delegation, task)) return otherTask;
-  if (task.settlement)
-    return ok([...accepted(delegation, { ...task, pushes: true }, at), settled(task.settlement, at)]);
-  const mayBeNews = Boolean(task.questions?.length) || delegation.status === 'input_required';
-  return ok(mayBeNews && !delegation.isStale ? [{ type: 'PollRequested', at }] : []);
+  const events = accepted(delegation, { ...task, pushes: true }, at);
+  if (task.settlement) return ok([...events, settled(task.settlement, at)]);
+  const mayBeNews = task.needsPoll || Boolean(task.questions?.length) || delegation.status === 'input_required';
+  return ok(mayBeNews && !delegation.isStale ? [...events, { type: 'PollRequested', at }] : events);
 }
 
-/** An end that differs from the one that the peer itself gave is a conflict. Whatever else comes late is no news. */
-export function takeLateCallback(delegation: Delegation, { task }: CommandOf<'TakeCallback'>): Decision {
+/** An end that differs from the one that the peer itself gave is a conflict. Otherwise only the id of a task that must be stopped is news. */
+export function takeLateCallback(delegation: Delegation, { at, task }: CommandOf<'TakeCallback'>): Decision {
   if (isOtherTask(delegation, task)) return otherTask;
+  if (delegation.owesCancel) return ok(accepted(delegation, { ...task, pushes: true }, at));
   const differs = delegation.status === 'succeeded' && task.settlement && task.settlement.status !== 'succeeded';
   return differs ? refused('DELEGATION_CONFLICT', 'The task has already ended otherwise.') : ok([]);
 }

@@ -47,7 +47,7 @@ const requested = {
 const open = {
   ...requested,
   EndExchange: leadingTo(endExchange, 'accepted', 'input_required', ...ENDS),
-  TakeCallback: leadingTo<CommandOf<'TakeCallback'>>(takeCallback, ...ENDS),
+  TakeCallback: leadingTo<CommandOf<'TakeCallback'>>(takeCallback, 'accepted', ...ENDS),
   CancelDelegation: by(cancelDelegation, 'cancelled'),
   ExpireDelegation: by(expireDelegation, 'timed_out'),
   EraseDelegation: by(eraseDelegation, 'cancelled'),

@@ -3,12 +3,15 @@ import type { Request } from './events.ts';
 
 const ID_DIGITS = 59;
 
-const derived = (...parts: (string | number)[]): string =>
+const derived = (...parts: string[]): string =>
   `a2a_${createHash('sha256').update(parts.join('\0')).digest('hex').slice(0, ID_DIGITS)}`;
 
 /** The id of the task, at a peer that lets its caller choose one. A local agent's run has it. */
 export const chosenTaskId = ({ messageSeed }: Request): string => derived('task', messageSeed);
 
-/** The request is message 0, and the answers follow it. */
-export const outboundMessageId = ({ messageSeed }: Request, number: number): string =>
-  derived('message', messageSeed, number);
+/** At any other peer, a task whose id was never heard can be found by this. */
+export const chosenContextId = ({ messageSeed }: Request): string => derived('context', messageSeed);
+
+/** Of the request, or of the answer to a question. */
+export const outboundMessageId = ({ messageSeed }: Request, questionId = ''): string =>
+  derived('message', messageSeed, questionId);

@@ -8,6 +8,7 @@ import { due } from './due.ts';
 const TASKS = [
   {},
   { pushes: true },
+  { needsPoll: true },
   { questions: [{ id: 'q1', reason: 'input_required' }] },
   { questions: [{ id: 'q2', reason: 'input_required' }] },
   { settlement: { status: 'succeeded', output: 'done' } },

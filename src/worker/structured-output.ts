@@ -1,10 +1,9 @@
-import { type JsonObject, nestsDeeperThan, parseJson, toJson } from '../../aggregates/json.ts';
+import { type JsonObject, mapStrings, nestsDeeperThan, parseJson, toJson } from '../../aggregates/json.ts';
 import { problemsAgainst } from '../../aggregates/json-schema.ts';
 import { describeProblems, type FieldProblem } from '../../aggregates/refusal.ts';
 import type { StepOutcome } from '../../aggregates/run/commands.ts';
 import type { ErrorCode } from '../../aggregates/run/events.ts';
 import { parseWith, type Schema } from '../authoring/schema.ts';
-import { withoutSecrets } from '../secrets.ts';
 import type { Surroundings } from './surroundings.ts';
 import { answerWithin, describeThrown, remark } from './user-code.ts';
 
@@ -32,7 +31,7 @@ export async function parseOutput(
     const problems = problemsAgainst(pinned, json);
     return problems.length > 0
       ? misfit(problems)
-      : { status: 'success', output: withoutSecrets(toJson(json), hideSecrets) };
+      : { status: 'success', output: mapStrings(toJson(json), hideSecrets) };
   }
   try {
     const parsed = await answerWithin(timers, limits.toolTimeoutMs, parseWith(schema, json), stop);
@@ -41,7 +40,7 @@ export async function parseOutput(
     }
     return parsed.problems
       ? misfit(parsed.problems)
-      : { status: 'success', output: withoutSecrets(toJson(parsed.value), hideSecrets) };
+      : { status: 'success', output: mapStrings(toJson(parsed.value), hideSecrets) };
   } catch (thrown) {
     return failed('guard_error', `The output schema failed: ${describeThrown(thrown, hideSecrets)}`);
   }

@@ -1,8 +1,8 @@
-import { type Json, nestsDeeperThan } from '../../aggregates/json.ts';
+import { type Json, mapStrings, nestsDeeperThan } from '../../aggregates/json.ts';
 import type { Limits } from '../../aggregates/limits.ts';
 import { describeProblems } from '../../aggregates/refusal.ts';
 import { parseWith, type Schema } from '../authoring/schema.ts';
-import { type HideSecrets, withoutSecrets } from '../secrets.ts';
+import type { HideSecrets } from '../secrets.ts';
 
 export async function checkResult(schema: Schema | undefined, result: unknown): Promise<unknown> {
   if (!schema) return result;
@@ -22,5 +22,5 @@ export function recordable(value: unknown, limits: Limits, hideSecrets: HideSecr
   if (nestsDeeperThan(json, limits.jsonDepth)) {
     throw new Error(`It is nested deeper than ${limits.jsonDepth} levels (LIMIT_JSON_DEPTH).`);
   }
-  return withoutSecrets(json, hideSecrets);
+  return mapStrings(json, hideSecrets);
 }

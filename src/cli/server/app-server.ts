@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type RequestListener } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
+import { checkUrl } from '../../../gateways/outbound/url.ts';
 import { createServerApp } from '../../../gateways/router.ts';
 import type { App } from '../../authoring/agent.ts';
 import { AppCatalog } from '../../authoring/catalog.ts';
@@ -59,7 +60,9 @@ export class AppServer {
     await this.engine?.stop();
     // A reload is no new start, and promotes nobody.
     const rbac = this.engine ? { enabled: this.settings.rbac.enabled } : this.settings.rbac;
-    this.engine = await startEngine(app, { ...this.settings, rbac }, this.options);
+    const { url } = this.address;
+    const { callbackBaseUrl = checkUrl(url).ok ? url : undefined } = this.settings;
+    this.engine = await startEngine(app, { ...this.settings, rbac, callbackBaseUrl }, this.options);
     this.handle = createServerApp(this.engine.router, this.settings.trustedProxies);
     for (const request of this.held.splice(0)) this.handle(...request);
     return this.engine.catalog;
