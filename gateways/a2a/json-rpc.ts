@@ -3,7 +3,7 @@ import { LEGACY_HTTP_EXTENSION_HEADER } from '@a2a-js/sdk/compat/v0_3';
 import { LegacyJsonRpcTransportHandler } from '@a2a-js/sdk/compat/v0_3/server';
 import { A2A_ERROR_CODE } from '@a2a-js/sdk/errors';
 import { JsonRpcTransportHandler, ServerCallContext } from '@a2a-js/sdk/server';
-import { isJsonObject } from '../../aggregates/json.ts';
+import { isJsonObject, type JsonObject } from '../../aggregates/json.ts';
 import type { Call } from './call.ts';
 import { requestHandler, userOf } from './request-handler.ts';
 import { LEGACY_VERSION } from './version.ts';
@@ -33,6 +33,17 @@ function markFinal(reply: Reply): Reply {
   return asks ? { ...reply, result: { ...event, final: true } } : reply;
 }
 
+/** Servers of 0.3 wait unless they are told not to. The SDK waits only if it is told to. */
+function withDefaults(request: JsonObject): JsonObject {
+  const params = isJsonObject(request.params) ? request.params : {};
+  const { configuration } = params;
+  if (!isJsonObject(configuration)) return { ...request, params };
+  return {
+    ...request,
+    params: { ...params, configuration: { ...configuration, blocking: configuration.blocking ?? true } },
+  };
+}
+
 export async function serveJsonRpc(call: Call): Promise<void> {
   const { res, version } = call;
   const { req } = res;
@@ -53,7 +64,7 @@ export async function serveJsonRpc(call: Call): Promise<void> {
     res.json(hasTripped ? { ...reply, error: UNREADABLE } : reply);
   };
 
-  const replies: Reply | AsyncIterable<Reply> = await transport.handle({ params: {}, ...req.body }, context);
+  const replies: Reply | AsyncIterable<Reply> = await transport.handle(withDefaults(req.body), context);
   if (!(Symbol.asyncIterator in replies)) return answer(replies);
   try {
     for await (const reply of replies) {

@@ -1,4 +1,4 @@
-import { type ListTasksRequest, type ListTasksResponse, Task, TaskState } from '@a2a-js/sdk';
+import { type ListTasksRequest, type ListTasksResponse, Task, TaskState, taskStateFromJSON } from '@a2a-js/sdk';
 import { z } from 'zod';
 import { invalid, problemsOf, refused } from '../../aggregates/refusal.ts';
 import { findTask } from '../../commands/tasks/caller.ts';
@@ -21,6 +21,8 @@ const FILTER_OF: Partial<Record<TaskState, Pick<TaskFilter, 'statuses' | 'hasSta
 };
 
 const Query = z.object({
+  contextId: z.string(),
+  pageToken: z.string(),
   status: z.number().min(0, 'is not a state of a task'),
   pageSize: z.int().min(1).max(MAX_PAGE_SIZE).default(DEFAULT_PAGE_SIZE),
   statusTimestampAfter: z.iso
@@ -33,14 +35,21 @@ const Query = z.object({
 const BAD_TOKEN = invalid({ field: 'pageToken', reason: 'must be a nextPageToken that this list gave' });
 const BEHIND = refused('SERVICE_UNAVAILABLE', 'The list is behind the tasks. Try again; reads by id still work.');
 
+/** The specification's example of a query has `status=working`, which the SDK does not read. */
+function stateAsked({ res }: Call, { status }: ListTasksRequest): TaskState {
+  if (status !== TaskState.UNRECOGNIZED) return status;
+  return taskStateFromJSON(`TASK_STATE_${String(res.req.query.status).toUpperCase().replace('-', '_')}`);
+}
+
 /** The tables say which tasks, and the log how each stands. */
 export async function listTasks(call: Call, request: ListTasksRequest): Promise<ListTasksResponse> {
   const { dependencies, caller, agentCode } = call;
-  const query = Query.safeParse(request);
+  const status = stateAsked(call, request);
+  const query = Query.safeParse({ ...request, status });
   if (!query.success) throw errorOf(invalid(...problemsOf(query.error)).refusal);
   const { pageSize, statusTimestampAfter: updatedFrom } = query.data;
   const whose = caller.peer?.trusted ? { sentBy: caller.peer.agentCode } : { owner: caller.principal };
-  const inState = FILTER_OF[request.status] ?? { statuses: [] };
+  const inState = FILTER_OF[status] ?? { statuses: [] };
   const page = await dependencies.tables.listTasks(
     { ...whose, ...inState, agentCode, threadId: request.contextId || undefined, updatedFrom },
     { limit: pageSize, cursor: request.pageToken || undefined },
