@@ -1,5 +1,6 @@
 import { type AgentCommand, decide as decideAgent } from '../aggregates/agent/decide.ts';
 import type { AgentEvent } from '../aggregates/agent/events.ts';
+import * as listing from '../aggregates/agent/listing.ts';
 import { type Agent, evolve as evolveAgent, initial as newAgent } from '../aggregates/agent/state.ts';
 import type { Definition } from '../aggregates/definition/definition.ts';
 import type { OuterCommand as DelegationCommand } from '../aggregates/delegation/commands.ts';
@@ -38,6 +39,7 @@ export type Context = Ports & {
   definitions: Definitions;
   /** Those that were saved over REST, by code. */
   agents: Repository<Agent, AgentCommand, AgentEvent>;
+  listings: Repository<listing.Listing, listing.ListingCommand, listing.ListingEvent>;
   runs: Repository<Run, OuterCommand, RunEvent>;
   threads: Repository<Thread, TracedThreadCommand, ThreadEvent>;
   delegations: Repository<Delegation, DelegationCommand, DelegationEvent>;
@@ -102,6 +104,11 @@ export function createContext(ports: Ports, limits: Limits): Context {
     ports,
     AGENT_CACHE_BYTES,
   );
+  const listings: Context['listings'] = new Repository(
+    { ...listing, kind: 'listing', traceOf: (_listing, { traceId }) => traceId },
+    ports,
+    AGENT_CACHE_BYTES,
+  );
   const delegations = new Repository<Delegation, DelegationCommand, DelegationEvent>(
     {
       kind: 'delegation',
@@ -119,6 +126,7 @@ export function createContext(ports: Ports, limits: Limits): Context {
     limits,
     definitions,
     agents,
+    listings,
     runs,
     threads,
     delegations,

@@ -1,3 +1,4 @@
+import type { RouteEndpoint } from '../aggregates/agent/route.ts';
 import type { Definition } from '../aggregates/definition/definition.ts';
 import type { Json, JsonObject } from '../aggregates/json.ts';
 import type { FieldProblem, Result } from '../aggregates/refusal.ts';
@@ -62,11 +63,22 @@ export type CatalogEntry = {
   parseInput?(input: Json): Promise<{ value: Json; problems?: undefined } | { problems: FieldProblem[] }>;
 };
 
+/** An outside agent that the app's code lists. */
+export type RemoteEntry = {
+  agentCode: string;
+  description: string;
+  scopes: string[];
+  capabilities: string[];
+  endpoint: RouteEndpoint;
+};
+
 /** Today's code. `findAgent` lays its agents over the stored ones. */
 export interface Catalog {
   find(agentCode: string): CatalogEntry | undefined;
   /** The app's own agents. */
   published(): CatalogEntry[];
+  /** By code. */
+  readonly remotes: ReadonlyMap<string, RemoteEntry>;
   /** What a stored workflow is with today's services, or all that is wrong with it. */
   compile(agentCode: string, source: JsonObject): Result<CatalogEntry>;
   /** What starts the app's flows by themselves, in the order of their names. */

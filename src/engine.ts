@@ -4,6 +4,7 @@ import type { Principal } from '../aggregates/principal.ts';
 import { createAccounts } from '../commands/users/accounts.ts';
 import { createLoopback } from '../gateways/a2a-client/loopback.ts';
 import { createPeers } from '../gateways/a2a-client/peers.ts';
+import { outsideOf } from '../gateways/registry/outside.ts';
 import { createRouter, createServerApp } from '../gateways/router.ts';
 import type { LiveBus } from '../projections/ports.ts';
 import { accessOf } from './accounts/access.ts';
@@ -13,6 +14,8 @@ import { openCoordination } from './adapters/coordination/index.ts';
 import { processLiveBus } from './adapters/live-bus.ts';
 import type { App } from './authoring/agent.ts';
 import { AppCatalog } from './authoring/catalog.ts';
+import { checkCredentials } from './registry/check-credentials.ts';
+import { startHealthChecks } from './registry/health-checks.ts';
 import { startRetention } from './retention.ts';
 import { secretHider } from './secrets.ts';
 import type { Settings } from './settings.ts';
@@ -53,16 +56,18 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
     closers.push(() => coordination.close());
     const { close: closeTrust, ...trust } = openTrust(settings, context);
     closers.push(closeTrust);
+    checkCredentials(catalog, trust.keys);
     const loopback = createLoopback(() => createServerApp(router), trust.outbound.trusted.fetch);
     closers.push(async () => loopback.close());
     const hideSecrets = secretHider(settings.secrets);
     const accounts = createAccounts(context, createHasher());
     // A process that performs only its own runs leaves the upkeep to the servers.
     if (!onlyRuns) {
-      const { rbac, retentionMs } = settings;
+      const { rbac, retentionMs, healthCheckMs } = settings;
       if (rbac.bootstrapAdmin) await promoteBootstrapAdmin(accounts, logger, rbac.bootstrapAdmin);
       const upkeep = [startSettling(accounts, context.timers, logger)];
       if (retentionMs !== undefined) upkeep.push(startRetention({ context, tables, logger }, retentionMs));
+      if (healthCheckMs > 0) upkeep.push(startHealthChecks(context, outsideOf(trust), logger, healthCheckMs));
       closers.push(...upkeep.map((task) => () => task.stop()));
     }
     const closing = new AbortController();

@@ -16,6 +16,7 @@ export {
 export { flow } from './authoring/flow/flow.ts';
 export type { Flow, SomeFlow } from './authoring/flow/signature.ts';
 export type { Memory } from './authoring/memory.ts';
+export { type Remote, remote } from './authoring/remote.ts';
 export type { Schema } from './authoring/schema.ts';
 export {
   type RunContext,

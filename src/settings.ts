@@ -30,6 +30,8 @@ export type Settings = {
   machines: { credentials: ReadonlyMap<string, string>; roots: string[]; maxSkewMs: number };
   /** Where the agents that are delegated to reach this server, with no slash at its end. */
   callbackBaseUrl?: string;
+  /** Between checks of the endpoints in use. 0 means never. */
+  healthCheckMs: number;
   leaseMs: number;
   logLevel: string;
   limits: Limits;
@@ -169,6 +171,7 @@ export function readSettings(env: Environment): Settings {
     },
     machines: { credentials, roots, maxSkewMs: read('A2A_AUTH_MAX_CLOCK_SKEW_SECONDS', milliseconds(1)) ?? 300_000 },
     callbackBaseUrl: read('A2A_CALLBACK_BASE_URL', baseUrl),
+    healthCheckMs: read('A2A_HEALTH_CHECK_INTERVAL_SECONDS', milliseconds(0)) ?? 60_000,
     leaseMs: read('WORKER_LEASE_SECONDS', milliseconds(0.1)) ?? 10_000,
     logLevel: read('LOG_LEVEL', oneOf(LOG_LEVELS)) ?? 'info',
     limits: Object.fromEntries(limits) as Limits,

@@ -26,6 +26,7 @@ const RESUBSCRIBE_MS = 500;
 const NO_AGENTS: Catalog = {
   find: () => undefined,
   published: () => [],
+  remotes: new Map(),
   compile: agentNotFound,
   triggers: () => [],
   checkToolInput: async () => [],

@@ -1,4 +1,4 @@
-import { administers, isOwner, maySee, missingScopes, type Principal } from '../principal.ts';
+import { administers, isAdmin, isOwner, maySee, missingScopes, type Principal } from '../principal.ts';
 import { ok, type Refused, type Result, refused } from '../refusal.ts';
 import type { Sponsor } from './events.ts';
 import type { Agent } from './state.ts';
@@ -10,6 +10,8 @@ export const agentNotFound = (agentCode: string): Refused =>
     'AGENT_NOT_FOUND',
     `There is no agent ${JSON.stringify(agentCode.slice(0, MAX_CODE_SHOWN))}. Check its name.`,
   );
+
+export const administersAll = (who: Principal): boolean => isAdmin(who) && who.tenant === undefined;
 
 export const mayManage = (who: Principal, agent: Agent): boolean => agent.status !== 'new' && maySee(who, agent.owner);
 

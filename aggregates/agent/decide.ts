@@ -1,18 +1,26 @@
 import { isAdmin, ownerOf, type Principal } from '../principal.ts';
 import { ok, type Refused, type Result, refused } from '../refusal.ts';
-import { agentNotFound, mayManage } from './access.ts';
+import { administersAll, agentNotFound, mayManage } from './access.ts';
+import { type CapabilityCommand, type CapabilityDraft, decideCapability } from './capabilities.ts';
+import { decideEndpoint, type EndpointCommand, type EndpointDraft } from './endpoints.ts';
 import type { AgentEvent, Profile, Stamp } from './events.ts';
-import { publishProblems } from './publish-gate.ts';
+import { notPublishable, publishProblems } from './publish-gate.ts';
 import { type Agent, evolve } from './state.ts';
 import { decideWorkflow, type WorkflowCommand } from './workflows.ts';
+
+/** All that a card says, with the endpoint at which it was just read. */
+type OutsideAgent = { id: string; profile: Profile; capabilities: CapabilityDraft[]; endpoint: EndpointDraft };
 
 /** An `id` is random, which tells a command that is sent again from another with the same words. */
 export type Intent =
   | (Profile & { type: 'CreateAgent'; id: string })
+  | (OutsideAgent & { type: 'AddOutsideAgent' })
   | (Profile & { type: 'DescribeAgent' })
   | { type: 'ActivateAgent' }
   | { type: 'DeactivateAgent' }
-  | WorkflowCommand;
+  | WorkflowCommand
+  | CapabilityCommand
+  | EndpointCommand;
 
 export type Sender = { agentCode: string; by: Principal; traceId: string };
 
@@ -21,14 +29,44 @@ export type AgentCommand = Intent & Sender;
 export const codeTaken = (agentCode: string): Refused =>
   refused('AGENT_ALREADY_EXISTS', `The agent_code ${agentCode} is taken. Choose another.`);
 
+function addOutside(agent: Agent, command: OutsideAgent & Sender, stamp: Stamp): Result<AgentEvent[]> {
+  const { id, profile, capabilities, endpoint, agentCode, by, traceId } = command;
+  if (agent.id === id) return ok([]);
+  const intents: Intent[] = [
+    { type: 'CreateAgent', id, ...profile },
+    ...capabilities.map((draft): Intent => ({ type: 'CreateCapability', id, draft })),
+    { type: 'CreateEndpoint', id, draft: endpoint },
+    { type: 'RecordHealth', code: endpoint.code, revision: 1 },
+    { type: 'ActivateAgent' },
+  ];
+  const events: AgentEvent[] = [];
+  let state = agent;
+  for (const intent of intents) {
+    const decision = eventsOf(state, { ...intent, agentCode, by, traceId }, stamp);
+    if (!decision.ok) return decision;
+    events.push(...decision.value);
+    state = decision.value.reduce(evolve, state);
+  }
+  return ok(events);
+}
+
+/** An agent goes out with its last healthy endpoint, and comes back with the first. */
+function following(agent: Agent, health: AgentEvent[], stamp: Stamp): AgentEvent[] {
+  const passes = publishProblems(health.reduce(evolve, agent)).length === 0;
+  if (agent.suspended && passes) return [{ type: 'AgentActivated', ...stamp }];
+  const hasFailed = health.some(({ type }) => type === 'EndpointFoundUnhealthy');
+  return agent.status === 'active' && hasFailed && !passes ? [{ type: 'AgentSuspended', ...stamp }] : [];
+}
+
 function eventsOf(agent: Agent, command: AgentCommand, stamp: Stamp): Result<AgentEvent[]> {
   const { agentCode, by } = command;
+  if (command.type === 'AddOutsideAgent') return addOutside(agent, command, stamp);
   if (command.type === 'CreateAgent') {
     const { id, name, description } = command;
     if (agent.status !== 'new') return agent.id === id ? ok([]) : codeTaken(agentCode);
-    const audience = isAdmin(by) && by.tenant === undefined ? 'everyone' : 'tenant';
-    const content = { name, description };
-    return ok([{ type: 'AgentCreated', ...stamp, id, agentCode, owner: ownerOf(by), audience, content }]);
+    const audience = administersAll(by) ? 'everyone' : 'tenant';
+    const standing = { owner: ownerOf(by), audience, official: isAdmin(by) } as const;
+    return ok([{ type: 'AgentCreated', ...stamp, id, agentCode, ...standing, content: { name, description } }]);
   }
   if (!mayManage(by, agent)) return agentNotFound(agentCode);
   switch (command.type) {
@@ -40,7 +78,19 @@ function eventsOf(agent: Agent, command: AgentCommand, stamp: Stamp): Result<Age
     case 'ActivateAgent':
       return ok(agent.status === 'active' ? [] : [{ type: 'AgentActivated', ...stamp }]);
     case 'DeactivateAgent':
-      return ok(agent.status === 'active' ? [{ type: 'AgentDeactivated', ...stamp }] : []);
+      return ok(agent.status === 'active' || agent.suspended ? [{ type: 'AgentDeactivated', ...stamp }] : []);
+    case 'CreateCapability':
+    case 'ReviseCapability':
+    case 'DeactivateCapability':
+      return decideCapability(agent, command, stamp);
+    case 'CreateEndpoint':
+    case 'ReviseEndpoint':
+    case 'DeactivateEndpoint':
+      return decideEndpoint(agent, command, stamp);
+    case 'RecordHealth': {
+      const health = decideEndpoint(agent, command, stamp);
+      return health.ok ? ok([...health.value, ...following(agent, health.value, stamp)]) : health;
+    }
     default:
       return decideWorkflow(agent, command, stamp);
   }
@@ -52,7 +102,5 @@ export function decide(agent: Agent, command: AgentCommand, at: string): Result<
   if (!decision.ok) return decision;
   const after = decision.value.reduce(evolve, agent);
   const problems = after.status === 'active' ? publishProblems(after) : [];
-  if (problems.length === 0) return decision;
-  const remedy = agent.status === 'active' ? 'See to that, or deactivate the agent first.' : 'See to that first.';
-  return refused('AGENT_PUBLISH_VALIDATION_FAILED', `Agent ${agent.agentCode}: ${problems.join('; ')}. ${remedy}`);
+  return problems.length === 0 ? decision : notPublishable(agent, problems);
 }

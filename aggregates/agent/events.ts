@@ -9,11 +9,46 @@ export type Audience = 'tenant' | 'everyone';
 /** Whoever activated a version, with what they held then. */
 export type Sponsor = Omit<Principal, 'attributes'>;
 
+export const CAPABILITY_TYPES = ['workflow', 'remote', 'tool', 'custom'] as const;
+
+export type CapabilityFacts = {
+  code: string;
+  kind: (typeof CAPABILITY_TYPES)[number];
+  status: 'active' | 'inactive';
+  /** Of the kind `workflow`: what it runs. */
+  workflowVersion?: number;
+};
+
+export type CapabilityContent = Profile & {
+  version: string;
+  inputSchema?: JsonObject;
+  outputSchema?: JsonObject;
+  config?: JsonObject;
+};
+
+export const AUTH_TYPES = ['goai_hmac_sha256', 'bearer', 'none'] as const;
+
+export type AuthType = (typeof AUTH_TYPES)[number];
+
+export type EndpointFacts = {
+  code: string;
+  address: string;
+  authType: AuthType;
+  credentialRef?: string;
+  /** The peer is believed when it says for whom it acts. */
+  trusted: boolean;
+  /** An admin gave the address, so it may be a private one. */
+  vetted: boolean;
+  /** What its card calls the agent, if not what the registry does. */
+  cardCode?: string;
+};
+
 /** `by` is the id of whoever did it. */
 export type Stamp = { at: string; by: string };
 
 type OfVersion = Stamp & { version: number };
 type Written = { checksum: string; content: { source: JsonObject } };
+type OfAsset = Stamp & { code: string };
 
 export type AgentEvent =
   | (Stamp & {
@@ -22,12 +57,22 @@ export type AgentEvent =
       agentCode: string;
       owner: Owner;
       audience: Audience;
+      /** Its owner was an admin. */
+      official: boolean;
       content: Profile;
     })
   | (Stamp & { type: 'AgentDescribed'; content: Profile })
   | (Stamp & { type: 'AgentActivated' })
   | (Stamp & { type: 'AgentDeactivated' })
+  /** It is inactive until an endpoint is healthy again. */
+  | (Stamp & { type: 'AgentSuspended' })
   | (OfVersion & Written & { type: 'WorkflowCreated'; id: string })
   | (OfVersion & Written & { type: 'WorkflowRevised' })
   | (OfVersion & { type: 'WorkflowActivated'; sponsor: Sponsor })
-  | (OfVersion & { type: 'WorkflowDeactivated' });
+  | (OfVersion & { type: 'WorkflowDeactivated' })
+  | (Stamp & { type: 'CapabilitySaved'; id: string; capability: CapabilityFacts; content: CapabilityContent })
+  | (OfAsset & { type: 'CapabilityDeactivated' })
+  | (Stamp & { type: 'EndpointSaved'; id: string; endpoint: EndpointFacts; content: { config?: JsonObject } })
+  | (OfAsset & { type: 'EndpointDeactivated' })
+  | (OfAsset & { type: 'EndpointFoundHealthy' })
+  | (OfAsset & { type: 'EndpointFoundUnhealthy'; content: { error: string } });

@@ -2,7 +2,15 @@ import { Map as PersistentMap } from 'immutable';
 import type { JsonObject } from '../json.ts';
 import type { Owner } from '../principal.ts';
 import { unknownEvent } from '../stored-event.ts';
-import type { AgentEvent, Audience, Profile, Sponsor } from './events.ts';
+import type {
+  AgentEvent,
+  Audience,
+  CapabilityContent,
+  CapabilityFacts,
+  EndpointFacts,
+  Profile,
+  Sponsor,
+} from './events.ts';
 
 export type Workflow = Readonly<{
   id: string;
@@ -19,6 +27,22 @@ export type Workflow = Readonly<{
 
 export type ActiveWorkflow = Workflow & { sponsor: Sponsor };
 
+type Asset = { id: string; createdAt: string; updatedAt: string };
+
+export type Capability = Readonly<Asset & CapabilityFacts & { content: CapabilityContent }>;
+
+export type Endpoint = Readonly<
+  Asset &
+    EndpointFacts & {
+      status: 'inactive' | 'active' | 'unhealthy';
+      /** Rises when it is saved or deactivated. */
+      revision: number;
+      config?: JsonObject;
+      lastHealthyAt?: string;
+      lastError?: string;
+    }
+>;
+
 /** An agent that was saved over REST. Its assets share its stream, so that one decision sees them all. */
 export type Agent = Readonly<
   Profile & {
@@ -27,6 +51,11 @@ export type Agent = Readonly<
     agentCode: string;
     owner: Owner;
     audience: Audience;
+    official: boolean;
+    /** It is inactive only for want of a healthy endpoint. */
+    suspended: boolean;
+    capabilities: PersistentMap<string, Capability>;
+    endpoints: PersistentMap<string, Endpoint>;
     workflows: PersistentMap<number, Workflow>;
     createdAt: string;
     updatedAt: string;
@@ -41,10 +70,18 @@ export const initial: Agent = {
   description: '',
   owner: { id: '' },
   audience: 'tenant',
+  official: false,
+  suspended: false,
+  capabilities: PersistentMap(),
+  endpoints: PersistentMap(),
   workflows: PersistentMap(),
   createdAt: '',
   updatedAt: '',
 };
+
+/** By code, and the same in every locale. */
+export const inOrder = <Each extends { code: string }>(assets: PersistentMap<string, Each>): Each[] =>
+  [...assets.values()].sort((one, other) => (one.code < other.code ? -1 : 1));
 
 export const isActive = (workflow?: Workflow): workflow is ActiveWorkflow => workflow?.sponsor !== undefined;
 
@@ -60,18 +97,29 @@ export function evolve(agent: Agent, event: AgentEvent): Agent {
     const workflow = { ...agent.workflows.get(version), ...fields, version, updatedAt: at } as Workflow;
     return { ...agent, workflows: agent.workflows.set(version, workflow) };
   };
+  const withCapability = (code: string, fields: Partial<Capability>): Agent => {
+    const capability = { createdAt: at, ...agent.capabilities.get(code), ...fields, updatedAt: at } as Capability;
+    return { ...agent, capabilities: agent.capabilities.set(code, capability) };
+  };
+  const withEndpoint = (code: string, fields: Partial<Endpoint>): Agent => {
+    const known = agent.endpoints.get(code);
+    const revision = (known?.revision ?? 0) + (fields.status === 'inactive' ? 1 : 0);
+    const endpoint = { createdAt: at, ...known, lastError: undefined, ...fields, revision, updatedAt: at } as Endpoint;
+    return { ...agent, endpoints: agent.endpoints.set(code, endpoint) };
+  };
   switch (event.type) {
     case 'AgentCreated': {
-      const { id, agentCode, owner, audience, content } = event;
+      const { id, agentCode, owner, audience, official, content } = event;
       const times = { createdAt: at, updatedAt: at };
-      return { ...agent, status: 'inactive', id, agentCode, owner, audience, ...content, ...times };
+      return { ...agent, status: 'inactive', id, agentCode, owner, audience, official, ...content, ...times };
     }
     case 'AgentDescribed':
       return { ...agent, ...event.content, updatedAt: at };
     case 'AgentActivated':
-      return { ...agent, status: 'active', updatedAt: at };
+      return { ...agent, status: 'active', suspended: false, updatedAt: at };
     case 'AgentDeactivated':
-      return { ...agent, status: 'inactive', updatedAt: at };
+    case 'AgentSuspended':
+      return { ...agent, status: 'inactive', suspended: event.type === 'AgentSuspended', updatedAt: at };
     case 'WorkflowCreated': {
       const { id, version, checksum, content, by } = event;
       return withWorkflow(version, { id, checksum, ...content, createdBy: by, createdAt: at });
@@ -82,6 +130,23 @@ export function evolve(agent: Agent, event: AgentEvent): Agent {
       return withWorkflow(event.version, { sponsor: event.sponsor });
     case 'WorkflowDeactivated':
       return withWorkflow(event.version, { sponsor: undefined });
+    case 'CapabilitySaved': {
+      const { id, capability, content } = event;
+      return withCapability(capability.code, { id, workflowVersion: undefined, ...capability, content });
+    }
+    case 'CapabilityDeactivated':
+      return withCapability(event.code, { status: 'inactive' });
+    case 'EndpointSaved': {
+      const { id, endpoint, content } = event;
+      const cleared = { credentialRef: undefined, lastHealthyAt: undefined };
+      return withEndpoint(endpoint.code, { id, ...cleared, ...endpoint, config: content.config, status: 'inactive' });
+    }
+    case 'EndpointDeactivated':
+      return withEndpoint(event.code, { status: 'inactive' });
+    case 'EndpointFoundHealthy':
+      return withEndpoint(event.code, { status: 'active', lastHealthyAt: at });
+    case 'EndpointFoundUnhealthy':
+      return withEndpoint(event.code, { status: 'unhealthy', lastError: event.content.error });
     default:
       return unknownEvent(event);
   }

@@ -1,6 +1,7 @@
 import { type JsonObject, sameJson } from '../json.ts';
 import type { Principal } from '../principal.ts';
 import { invalid, ok, type Refused, type Result, refused } from '../refusal.ts';
+import { offersOf } from './capabilities.ts';
 import type { AgentEvent, Stamp } from './events.ts';
 import { type Agent, isActive, type Workflow } from './state.ts';
 
@@ -60,7 +61,11 @@ export function decideWorkflow(
       const { attributes: _private, ...sponsor } = command.by;
       return ok(isActive(workflow) ? [] : [{ type: 'WorkflowActivated', ...facts, sponsor }]);
     }
-    case 'DeactivateWorkflow':
+    case 'DeactivateWorkflow': {
+      const user = offersOf(agent).find(({ workflowVersion }) => workflowVersion === version);
+      if (user)
+        return wrongState(`The capability ${user.code} runs version ${version}. Update or deactivate it first.`);
       return ok(isActive(workflow) ? [{ type: 'WorkflowDeactivated', ...facts }] : []);
+    }
   }
 }

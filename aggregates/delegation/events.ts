@@ -1,3 +1,4 @@
+import type { Route } from '../agent/route.ts';
 import type { Question } from '../definition/definition.ts';
 import type { ErrorCode } from '../failure.ts';
 import type { Json, JsonObject } from '../json.ts';
@@ -5,22 +6,7 @@ import type { Principal } from '../principal.ts';
 
 export type SettledStatus = 'succeeded' | 'failed' | 'cancelled' | 'timed_out';
 
-/** Whom a step was routed to, and why. It is fixed when the step starts. */
-export type Route = {
-  agentCode: string;
-  capability?: string;
-  selectionReason: string;
-  workflowVersion?: number;
-  /** Absent for a local agent, whose address is never recorded. */
-  endpoint?: {
-    code: string;
-    address: string;
-    authType: string;
-    credentialRef?: string;
-    trusted: boolean;
-    vetted: boolean;
-  };
-};
+export type { Route };
 
 /** What is fixed when a delegation is requested. */
 export type Request = {

@@ -18,9 +18,12 @@ import type { CatalogEntry } from '../ports.ts';
 /** What a new run is pinned to, and as whom it acts. */
 export type Startable = CatalogEntry & { principal: Principal };
 
+export const isOfApp = ({ catalog }: Context, agentCode: string): boolean =>
+  Code.safeParse(agentCode).success && (catalog.find(agentCode) !== undefined || catalog.remotes.has(agentCode));
+
 /** The app's agents lie over the stored ones, so a stored agent whose code the app has taken is not there. */
-export const storedAgent = async ({ agents, catalog }: Context, agentCode: string): Promise<Agent> =>
-  Code.safeParse(agentCode).success && !catalog.find(agentCode) ? agents.load(agentCode) : initial;
+export const storedAgent = async (context: Context, agentCode: string): Promise<Agent> =>
+  Code.safeParse(agentCode).success && !isOfApp(context, agentCode) ? context.agents.load(agentCode) : initial;
 
 /** For its owner and their admins. */
 export const findStoredAgent = async (context: Context, who: Principal, agentCode: string): Promise<Result<Agent>> =>
@@ -39,13 +42,17 @@ const asksOthers = ({ nodes }: Graph): boolean =>
     'graph' in config ? asksOthers(config.graph) : 'approverScope' in config && !!config.approverScope,
   );
 
+export const lacksScopes = (agentCode: string, missing: readonly string[]): Refused =>
+  refused('AUTH_FORBIDDEN', `Agent ${agentCode} needs scopes that you lack: ${missing.join(', ')}.`);
+
+const runsElsewhere = (agentCode: string): Refused =>
+  refused('AGENT_NOT_FOUND', `Agent ${agentCode} runs elsewhere. Delegate to it from an agent or a flow.`);
+
 function ofApp(who: Principal, entry: CatalogEntry, version: number): Result<Startable> {
   const { agentCode, scopes } = entry.definition;
   if (entry.builtIn) return agentNotFound(agentCode);
   const missing = missingScopes(who, scopes);
-  if (missing.length > 0) {
-    return refused('AUTH_FORBIDDEN', `Agent ${agentCode} needs scopes that you lack: ${missing.join(', ')}.`);
-  }
+  if (missing.length > 0) return lacksScopes(agentCode, missing);
   return version === 0
     ? ok({ ...entry, principal: who })
     : invalid({ field: 'workflow_version', reason: 'must be 0 or absent: an agent written in code has one version' });
@@ -60,11 +67,13 @@ export async function findAgent(
 ): Promise<Result<Startable>> {
   const entry = context.catalog.find(agentCode);
   if (entry) return ofApp(who, entry, version);
+  if (context.catalog.remotes.has(agentCode)) return runsElsewhere(agentCode);
   const agent = await storedAgent(context, agentCode);
   if (agent.status === 'inactive' && mayManage(who, agent)) {
     return refused('AGENT_NOT_FOUND', `Agent ${agentCode} is inactive. Activate it first.`);
   }
   if (agent.status !== 'active' || !isInAudience(who, agent)) return agentNotFound(agentCode);
+  if (agent.workflows.isEmpty()) return runsElsewhere(agentCode);
   const workflow = activeWorkflow(agent, version);
   if (!workflow) return refused('WORKFLOW_NOT_FOUND', `Agent ${agentCode} has no active version ${version}.`);
   const compiled = context.catalog.compile(agentCode, workflow.source);

@@ -1,44 +1,38 @@
-import { codeTaken, type Intent, type Sender } from '../../aggregates/agent/decide.ts';
+import type { CapabilityDraft } from '../../aggregates/agent/capabilities.ts';
+import { codeTaken, type Sender } from '../../aggregates/agent/decide.ts';
 import type { Profile } from '../../aggregates/agent/events.ts';
-import type { Agent } from '../../aggregates/agent/state.ts';
+import { type Agent, initial } from '../../aggregates/agent/state.ts';
 import { workflowOf } from '../../aggregates/agent/workflows.ts';
+import { Code } from '../../aggregates/identifiers.ts';
 import type { JsonObject } from '../../aggregates/json.ts';
-import { ok, type Result, refused } from '../../aggregates/refusal.ts';
+import { ok, type Result } from '../../aggregates/refusal.ts';
 import { workflowChecksum } from '../../aggregates/workflow/checksum.ts';
 import type { Context } from '../context.ts';
-import { findStoredAgent, noLongerFits } from './find.ts';
+import { change, send, unfitWorkflows } from './change.ts';
+import { isOfApp, noLongerFits } from './find.ts';
+import { missingCredentials, type Outside } from './outside.ts';
 
-async function send({ agents }: Context, sender: Sender, intent: Intent): Promise<Result<Agent>> {
-  const sent = await agents.send(sender.agentCode, { ...sender, ...intent });
-  return sent.ok ? ok(sent.value.state) : sent;
-}
-
-/** The caller's right is settled before `intend` does any work. */
-async function change(
-  context: Context,
-  sender: Sender,
-  intend: (agent: Agent) => Result<Intent>,
-): Promise<Result<Agent>> {
-  const { agentCode, by } = sender;
-  const ofApp = context.catalog.find(agentCode);
-  if (ofApp && !ofApp.builtIn) {
-    return refused('AGENT_INVALID_STATE', `Agent ${agentCode} is written in the app's code. Change it there.`);
-  }
-  const agent = await findStoredAgent(context, by, agentCode);
-  const intent = agent.ok ? intend(agent.value) : agent;
-  return intent.ok ? send(context, sender, intent.value) : intent;
-}
+/** Routes match whatever the case. */
+export const NewAgentCode = Code.refine(
+  (code) => code.toLowerCase() !== 'published',
+  'is the name of a route: choose another',
+);
 
 export const createAgent = async (context: Context, sender: Sender, profile: Profile): Promise<Result<Agent>> =>
-  context.catalog.find(sender.agentCode)
+  isOfApp(context, sender.agentCode)
     ? codeTaken(sender.agentCode)
-    : send(context, sender, { type: 'CreateAgent', id: context.ids.uuid(), ...profile });
+    : send(context, initial, { ...sender, type: 'CreateAgent', id: context.ids.uuid(), ...profile });
 
 export const describeAgent = (context: Context, sender: Sender, profile: Profile): Promise<Result<Agent>> =>
   change(context, sender, () => ok({ type: 'DescribeAgent', ...profile }));
 
-export const activateAgent = (context: Context, sender: Sender): Promise<Result<Agent>> =>
-  change(context, sender, () => ok({ type: 'ActivateAgent' }));
+export const activateAgent = (context: Context, outside: Outside, sender: Sender): Promise<Result<Agent>> =>
+  change(
+    context,
+    sender,
+    () => ok({ type: 'ActivateAgent' }),
+    (after) => [...unfitWorkflows(context, after), ...missingCredentials(outside, after)],
+  );
 
 export const deactivateAgent = (context: Context, sender: Sender): Promise<Result<Agent>> =>
   change(context, sender, () => ok({ type: 'DeactivateAgent' }));
@@ -79,3 +73,12 @@ export const activateWorkflow = (
 
 export const deactivateWorkflow = (context: Context, sender: Sender, version: number): Promise<Result<Agent>> =>
   change(context, sender, () => ok({ type: 'DeactivateWorkflow', version }));
+
+export const createCapability = (context: Context, sender: Sender, draft: CapabilityDraft): Promise<Result<Agent>> =>
+  change(context, sender, () => ok({ type: 'CreateCapability', id: context.ids.uuid(), draft }));
+
+export const reviseCapability = (context: Context, sender: Sender, draft: CapabilityDraft): Promise<Result<Agent>> =>
+  change(context, sender, () => ok({ type: 'ReviseCapability', draft }));
+
+export const deactivateCapability = (context: Context, sender: Sender, code: string): Promise<Result<Agent>> =>
+  change(context, sender, () => ok({ type: 'DeactivateCapability', code }));

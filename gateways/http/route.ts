@@ -27,5 +27,7 @@ export type Route = {
   status?: number;
   /** What each status of a success means, where there are several. */
   outcomes?: Record<number, string>;
+  /** The statuses of its failures that do not follow from the above. */
+  alsoFails?: number[];
   handler(dependencies: Dependencies): RequestHandler;
 };

@@ -64,12 +64,12 @@ function errorStatusesOf(route: Route): number[] {
     404: route.params !== undefined || (writes && !route.public),
     409: writes,
     413: route.body !== undefined,
-    422: route.permission === 'agent:activate',
     429: route.public === true && writes,
     500: true,
     503: !route.public || writes,
   };
-  return Object.entries(applies).flatMap(([status, does]) => (does ? [Number(status)] : []));
+  const usual = Object.entries(applies).flatMap(([status, does]) => (does ? [Number(status)] : []));
+  return [...usual, ...(route.alsoFails ?? [])];
 }
 
 const operationIdOf = ({ method, path }: Route): string =>

@@ -3,10 +3,7 @@ import { ChosenId } from '../../aggregates/identifiers.ts';
 import { isJsonObject, type Json } from '../../aggregates/json.ts';
 import { ResumeEntry } from '../../commands/resume-run.ts';
 import { Version } from './agents/requests.ts';
-
-/** Clients made for GoAI send "" or null for what they leave unset. */
-const unsetOr = <Value>(schema: z.ZodType<Value>): z.ZodType<Value | undefined> =>
-  z.preprocess((value) => (value === '' || value === null ? undefined : value), schema.optional()).optional();
+import { unsetOr } from './unset.ts';
 
 export const RunParams = z.object({ id: z.string() });
 

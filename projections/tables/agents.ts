@@ -1,9 +1,11 @@
 import { sql } from 'kysely';
+import { administersAll } from '../../aggregates/agent/access.ts';
 import type { AgentEvent, Audience } from '../../aggregates/agent/events.ts';
 import { type Agent, activeWorkflow, evolve, initial } from '../../aggregates/agent/state.ts';
-import { isAdmin, type Principal } from '../../aggregates/principal.ts';
+import type { Principal } from '../../aggregates/principal.ts';
 import { upcast } from '../../aggregates/stored-event.ts';
 import type { EventLog } from '../ports.ts';
+import { capabilities, capabilityRow, endpointRow, endpoints } from './agent-assets.ts';
 import { code, id, integer, name, optional, type RowOf, type Table, text, time } from './columns.ts';
 import type { StreamFold } from './stream-fold.ts';
 import { applying } from './unappliable.ts';
@@ -60,7 +62,13 @@ export const agentFold =
   async (events, put) => {
     const [first] = events;
     const history = first.version === 1 ? events : await log.read(first.stream, 0);
-    put(agents, agentRow(applying(first, () => history.map(upcast<AgentEvent>).reduce(evolve, initial))));
+    const agent = applying(first, () => history.map(upcast<AgentEvent>).reduce(evolve, initial));
+    put(agents, agentRow(agent));
+    const owner = { user_id: agent.owner.id, tenant: agent.owner.tenant ?? null };
+    for (const capability of agent.capabilities.values())
+      put(capabilities, { ...owner, ...capabilityRow(agent.agentCode, capability) });
+    for (const endpoint of agent.endpoints.values())
+      put(endpoints, { ...owner, ...endpointRow(agent.agentCode, endpoint) });
   };
 
 /** `published` asks for those that the caller may run, in place of those that they manage. `hidden` are left out. */
@@ -68,9 +76,7 @@ export type AgentFilter = { published: boolean; hidden: readonly string[] };
 
 /** `isInAudience`, in SQL. */
 const isInAudience = (who: Principal): Condition[] =>
-  isAdmin(who) && who.tenant === undefined
-    ? []
-    : [sql`(${equals('tenant', who.tenant)} or ${equals('audience', 'everyone')})`];
+  administersAll(who) ? [] : [sql`(${equals('tenant', who.tenant)} or ${equals('audience', 'everyone')})`];
 
 /** Not `Listing`, whose file imports this one through the list of all tables. */
 type AgentListing = { table: typeof agents; order: typeof AGENT_ORDER; direction: 'asc'; where: Condition[] };
@@ -80,7 +86,9 @@ export const agentListing = (who: Principal, { published, hidden }: AgentFilter)
   order: AGENT_ORDER,
   direction: 'asc',
   where: [
-    ...(published ? [equals('status', 'active'), ...isInAudience(who)] : [maySeeRow(who)]),
+    ...(published
+      ? [equals('status', 'active'), sql<boolean>`active_version is not null`, ...isInAudience(who)]
+      : [maySeeRow(who)]),
     sql`not (${isOneOf('agent_code', hidden)})`,
   ],
 });

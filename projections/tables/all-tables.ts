@@ -1,3 +1,4 @@
+import { capabilities, endpoints } from './agent-assets.ts';
 import { agents } from './agents.ts';
 import type { Table } from './columns.ts';
 import { delegationGroups } from './delegation-groups.ts';
@@ -6,4 +7,12 @@ import { TABLES } from './schema.ts';
 import { users } from './users.ts';
 
 /** Every table that is folded from the log. */
-export const ALL_TABLES: readonly Table[] = [...TABLES, delegations, delegationGroups, users, agents];
+export const ALL_TABLES: readonly Table[] = [
+  ...TABLES,
+  delegations,
+  delegationGroups,
+  users,
+  agents,
+  capabilities,
+  endpoints,
+];

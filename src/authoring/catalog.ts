@@ -5,12 +5,13 @@ import type { Limits } from '../../aggregates/limits.ts';
 import { type FieldProblem, ok, type Result } from '../../aggregates/refusal.ts';
 import { STORED_WORKFLOWS } from '../../aggregates/run/catalog-key.ts';
 import type { Trigger } from '../../aggregates/trigger/trigger.ts';
-import type { Catalog, CatalogEntry, ModelChoice } from '../../commands/ports.ts';
+import type { Catalog, CatalogEntry, ModelChoice, RemoteEntry } from '../../commands/ports.ts';
 import type { LanguageModel } from '../../gateways/models/language-model.ts';
 import { type Providers, parseModelName, type ResolvedModel } from '../../gateways/models/providers.ts';
 import { SetupError } from '../setup-error.ts';
 import type { App } from './agent.ts';
 import { type CompiledAgent, compileApp, compileChatAgent, compileListedServices } from './compile.ts';
+import { compileRemotes } from './remote.ts';
 import { parseWith } from './schema.ts';
 import { StoredWorkflows } from './stored-workflows.ts';
 import { triggersOf } from './trigger.ts';
@@ -44,6 +45,7 @@ export class AppCatalog implements Catalog {
   readonly agents: ReadonlyMap<string, CompiledAgent>;
   /** Every agent whose runs a worker takes: the app's, and the built-in ones. */
   readonly runnable: ReadonlyMap<string, CompiledAgent>;
+  readonly remotes: ReadonlyMap<string, RemoteEntry>;
   private readonly stored: StoredWorkflows;
   private readonly compiledTriggers: readonly Trigger[];
 
@@ -53,6 +55,7 @@ export class AppCatalog implements Catalog {
     limits: Limits,
   ) {
     this.agents = compileApp(app, limits);
+    this.remotes = compileRemotes(app, this.agents);
     this.compiledTriggers = triggersOf(this.agents.values());
     const chat = compileChatAgent(limits);
     const listed = compileListedServices(app, limits);

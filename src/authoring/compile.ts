@@ -11,6 +11,7 @@ import { compileServices, shownToModels } from './compile-tools.ts';
 import { type CompiledAgent, withCodeOf } from './compiled.ts';
 import { AppFlows } from './flow/app-flows.ts';
 import { compileMemory } from './memory.ts';
+import { isRemote } from './remote.ts';
 
 export type { CompiledAgent };
 
@@ -80,6 +81,7 @@ export function compileApp(app: App, limits: Limits): Map<string, CompiledAgent>
   const flows = new AppFlows(app, limits);
   const served = app.flows?.map((flow, index) => flows.compile(flow, `The app: flows.${index}`)) ?? [];
   for (const [index, code] of ((app.agents ?? []) as Agent[]).entries()) {
+    if (isRemote(code)) continue;
     const subject = subjectOf('Agent', code, `The app: agents.${index}`);
     checkOptions(AgentOptions, code, subject);
     const callees = (code.flows ?? [])

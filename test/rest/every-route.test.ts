@@ -2,6 +2,7 @@ import { Validator } from '@seriousme/openapi-schema-validator';
 import express from 'express';
 import { expect, test } from 'vitest';
 import { apiAt } from '../harness/server.ts';
+import { cardServer } from '../registry/card-server.ts';
 import { contractOf } from './openapi.ts';
 import { listen } from './raw-http.ts';
 import { approvalOf, openShop } from './shop.ts';
@@ -38,6 +39,16 @@ const STATUSES = {
   'PUT /api/agents/:agent_code/workflows/:version': OWNED,
   'POST /api/agents/:agent_code/workflows/:version/activate': OWNED,
   'POST /api/agents/:agent_code/workflows/:version/deactivate': OWNED,
+  'POST /api/agents/from-card': [401, 201, 201, 201, 201, 201],
+  'GET /api/agents/:agent_code/capabilities': OWNED,
+  'POST /api/agents/:agent_code/capabilities': [401, 404, 404, 201, 201, 201],
+  'PUT /api/agents/:agent_code/capabilities/:code': OWNED,
+  'POST /api/agents/:agent_code/capabilities/:code/deactivate': OWNED,
+  'GET /api/agents/:agent_code/endpoints': OWNED,
+  'POST /api/agents/:agent_code/endpoints': [401, 404, 404, 201, 201, 201],
+  'PUT /api/agents/:agent_code/endpoints/:code': OWNED,
+  'POST /api/agents/:agent_code/endpoints/:code/health-check': OWNED,
+  'POST /api/agents/:agent_code/endpoints/:code/deactivate': OWNED,
   'GET /api/agents/published': SIGNED_IN,
   'POST /api/agents/:agent_code/agui': SIGNED_IN,
   'POST /api/chat': SIGNED_IN,
@@ -69,7 +80,7 @@ const routesOf = (router) =>
     .filter((route) => !route.startsWith('OPTIONS'));
 
 test('every route gives each kind of caller its status, in the shape that OpenAPI describes', async () => {
-  const shop = await openShop({ AUTH_REGISTRATION: 'open' });
+  const shop = await openShop({ AUTH_REGISTRATION: 'open', OUTBOUND_ALLOW: 'loopback' });
   const routes = routesOf(shop.runtime.router);
   expect(routes.toSorted()).toEqual(Object.keys(STATUSES).sort());
   const expectDescribed = contractOf((await shop.api('GET', '/openapi.json')).body);
@@ -94,7 +105,17 @@ test('every route gives each kind of caller its status, in the shape that OpenAP
   await owner.post('/api/agents', { agent_code: 'stored', name: 'Stored' });
   for (const version of [1, 2]) await owner.post('/api/agents/stored/workflows', { version, definition });
   await owner.post('/api/agents/stored/workflows/1/activate');
+  const capability = { name: 'Work', capability_type: 'workflow', version: '1' };
+  for (const capability_code of ['work', 'spare'])
+    await owner.post('/api/agents/stored/capabilities', { ...capability, capability_code });
+  const { url: address } = await cardServer();
+  await owner.post('/api/agents/stored/endpoints', { endpoint_code: 'spare', address });
   const bodies = {
+    'POST /api/agents/from-card': () => ({ card_url: address, agent_code: `agent-${++count}` }),
+    'POST /api/agents/:agent_code/capabilities': () => ({ ...capability, capability_code: `code-${++count}` }),
+    'PUT /api/agents/:agent_code/capabilities/:code': () => capability,
+    'POST /api/agents/:agent_code/endpoints': () => ({ address, endpoint_code: `code-${++count}` }),
+    'PUT /api/agents/:agent_code/endpoints/:code': () => ({ address }),
     'POST /api/agents': () => ({ agent_code: `agent-${++count}`, name: 'New' }),
     'PUT /api/agents/:agent_code': () => ({ name: 'Renamed' }),
     'POST /api/agents/:agent_code/workflows': () => ({ version: ++count, definition }),
@@ -128,6 +149,7 @@ test('every route gives each kind of caller its status, in the shape that OpenAP
         .replace(':id', id)
         .replace(':topic', 'news')
         .replace(':agent_code', path.endsWith('/agui') ? 'echo' : 'stored')
+        .replace(':code', 'spare')
         .replace(':version', '2');
       const response = await shop.api(method, url, { token: callers[caller].token, body });
       found[route].push(response.status);

@@ -77,6 +77,11 @@ test('every list gives the same rows page by page as at once, and refuses a curs
   await root.post('/api/agents', { agent_code: 'r', name: 'Stored' });
   const definition = { entry_node: 'only', nodes: [{ key: 'only', type: 'noop' }] };
   for (const version of [1, 2]) await root.post('/api/agents/r/workflows', { version, definition });
+  for (const code of ['a', 'b']) {
+    const capability = { capability_code: code, name: code, capability_type: 'remote', version: '1' };
+    await root.post('/api/agents/r/capabilities', capability);
+    await root.post('/api/agents/r/endpoints', { endpoint_code: code, address: 'https://peer.invalid' });
+  }
   const lists = ROUTES.filter(({ query }) => query?.shape.cursor).map(({ path }) => path.replace(/:\w+/, 'r'));
   expect(lists.length).toBeGreaterThanOrEqual(10);
   for (const path of lists) {

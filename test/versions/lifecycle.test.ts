@@ -28,6 +28,7 @@ test('an agent and its versions go through their states, and a run gets the high
     refusal(409, 'WORKFLOW_INVALID_STATE'),
   );
   expect(await start()).toMatchObject(refusal(404, 'AGENT_NOT_FOUND', 'inactive'));
+  await ada.offer('writer', 'write', 2);
   expect((await ada.must(ada.post(`${A}/activate`))).active_workflow).toEqual({ id, version: 2, checksum });
 
   await ada.addVersion('writer', 10, says('ten'));
@@ -42,9 +43,8 @@ test('an agent and its versions go through their states, and a run gets the high
   expect(await ada.get(`${A}/workflows/3`)).toMatchObject(refusal(404, 'WORKFLOW_NOT_FOUND'));
 
   await ada.must(ada.post(`${A}/workflows/1/deactivate`));
-  expect(await ada.post(`${A}/workflows/2/deactivate`)).toMatchObject(refusal(422, 'AGENT_PUBLISH_VALIDATION_FAILED'));
-  await ada.must(ada.post(`${A}/deactivate`));
-  await ada.must(ada.post(`${A}/workflows/2/deactivate`));
+  expect(await ada.post(`${A}/workflows/2/deactivate`)).toMatchObject(refusal(409, 'WORKFLOW_INVALID_STATE'));
+  for (const path of ['', '/capabilities/write', '/workflows/2']) await ada.must(ada.post(`${A}${path}/deactivate`));
   const described = await ada.must(ada.put(A, { name: 'Scribe', description: 'Writes.' }));
   expect(described).toMatchObject({ name: 'Scribe', status: 'inactive', active_workflow: null });
   expect(await ada.read(A)).toEqual(described);

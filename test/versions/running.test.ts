@@ -32,7 +32,7 @@ test('a run stays on its version through deactivation, an edit, an export and a 
   await ada.publish('writer', asksThenSays('old'));
   await ada.publish('other', says('other'));
   const waiting = await ada.run('writer', { run_id: 'r' });
-  for (const path of ['', '/workflows/1']) await ada.must(ada.post(`${A}${path}/deactivate`));
+  for (const path of ['', '/capabilities/work', '/workflows/1']) await ada.must(ada.post(`${A}${path}/deactivate`));
   await ada.must(ada.put(`${A}/workflows/1`, { definition: asksThenSays('new') }));
   expect((await ada.post('/api/runs', { agent_code: 'writer', run_id: 'r' })).status).toBe(200);
   const before = await ada.read('/api/agents/other/workflows');

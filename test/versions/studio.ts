@@ -21,6 +21,7 @@ export const ask = (key, config = {}) => ({
   config: { interrupt_id: key, reason: 'review', ...config },
 });
 export const says = (text) => chain(call('say', 'note', { text }));
+export const runs = (version) => ({ name: 'Work', capability_type: 'workflow', version: String(version) });
 export const answer = (run, payload = {}) => ({
   resume: [{ interruptId: run.interrupts[0].id, status: 'resolved', payload }],
 });
@@ -73,10 +74,14 @@ export async function openStudio({ env = {}, ...options } = {}) {
       return must(post(`/api/agents/${code}/workflows/${version}/activate`));
     }
 
-    /** An active agent with these versions, from 1, all active. */
+    const offer = (code, capability_code, version, fields) =>
+      must(post(`/api/agents/${code}/capabilities`, { capability_code, ...runs(version), ...fields }));
+
+    /** An active agent with these versions, from 1, all active. Its capability `work` runs the last. */
     async function publish(agent_code, ...definitions) {
       await must(post('/api/agents', { agent_code, name: agent_code }));
       for (const [index, definition] of definitions.entries()) await addVersion(agent_code, index + 1, definition);
+      await offer(agent_code, 'work', definitions.length);
       return must(post(`/api/agents/${agent_code}/activate`));
     }
 
@@ -89,7 +94,7 @@ export async function openStudio({ env = {}, ...options } = {}) {
     const run = async (agent_code, fields = {}) =>
       reach((await must(post('/api/runs', { agent_code, ...fields }))).run_id);
 
-    return { token, get, post, put, must, read, addVersion, publish, reach, run };
+    return { token, get, post, put, must, read, addVersion, offer, publish, reach, run };
   }
 
   return { ...server, notes, as };

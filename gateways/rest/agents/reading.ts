@@ -1,18 +1,22 @@
 import { z } from 'zod';
-import type { Principal } from '../../../aggregates/principal.ts';
+import { missingScopes, type Principal } from '../../../aggregates/principal.ts';
 import { ok, type Result, refused } from '../../../aggregates/refusal.ts';
 import { findStoredAgent, mayStart } from '../../../commands/agents/find.ts';
 import type { Context } from '../../../commands/context.ts';
+import type { RemoteEntry } from '../../../commands/ports.ts';
 import type { Page, Paging } from '../../../projections/tables/index.ts';
 import type { Dependencies } from '../../http/dependencies.ts';
 import type { Route } from '../../http/route.ts';
 import { jsonRoute } from '../json-route.ts';
 import { StreamPaging, streamPage, TablePaging, tablePage } from '../paging.ts';
+import { Capability, Endpoint } from './asset-responses.ts';
 import { AgentParams, WorkflowParams } from './requests.ts';
 import * as shown from './responses.ts';
 
 /** A cursor among the app's agents counts those already given. Any other is the table's. */
 const APP_CURSOR = /^\d{1,15}$/;
+
+const mayCall = (who: Principal, { scopes }: RemoteEntry): boolean => missingScopes(who, scopes).length === 0;
 
 /** The app's agents, and then the stored ones. */
 async function pageOfAgents(
@@ -23,13 +27,18 @@ async function pageOfAgents(
 ): Promise<Result<Page<shown.Listed>>> {
   const all = context.catalog.published();
   const given = APP_CURSOR.test(cursor) ? Number(cursor) : undefined;
-  const remaining = all.filter((entry) => mayStart(who, entry)).slice(given ?? all.length);
-  const first = remaining.slice(0, limit).map(shown.listedOfApp);
+  const { remotes } = context.catalog;
+  const ofApp = [
+    ...all.filter((entry) => mayStart(who, entry)).map((entry) => shown.listedOfCode(entry.definition, entry.checksum)),
+    ...[...remotes.values()].filter((each) => !published && mayCall(who, each)).map((each) => shown.listedOfCode(each)),
+  ];
+  const remaining = ofApp.slice(given ?? ofApp.length);
+  const first = remaining.slice(0, limit);
   const afterFirst = String((given ?? 0) + first.length);
   if (remaining.length > limit) return ok({ rows: first, nextCursor: afterFirst, stale: false });
 
   const room = limit - first.length;
-  const filter = { published, hidden: all.map(({ definition }) => definition.agentCode) };
+  const filter = { published, hidden: [...all.map(({ definition }) => definition.agentCode), ...remotes.keys()] };
   // With no room left, one row still tells whether another page follows.
   const paging = { limit: Math.max(room, 1), cursor: given === undefined ? cursor : undefined };
   const stored = await tables.listAgents(who, filter, paging);
@@ -66,6 +75,8 @@ async function read(context: Context, who: Principal, agentCode: string): Promis
   if (entry && mayStart(who, entry)) {
     return ok({ detail: shown.detailOfApp(entry), workflows: [shown.workflowOfApp(entry)] });
   }
+  const remote = context.catalog.remotes.get(agentCode);
+  if (remote && mayCall(who, remote)) return ok({ detail: shown.detailOfRemote(remote), workflows: [] });
   const found = await findStoredAgent(context, who, agentCode);
   if (!found.ok) return found;
   const agent = found.value;
@@ -76,9 +87,26 @@ async function read(context: Context, who: Principal, agentCode: string): Promis
   });
 }
 
+const assetsRoute = (assets: 'capabilities' | 'endpoints', row: z.ZodType): Route =>
+  jsonRoute({
+    method: 'get',
+    path: `/api/agents/:agent_code/${assets}`,
+    summary: `List an agent's ${assets}, by code.`,
+    permission: 'agent:read',
+    response: z.array(row),
+    params: AgentParams,
+    query: StreamPaging,
+    async handle({ caller, params, query }, { context }) {
+      const agent = await read(context, caller, params.agent_code);
+      return agent.ok ? streamPage(agent.value.detail[assets].slice(query.cursor), query) : agent;
+    },
+  });
+
 export const READING_ROUTES: Route[] = [
   listRoute('/api/agents', "List the app's agents, and the stored ones that the caller manages.", false),
   listRoute('/api/agents/published', 'List the agents that the caller may start.', true),
+  assetsRoute('capabilities', Capability),
+  assetsRoute('endpoints', Endpoint),
   jsonRoute({
     method: 'get',
     path: '/api/agents/:agent_code',

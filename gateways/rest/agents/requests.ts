@@ -1,6 +1,8 @@
 import { z } from 'zod';
-import { Code } from '../../../aggregates/identifiers.ts';
+import type { Sender } from '../../../aggregates/agent/decide.ts';
 import type { JsonObject } from '../../../aggregates/json.ts';
+import type { Principal } from '../../../aggregates/principal.ts';
+import { NewAgentCode } from '../../../commands/agents/manage.ts';
 
 /** It fits an integer column in every database. */
 const MAX_VERSION = 2 ** 31 - 1;
@@ -18,6 +20,14 @@ export const VersionText = z
 export const AgentParams = z.object({ agent_code: z.string() });
 export const WorkflowParams = AgentParams.extend({ version: VersionText });
 
+type Request = { caller: Principal; traceId: string; params: z.infer<typeof AgentParams> };
+
+export const senderOf = ({ caller, traceId, params }: Request): Sender => ({
+  agentCode: params.agent_code,
+  by: caller,
+  traceId,
+});
+
 export const ProfileBody = z.object({
   name: z.string().trim().min(1).max(128),
   description: z
@@ -28,10 +38,7 @@ export const ProfileBody = z.object({
     .transform((text) => text ?? ''),
 });
 
-export const NewAgentBody = ProfileBody.extend({
-  // Routes match whatever the case.
-  agent_code: Code.refine((code) => code.toLowerCase() !== 'published', 'is the name of a route: choose another'),
-});
+export const NewAgentBody = ProfileBody.extend({ agent_code: NewAgentCode });
 
 // It is not copied, so that the compiler sees each key as it was sent.
 const Definition = z

@@ -1,18 +1,17 @@
 import { z } from 'zod';
 import {
   activeWorkflow,
+  inOrder,
   isActive,
   type Agent as Stored,
   type Workflow as StoredWorkflow,
 } from '../../../aggregates/agent/state.ts';
-import type { CatalogEntry } from '../../../commands/ports.ts';
+import type { CatalogEntry, RemoteEntry } from '../../../commands/ports.ts';
 import { outlineOf } from '../../../projections/run-workflow.ts';
 import { type AgentRow, agentRow } from '../../../projections/tables/agents.ts';
-import { AlwaysEmpty } from '../responses.ts';
+import * as assets from './asset-responses.ts';
 
 // What the app's code defines has no owner and no times, and its one workflow has the version 0.
-
-const times = { created_at: z.iso.datetime().nullable(), updated_at: z.iso.datetime().nullable() };
 
 const agentFields = {
   agent_code: z.string(),
@@ -22,7 +21,7 @@ const agentFields = {
   owner_user_id: z.string().nullable(),
   tenant: z.string().nullable(),
   status: z.enum(['inactive', 'active']),
-  ...times,
+  ...assets.times,
 };
 
 export const Agent = z.object(agentFields).meta({ id: 'Agent' });
@@ -30,8 +29,9 @@ export const Agent = z.object(agentFields).meta({ id: 'Agent' });
 export const AgentDetail = z
   .object({
     ...agentFields,
-    capabilities: AlwaysEmpty,
-    endpoints: AlwaysEmpty,
+    suspended: z.boolean().describe('It is inactive only until an endpoint is healthy again.'),
+    capabilities: z.array(assets.Capability),
+    endpoints: z.array(assets.Endpoint),
     active_workflow: z
       .object({ id: z.string(), version: z.int(), checksum: z.string() })
       .nullable()
@@ -61,15 +61,18 @@ export const Workflow = z
     is_active: z.boolean(),
     created_by: z.string().nullable(),
     activated_by: z.string().nullable(),
-    capabilities: AlwaysEmpty,
-    ...times,
+    capabilities: z.array(assets.Capability.pick({ capability_code: true, version: true, status: true })),
+    ...assets.times,
   })
   .meta({ id: 'Workflow' });
 
 /** An agent of either source. */
 export type Listed = z.infer<typeof Agent> & { checksum: string };
 
-export const listedOfApp = ({ definition: { agentCode, description }, checksum }: CatalogEntry): Listed => ({
+export const listedOfCode = (
+  { agentCode, description }: Pick<RemoteEntry, 'agentCode' | 'description'>,
+  checksum = '',
+): Listed => ({
   agent_code: agentCode,
   name: agentCode,
   description,
@@ -99,7 +102,7 @@ export const publishedView = ({ agent_code, name, description, checksum }: Liste
 
 type WorkflowView = z.infer<typeof Workflow>;
 
-export const workflowView = ({ agentCode }: Stored, workflow: StoredWorkflow): WorkflowView => ({
+export const workflowView = ({ agentCode, capabilities }: Stored, workflow: StoredWorkflow): WorkflowView => ({
   id: workflow.id,
   agent_code: agentCode,
   version: workflow.version,
@@ -108,7 +111,9 @@ export const workflowView = ({ agentCode }: Stored, workflow: StoredWorkflow): W
   is_active: isActive(workflow),
   created_by: workflow.createdBy,
   activated_by: workflow.sponsor?.id ?? null,
-  capabilities: [],
+  capabilities: inOrder(capabilities)
+    .filter(({ workflowVersion }) => workflowVersion === workflow.version)
+    .map(({ code, content, status }) => ({ capability_code: code, version: content.version, status })),
   created_at: workflow.createdAt,
   updated_at: workflow.updatedAt,
 });
@@ -122,7 +127,7 @@ export const workflowOfApp = ({ definition, checksum }: CatalogEntry): WorkflowV
   is_active: true,
   created_by: null,
   activated_by: null,
-  capabilities: [],
+  capabilities: [{ capability_code: definition.agentCode, version: '0', status: 'active' }],
   created_at: null,
   updated_at: null,
 });
@@ -131,11 +136,26 @@ type Detail = z.infer<typeof AgentDetail>;
 
 const detail = (listed: Listed, active?: NonNullable<Detail['active_workflow']>): Detail => ({
   ...agentView(listed),
+  suspended: false,
   capabilities: [],
   endpoints: [],
   active_workflow: active ? { id: active.id, version: active.version, checksum: active.checksum } : null,
 });
 
-export const detailOfStored = (agent: Stored): Detail => detail(listedOfRow(agentRow(agent)), activeWorkflow(agent));
+export const detailOfStored = (agent: Stored): Detail => ({
+  ...detail(listedOfRow(agentRow(agent)), activeWorkflow(agent)),
+  suspended: agent.suspended,
+  capabilities: inOrder(agent.capabilities).map((each) => assets.capabilityView(agent, each)),
+  endpoints: inOrder(agent.endpoints).map((each) => assets.endpointView(agent, each)),
+});
 
-export const detailOfApp = (entry: CatalogEntry): Detail => detail(listedOfApp(entry), workflowOfApp(entry));
+export const detailOfApp = (entry: CatalogEntry): Detail => ({
+  ...detail(listedOfCode(entry.definition), workflowOfApp(entry)),
+  capabilities: [assets.capabilityOfApp(entry)],
+});
+
+export const detailOfRemote = (remote: RemoteEntry): Detail => ({
+  ...detail(listedOfCode(remote)),
+  capabilities: assets.capabilitiesOfRemote(remote),
+  endpoints: [assets.endpointOfRemote(remote)],
+});

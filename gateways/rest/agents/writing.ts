@@ -1,10 +1,9 @@
-import type { Sender } from '../../../aggregates/agent/decide.ts';
 import type { Agent } from '../../../aggregates/agent/state.ts';
 import { workflowOf } from '../../../aggregates/agent/workflows.ts';
-import type { Principal } from '../../../aggregates/principal.ts';
 import { ok, type Result } from '../../../aggregates/refusal.ts';
 import * as manage from '../../../commands/agents/manage.ts';
 import type { Route } from '../../http/route.ts';
+import { outsideOf } from '../../registry/outside.ts';
 import { jsonRoute, type Reply } from '../json-route.ts';
 import {
   ActivationQuery,
@@ -12,18 +11,11 @@ import {
   NewAgentBody,
   NewWorkflowBody,
   ProfileBody,
+  senderOf,
   WorkflowBody,
   WorkflowParams,
 } from './requests.ts';
 import { AgentDetail, detailOfStored, Workflow, workflowView } from './responses.ts';
-
-type Request = { caller: Principal; traceId: string; params: { agent_code: string } };
-
-const senderOf = ({ caller, traceId, params }: Request): Sender => ({
-  agentCode: params.agent_code,
-  by: caller,
-  traceId,
-});
 
 const detailReply = (agent: Result<Agent>): Result<Reply> =>
   agent.ok ? ok({ data: detailOfStored(agent.value) }) : agent;
@@ -63,9 +55,11 @@ export const WRITING_ROUTES: Route[] = [
     ...ofAgent,
     method: 'post',
     path: '/api/agents/:agent_code/activate',
-    summary: 'Let an agent be run. It needs an active workflow version.',
+    summary: 'Publish an agent, if it passes the gate.',
+    alsoFails: [422],
     permission: 'agent:activate',
-    handle: async (request, { context }) => detailReply(await manage.activateAgent(context, senderOf(request))),
+    handle: async (request, dependencies) =>
+      detailReply(await manage.activateAgent(dependencies.context, outsideOf(dependencies), senderOf(request))),
   }),
   jsonRoute({
     ...ofAgent,
