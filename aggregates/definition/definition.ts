@@ -6,7 +6,7 @@ export const FRONTEND_SERVICE = 'frontend';
 /** `attempts` counts the first. The delay doubles after each. */
 export type RetryPolicy = { attempts: number; delayMs: number };
 
-export type BuiltInName = 'plan' | 'request_input';
+export type BuiltInName = 'plan' | 'request_input' | 'delegate';
 
 export type ToolDefinition = {
   /** `service.tool`. */
@@ -58,6 +58,10 @@ export type AgentLoopConfig = {
   memory?: MemoryPolicy;
   /** Of an agent that plans: how often an answer is sent back while steps are open. */
   planReminders?: number;
+  /** Of an agent that has `delegate`. An agent with no description is looked up in the registry as each run begins. */
+  delegation?: Pick<AgentCall, 'requestTimeoutMs' | 'deadlineMs'> & {
+    agents: { name: string; description?: string }[];
+  };
 };
 
 /** `input` is a template for the arguments. Without it they are the node's own input. */

@@ -32,6 +32,7 @@ export type Verdict =
       instructions?: string;
       memory?: Recollection;
       notes?: string[];
+      delegates?: Record<string, string>;
       /** Of a step that delegates: to whom. */
       route?: Route;
     };

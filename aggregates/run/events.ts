@@ -118,7 +118,10 @@ export type StepStarted = {
   map?: { concurrency: number; collectsFailures: boolean };
   group?: { strategy: GroupConfig['strategy']; members: number; requiredSuccesses: number };
   memory?: Recollection;
-  content?: { input?: Json; instructions?: string; notes?: string[] };
+  /** Of a `delegate` call that is a loop of its own. With a `service`, it has only that one's tools. */
+  subAgent?: { service?: string };
+  /** `delegates` is what the registry says of the agents that a loop may delegate to, by name. */
+  content?: { input?: Json; instructions?: string; notes?: string[]; delegates?: Record<string, string> };
 };
 
 export type StepEnded = {

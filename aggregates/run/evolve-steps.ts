@@ -113,10 +113,12 @@ export function scheduleStep(run: Run, event: EventOf<'StepScheduled'>): Run {
   return addChild(changed(run, { steps: withParent, ...readyWith(run, event) }), path);
 }
 
-const openLoop = ({ memory, content }: EventOf<'StepStarted'>): Loop => ({
+const openLoop = ({ memory, subAgent, content }: EventOf<'StepStarted'>): Loop => ({
   instructions: content?.instructions,
   memory,
   notes: content?.notes,
+  delegates: content?.delegates,
+  subAgent,
   turns: 0,
   calls: 0,
   tokens: 0,
@@ -135,7 +137,7 @@ export function startStep(run: Run, event: EventOf<'StepStarted'>): Run {
     startedAt: at,
     group: event.group,
     call: call && { ...call, idempotencyKey, cleared: false },
-    loop: kind === 'agent_loop' || kind === 'llm' ? openLoop(event) : undefined,
+    loop: kind === 'agent_loop' || kind === 'llm' || event.subAgent ? openLoop(event) : undefined,
   };
   const started = changed(run, {
     steps: run.steps.set(path, step),

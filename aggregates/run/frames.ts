@@ -28,9 +28,8 @@ const put = (run: Run, path: string, frame: Frame): Run =>
 
 export const openRoot = (run: Run): Run => put(run, ROOT, { ...EMPTY, isGraph: true });
 
-export const hasChildren = ({ kind }: Step): boolean =>
-  kind === 'agent_loop' ||
-  kind === 'llm' ||
+export const hasChildren = ({ kind, loop }: Step): boolean =>
+  loop !== undefined ||
   kind === 'map' ||
   kind === 'loop' ||
   kind === 'flow' ||

@@ -1,5 +1,6 @@
 import type { Definition, Graph, GraphNode, ToolDefinition } from '../definition/definition.ts';
 import { placeOf } from '../definition/graph.ts';
+import { subAgentNode } from './delegating/sub-agent.ts';
 import { keyOf, parentOf, ROOT, type Run, type Step, stepAt } from './state.ts';
 
 // What the definition says of a step, found by the step's path.
@@ -15,7 +16,10 @@ export function graphAt(run: Run, definition: Definition, path: string): Graph |
 
 export function nodeAt(run: Run, definition: Definition, path: string): GraphNode | undefined {
   const graph = graphAt(run, definition, parentOf(path));
-  return graph && placeOf(graph, keyOf(path)).node;
+  if (graph) return placeOf(graph, keyOf(path)).node;
+  const subAgent = run.steps.get(path)?.loop?.subAgent;
+  const parent = subAgent && nodeAt(run, definition, parentOf(path));
+  return parent?.type === 'agent_loop' ? subAgentNode(parent, subAgent?.service) : undefined;
 }
 
 export function toolOf(run: Run, definition: Definition, { path, name, call }: Step): ToolDefinition | undefined {

@@ -71,6 +71,8 @@ export type Loop = Readonly<{
   memory?: Recollection;
   /** What the user's memory function wrote for the model. */
   notes?: readonly string[];
+  delegates?: Readonly<Record<string, string>>;
+  subAgent?: StepStarted['subAgent'];
   turns: number;
   calls: number;
   tokens: number;

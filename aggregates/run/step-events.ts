@@ -28,7 +28,7 @@ export const callOf = ({
   graph,
   builtIn,
 }: ToolDefinition): Pick<StepScheduled, 'kind' | 'name' | 'runner' | 'requiredScopes'> => ({
-  kind: graph ? 'flow' : 'tool',
+  kind: graph ? 'flow' : name === 'delegate' ? 'agent' : 'tool',
   name,
   runner: builtIn ? 'built_in' : graph ? 'flow' : 'service',
   ...(scopes.length > 0 && { requiredScopes: scopes }),

@@ -59,10 +59,11 @@ export function reviewStep(run: Run, command: CommandOf<'ReviewStep'>): Decision
   if (stop) return ok([stopped(run, command.definition, step, stop, at)]);
   if (step.call) return ok(guardCall(run, command.definition, step, step.call, verdict, at));
   if (verdict.ruling === 'refuse') return ok([endedWith(at, path, 'failed', verdict.error)]);
-  const { instructions, memory, notes, route } = verdict;
+  const { instructions, memory, notes, delegates, route } = verdict;
   const terms = route && agentCallOf(run, command.definition, step);
   if (terms) return ok(startDelegation(run, step, { ...terms, route, input: undefined }, at));
-  const content = instructions === undefined && !notes ? undefined : { instructions, ...(notes && { notes }) };
+  const said = { instructions, ...(notes && { notes }), ...(delegates && { delegates }) };
+  const content = instructions === undefined && !notes && !delegates ? undefined : said;
   return ok([{ type: 'StepStarted', at, path, ...(memory && { memory }), content }]);
 }
 

@@ -35,10 +35,15 @@ function isOneSlipApart(one: string, other: string): boolean {
 const MAX_LISTED = 12;
 const MAX_COMPARED_CHARACTERS = 128;
 
+/** The known name that this one may be a slip for. */
+export function nearestName(name: string, known: readonly string[]): string | undefined {
+  const sought = bare(name.slice(0, MAX_COMPARED_CHARACTERS));
+  return known.find((each) => isOneSlipApart(sought, bare(each)));
+}
+
 /** A sentence to follow "there is no such name": the nearest name, or else all of them if they are few. */
 export function suggestion(name: string, known: readonly string[] = []): string {
-  const sought = bare(name.slice(0, MAX_COMPARED_CHARACTERS));
-  const near = known.find((each) => isOneSlipApart(sought, bare(each)));
+  const near = nearestName(name, known);
   if (near !== undefined) return ` Did you mean ${quoted(near)}?`;
   return known.length > 0 && known.length <= MAX_LISTED ? ` The known ones are ${known.join(', ')}.` : '';
 }

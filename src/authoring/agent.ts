@@ -39,6 +39,8 @@ export type Agent<
   services?: Services;
   /** Flows that it may call as tools. `review` is `flow.review`, and `flow_review` to a model. */
   flows?: readonly SomeFlow[];
+  /** Offers the `delegate` tool, with the agents and flows that it may hand work to. With none, it has sub-agents only. */
+  delegates?: readonly (string | { name: string; description?: string })[];
   /** An AI SDK model, or `provider/name`. By default, the default provider's default model. */
   model?: LanguageModel | string;
   /** Makes the answer a value of this schema instead of text. */

@@ -1,4 +1,5 @@
 import type { BuiltInName, ToolDefinition } from '../../aggregates/definition/definition.ts';
+import type { JsonObject } from '../../aggregates/json.ts';
 import type { Limits } from '../../aggregates/limits.ts';
 import { BUILT_INS } from '../../aggregates/run/built-ins/index.ts';
 import type { Agent } from './agent.ts';
@@ -7,7 +8,20 @@ import { jsonSchemaOf } from './schema.ts';
 const IS_ASKED_FOR: Record<BuiltInName, (agent: Agent) => boolean | undefined> = {
   plan: (agent) => agent.plan,
   request_input: (agent) => agent.requestInput,
+  delegate: (agent) => agent.delegates !== undefined,
 };
+
+function inputSchemaOf(name: BuiltInName, { delegates = [], services = [] }: Agent): JsonObject {
+  if (name !== 'delegate') return jsonSchemaOf(BUILT_INS[name].input);
+  const names = [...delegates, ...services].map((each) => (typeof each === 'string' ? each : each.name));
+  const to = {
+    type: 'string',
+    enum: [...new Set(names)],
+    description: "An agent, or one of your services for a helper that has only that service's tools.",
+  };
+  const task = { type: 'string', description: 'What to do, in full.' };
+  return { type: 'object', properties: names.length > 0 ? { task, to } : { task }, required: ['task'] };
+}
 
 /** They are pinned like any other tool, so a run is offered the same words after an upgrade. */
 export const builtInToolsOf = (agent: Agent, limits: Limits): ToolDefinition[] =>
@@ -18,7 +32,7 @@ export const builtInToolsOf = (agent: Agent, limits: Limits): ToolDefinition[] =
       wireName: name,
       builtIn: true,
       description: BUILT_INS[name].description,
-      inputSchema: jsonSchemaOf(BUILT_INS[name].input),
+      inputSchema: inputSchemaOf(name, agent),
       scopes: [],
       readOnly: true,
       idempotent: false,

@@ -59,6 +59,14 @@ export const AgentOptions = z.strictObject({
     '"provider/name", or an AI SDK model of specification v2 or v3',
   ).optional(),
   flows: z.array(z.unknown()).optional(),
+  delegates: z
+    .array(
+      z.union(
+        [Code, z.looseObject({ name: Code, description: z.string().optional() })],
+        'must be an agent, a flow or the name of one',
+      ),
+    )
+    .optional(),
   output: schema.optional(),
   scopes: z.array(scope).optional(),
   maxSteps: count.optional(),

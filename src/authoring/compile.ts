@@ -9,6 +9,7 @@ import { builtInToolsOf } from './built-ins.ts';
 import { AgentOptions, AppOptions, checkOptions, mistake, subjectOf } from './check-options.ts';
 import { compileServices, shownToModels } from './compile-tools.ts';
 import { type CompiledAgent, withCodeOf } from './compiled.ts';
+import { type Colleagues, colleaguesOf, compileDelegates } from './delegates.ts';
 import { AppFlows } from './flow/app-flows.ts';
 import { compileMemory } from './memory.ts';
 import { isRemote } from './remote.ts';
@@ -25,7 +26,13 @@ function checkOffered(others: ToolDefinition[], tools: ToolDefinition[], subject
   }
 }
 
-function compileAgent(code: Agent, subject: string, limits: Limits, flows: ToolDefinition[] = []): CompiledAgent {
+function compileAgent(
+  code: Agent,
+  subject: string,
+  limits: Limits,
+  flows: ToolDefinition[] = [],
+  colleagues: Colleagues = new Map(),
+): CompiledAgent {
   const tools = compileServices(code.services ?? [], subject, limits);
   const others = [...flows, ...builtInToolsOf(code, limits)];
   checkOffered(
@@ -45,6 +52,7 @@ function compileAgent(code: Agent, subject: string, limits: Limits, flows: ToolD
     budget: structuredClone(code.budget),
     memory: compileMemory(code.memory, limits),
     planReminders: code.plan ? limits.planReminders : undefined,
+    delegation: compileDelegates(code, colleagues, subject, limits),
   };
   const definition: Definition = {
     agentCode: code.name,
@@ -80,6 +88,10 @@ export function compileApp(app: App, limits: Limits): Map<string, CompiledAgent>
   const agents = new Map<string, CompiledAgent>();
   const flows = new AppFlows(app, limits);
   const served = app.flows?.map((flow, index) => flows.compile(flow, `The app: flows.${index}`)) ?? [];
+  const colleagues = colleaguesOf(
+    app,
+    served.flatMap((flow) => flow?.definition ?? []),
+  );
   for (const [index, code] of ((app.agents ?? []) as Agent[]).entries()) {
     if (isRemote(code)) continue;
     const subject = subjectOf('Agent', code, `The app: agents.${index}`);
@@ -92,6 +104,7 @@ export function compileApp(app: App, limits: Limits): Map<string, CompiledAgent>
       subject,
       limits,
       callees.flatMap(({ tool, compiled }) => (compiled ? [tool] : [])),
+      colleagues,
     );
     const compiled = withCodeOf(
       callees.flatMap((callee) => callee.compiled ?? []),

@@ -1,28 +1,77 @@
-import type { AgentCall } from '../../aggregates/definition/definition.ts';
-import type { Route } from '../../aggregates/delegation/events.ts';
-import { chainOf } from '../../aggregates/run/delegating/start.ts';
-import type { Failure } from '../../aggregates/run/events.ts';
-import type { Run } from '../../aggregates/run/state.ts';
+import { isInAudience } from '../../aggregates/agent/access.ts';
+import type { AgentCall, AgentLoopConfig, Definition } from '../../aggregates/definition/definition.ts';
+import { isJsonObject, type Json } from '../../aggregates/json.ts';
+import { ok, type RefusalCode, refused } from '../../aggregates/refusal.ts';
+import { isDelegate, isDelegateCall } from '../../aggregates/run/built-ins/delegate.ts';
+import type { Verdict } from '../../aggregates/run/commands.ts';
+import { agentCallOf, chainOf } from '../../aggregates/run/delegating/start.ts';
+import type { ErrorCode } from '../../aggregates/run/events.ts';
+import { configOf, loopAround } from '../../aggregates/run/next/loop-config.ts';
+import type { Run, Step } from '../../aggregates/run/state.ts';
+import { storedAgent } from '../../commands/agents/find.ts';
 import type { Context } from '../../commands/context.ts';
 
-type Whom = Pick<AgentCall, 'target' | 'capability'>;
+type Passed = Exclude<Verdict, { ruling: 'refuse' }>;
 
-const noRoute = (message: string): Failure => ({ code: 'no_route', message });
+/** `input` is held to the capability's schema. */
+type Wanted = Pick<AgentCall, 'target' | 'capability'> & { input?: Json };
 
-function chainProblem(run: Run, target: string, maxDepth: number): Failure | undefined {
+const ERROR_CODES: Partial<Record<RefusalCode, ErrorCode>> = {
+  VALIDATION_FAILED: 'invalid_input',
+  AUTH_FORBIDDEN: 'missing_scopes',
+};
+
+const refuse = (message: string, code: ErrorCode = 'no_route'): Verdict => ({
+  ruling: 'refuse',
+  error: { code, message },
+});
+
+function chainProblem(run: Run, target: string, maxDepth: number): string | undefined {
   const chain = chainOf(run);
   const path = [...chain, target].join(' → ');
-  if (chain.includes(target)) return noRoute(`The delegation would go in a circle: ${path}.`);
+  if (chain.includes(target)) return `The delegation would go in a circle: ${path}.`;
   return chain.length > maxDepth
-    ? noRoute(`The work would be handed on more than ${maxDepth} times (LIMIT_DELEGATION_DEPTH): ${path}.`)
+    ? `The work would be handed on more than ${maxDepth} times (LIMIT_DELEGATION_DEPTH): ${path}.`
     : undefined;
 }
 
-/** Whom a step delegates to, or why it cannot. */
-export async function routeStep(context: Context, run: Run, { target, capability }: Whom): Promise<Route | Failure> {
-  const agentCode = target ?? capability ?? '';
-  const entry = context.catalog.find(agentCode);
-  if (!entry || entry.builtIn) return noRoute(`There is no agent ${agentCode}.`);
-  const route = { agentCode, capability, selectionReason: `registry:agent_code=${agentCode}` };
-  return chainProblem(run, agentCode, context.limits.delegationDepth) ?? route;
+async function withRoute(context: Context, run: Run, wanted: Wanted, verdict: Passed): Promise<Verdict> {
+  const { capability, target: agentCode = capability ?? '' } = wanted;
+  const route = context.catalog.find(agentCode)
+    ? ok({ agentCode, capability, selectionReason: `registry:agent_code=${agentCode}` })
+    : refused('AGENT_NOT_FOUND', `There is no agent ${agentCode}.`);
+  if (!route.ok) return refuse(route.refusal.message, ERROR_CODES[route.refusal.code]);
+  const problem = chainProblem(run, route.value.agentCode, context.limits.delegationDepth);
+  return problem === undefined ? { ...verdict, route: route.value } : refuse(problem);
+}
+
+const undescribed = ({ delegation }: AgentLoopConfig): string[] =>
+  delegation?.agents.flatMap(({ name, description }) => (description === undefined ? [name] : [])) ?? [];
+
+async function withDescriptions(context: Context, run: Run, names: string[], verdict: Passed): Promise<Verdict> {
+  const agents = await Promise.all(names.map((name) => storedAgent(context, name)));
+  const shown = agents.filter((agent) => agent.status !== 'new' && isInAudience(run.principal, agent));
+  return { ...verdict, delegates: Object.fromEntries(shown.map((agent) => [agent.agentCode, agent.description])) };
+}
+
+/** What the registry must add to a verdict, if anything. It reads the store, so it may have to be asked again. */
+export function registryQuestion(
+  context: Context,
+  run: Run,
+  definition: Definition,
+  step: Step,
+  verdict: Passed,
+): (() => Promise<Verdict>) | undefined {
+  if (step.kind === 'agent_loop') {
+    const names = undescribed(configOf(run, definition, step));
+    return names.length > 0 ? () => withDescriptions(context, run, names, verdict) : undefined;
+  }
+  if (isDelegateCall(step)) {
+    const target = isJsonObject(verdict.input) ? verdict.input.to : undefined;
+    const isAgent = isDelegate(configOf(run, definition, loopAround(run, step)), target);
+    // A task is a message in words, which no schema describes.
+    return isAgent ? () => withRoute(context, run, { target }, verdict) : undefined;
+  }
+  const call = agentCallOf(run, definition, step);
+  return call && (() => withRoute(context, run, { ...call, input: step.input ?? null }, verdict));
 }

@@ -3,7 +3,6 @@ import { isJsonObject, type Json } from '../../aggregates/json.ts';
 import { builtInOf } from '../../aggregates/run/built-ins/index.ts';
 import { catalogKeyOf } from '../../aggregates/run/catalog-key.ts';
 import type { Verdict } from '../../aggregates/run/commands.ts';
-import { agentCallOf } from '../../aggregates/run/delegating/start.ts';
 import type { ErrorCode } from '../../aggregates/run/events.ts';
 import { configOf } from '../../aggregates/run/next/loop-config.ts';
 import { toolOf } from '../../aggregates/run/nodes.ts';
@@ -17,10 +16,11 @@ import { isRepeatable } from '../authoring/tool.ts';
 import type { HideSecrets } from '../secrets.ts';
 import { withNodeContext } from './node-context.ts';
 import { askOwnMemory } from './own-memory.ts';
-import { routeStep } from './routing.ts';
+import { registryQuestion } from './routing.ts';
 import type { Surroundings } from './surroundings.ts';
 import { parseInput } from './tool-input.ts';
 import { answerWithin, describeThrown, remark, runContextOf, toolCallOf } from './user-code.ts';
+import { persistently } from './waiting.ts';
 
 /** `asking` names the piece of the user's code whose turn it is, so that a throw or a silence can be laid at its door. */
 type Inquiry = {
@@ -120,23 +120,15 @@ function fitToRecord(verdict: Verdict, hideSecrets: HideSecrets): Verdict {
   };
 }
 
-/**
- * Asks today's code about a step that is ready. It never throws: code that fails or hangs refuses the step. Once
- * `stopped` aborts it waits no longer, and its verdict must be thrown away.
- */
-export async function gatherVerdict(
+/** It never throws: code that fails or hangs refuses the step. */
+async function askCode(
   { context, catalog, logger, hideSecrets }: Surroundings,
+  definition: Definition,
   run: Run,
   step: Step,
-  stopped?: AbortSignal,
+  stopped: AbortSignal,
   thread?: Thread,
 ): Promise<Verdict> {
-  const definition = context.definitions.of(run.origin.definitionChecksum);
-  const whom = agentCallOf(run, definition, step);
-  if (whom) {
-    const route = await routeStep(context, run, whom);
-    return 'code' in route ? { ruling: 'refuse', error: route } : { ruling: 'allow', route };
-  }
   const config = step.kind === 'agent_loop' && configOf(run, definition, step);
   if (config && config.instructions !== null && !decidesAtStart(config)) return { ruling: 'allow' };
   const inquiry: Inquiry = {
@@ -157,4 +149,24 @@ export async function gatherVerdict(
     logger.warn({ runId: run.id, step: step.path }, `${inquiry.asking} threw.`);
     return refuse(inquiry.blamed, `${inquiry.asking} threw: ${describeThrown(thrown, hideSecrets)}`);
   }
+}
+
+/** Asks today's code, and the registry, about a step that is ready. Once `stopped` aborts, its verdict is void. */
+export async function gatherVerdict(
+  surroundings: Surroundings,
+  run: Run,
+  step: Step,
+  stopped: AbortSignal,
+  thread?: Thread,
+): Promise<Verdict> {
+  const definition = surroundings.context.definitions.of(run.origin.definitionChecksum);
+  const runsCode = step.call || step.kind === 'agent_loop';
+  const verdict: Verdict = runsCode
+    ? await askCode(surroundings, definition, run, step, stopped, thread)
+    : { ruling: 'allow' };
+  const question =
+    verdict.ruling !== 'refuse' && registryQuestion(surroundings.context, run, definition, step, verdict);
+  if (!question) return verdict;
+  const { context, logger } = surroundings;
+  return persistently({ timers: context.timers, logger, signal: stopped }, question);
 }

@@ -67,7 +67,7 @@ export function advanceLoop(run: Run, config: AgentLoopConfig, step: Step, at: s
   const last = lastPath === undefined ? undefined : stepAt(run, lastPath);
   const following = last?.kind === 'model' && last.summarizes === undefined && afterTurn(run, config, step, last, at);
   if (following) return following;
-  const limit = exhausted(loop, config);
+  const limit = exhausted(run, step, config);
   if (limit) return [endedWith(at, path, 'failed', limit)];
   return [
     nextSummary(step, last, at) ?? {

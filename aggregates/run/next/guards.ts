@@ -31,6 +31,11 @@ const scopes: Guard = ({ run, tool }) => {
   return { code: 'missing_scopes', message: `The user may not use this tool. Missing scopes: ${missing.join(', ')}.` };
 };
 
+const offered: Guard = ({ run, definition, step, call }) => {
+  const builtIn = builtInOf(step);
+  return builtIn?.againstConfig?.(configOf(run, definition, loopAround(run, step)), builtIn.input.parse(call.proposed));
+};
+
 const plan: Guard = ({ run, step, call }) => {
   const builtIn = builtInOf(step);
   return builtIn?.againstPlan?.(run, builtIn.input.parse(call.proposed));
@@ -40,7 +45,7 @@ const plan: Guard = ({ run, step, call }) => {
 const stepsAndBudget: Guard = ({ run, definition, step, call }) => {
   if (call.id === undefined) return undefined;
   const loop = loopAround(run, step);
-  return exhausted(loop.loop, configOf(run, definition, loop));
+  return exhausted(run, loop, configOf(run, definition, loop));
 };
 
 const loopLimit: Guard = ({ run, definition, step, call }) => {
@@ -54,7 +59,7 @@ const loopLimit: Guard = ({ run, definition, step, call }) => {
 const approveHook: Guard = ({ verdict }) => (verdict.ruling === 'refuse' ? verdict.error : undefined);
 
 /** In order. Cancellation comes before them all: a run that is stopping has no step left to review. */
-const GUARDS: readonly Guard[] = [input, scopes, plan, stepsAndBudget, loopLimit, approveHook];
+const GUARDS: readonly Guard[] = [input, offered, scopes, plan, stepsAndBudget, loopLimit, approveHook];
 
 /** An attempt was cut off, and running it again is not known to be safe. */
 function cutOff({ step, call, tool, verdict }: Review): boolean {
@@ -110,7 +115,10 @@ export function guardCall(
   }
   if (call.runner === 'frontend') return [waitOpened(run, step, at, { reason: 'frontend_tool' })];
   const builtIn = builtInOf(step);
-  if (builtIn) return builtIn.begin(run, step, final, at);
+  if (builtIn) {
+    const config = configOf(run, definition, loopAround(run, step));
+    return builtIn.begin(run, step, final, at, { config, route: passed?.route });
+  }
   const content = parsed === undefined ? undefined : { input: parsed };
   if (call.runner === 'flow') {
     const expiresAt = deadline(at, nodeAt(run, definition, step.path)?.timeoutMs);

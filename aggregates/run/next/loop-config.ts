@@ -1,7 +1,7 @@
 import type { AgentLoopConfig, Definition } from '../../definition/definition.ts';
 import type { Failure } from '../events.ts';
 import { nodeAt, toolOf } from '../nodes.ts';
-import { type Loop, parentOf, type Run, type Step, stepAt } from '../state.ts';
+import { parentOf, type Run, type Step, stepAt } from '../state.ts';
 
 export function configOf(run: Run, definition: Definition, loop: Step): AgentLoopConfig {
   const node = nodeAt(run, definition, loop.path);
@@ -16,13 +16,16 @@ export const mayHaveActed = (run: Run, definition: Definition, step: Step): bool
   step.setbacks.some(({ status }) => status === 'interrupted') && toolOf(run, definition, step)?.readOnly === false;
 
 /** Why the loop may have no further model turn, if so. */
-export function exhausted(loop: Loop | undefined, { maxSteps, budget }: AgentLoopConfig): Failure | undefined {
+export function exhausted(run: Run, step: Step, { maxSteps, budget }: AgentLoopConfig): Failure | undefined {
+  const { loop } = step;
   if (!loop) return undefined;
   if (loop.turns >= maxSteps) {
     return { code: 'max_steps', message: `The agent reached its limit of ${maxSteps} model turns (maxSteps).` };
   }
-  if (budget && loop.tokens >= budget.tokens) {
-    const message = `The agent has used ${loop.tokens} tokens, and its budget is ${budget.tokens} (budget.tokens).`;
+  // A sub-agent spends its parent's budget.
+  const { tokens } = (step.call && loopAround(run, step).loop) ?? loop;
+  if (budget && tokens >= budget.tokens) {
+    const message = `The agent has used ${tokens} tokens, and its budget is ${budget.tokens} (budget.tokens).`;
     return { code: 'token_budget', message };
   }
   return undefined;

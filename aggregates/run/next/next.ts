@@ -1,4 +1,5 @@
 import type { Definition } from '../../definition/definition.ts';
+import { sharingEnd } from '../built-ins/delegate.ts';
 import type { InnerCommand } from '../commands.ts';
 import { advanceGroup } from '../delegating/group.ts';
 import { graphAt, nodeAt } from '../nodes.ts';
@@ -31,7 +32,8 @@ function advanceWithin(run: Run, definition: Definition, path: string, at: strin
   if (node?.type === 'map') return advanceMap(run, step, at);
   if (node?.type === 'agent_group') return advanceGroup(run, node.config, step, at);
   if (node?.type === 'loop') return advanceRounds(run, definition, node.config, step, at);
-  return advance(advanceLoop(run, configOf(run, definition, step), step, at));
+  const events = advanceLoop(run, configOf(run, definition, step), step, at);
+  return advance(step.call ? sharingEnd(run, step, events) : events);
 }
 
 function following(run: Run, definition: Definition, at: string): InnerCommand | undefined {

@@ -1,6 +1,7 @@
 import { isAgent } from '../../../aggregates/definition/graph.ts';
 import type { App } from '../../authoring/agent.ts';
 import { AppCatalog } from '../../authoring/catalog.ts';
+import { strangersOf } from '../../authoring/delegates.ts';
 import { triggersOf } from '../../authoring/trigger.ts';
 import { readSettings, type Settings } from '../../settings.ts';
 import { SetupError } from '../../setup-error.ts';
@@ -29,17 +30,19 @@ async function inspect(path: string) {
     kind: isAgent(definition) ? 'agent' : 'flow',
     on: startedBy(triggers, name) ?? null,
   }));
-  return { found, warnings: modelWarnings(app, settings) };
+  const strangers = strangersOf(app, served.values()).map(({ warning }) => warning);
+  return { found, strangers, warnings: modelWarnings(app, settings) };
 }
 
 export default async function check(path: string, { json }: { json?: boolean }): Promise<ExitCode> {
-  const { found, warnings } = await inspect(path).catch((error) => {
+  const { found, strangers, warnings } = await inspect(path).catch((error) => {
     const problems = error instanceof SetupError ? error.problems : error instanceof Mistake && [error.message];
     if (json && problems) printJson({ ok: false, problems, warnings: [], served: [] });
     throw error;
   });
   for (const warning of warnings) warn(`It would not start with these settings. ${warning}`);
-  if (json) printJson({ ok: true, problems: [], warnings, served: found });
+  for (const warning of strangers) warn(warning);
+  if (json) printJson({ ok: true, problems: [], warnings: [...warnings, ...strangers], served: found });
   else {
     for (const { name, kind, on } of found) print(`${kind} ${name}${on ? `, ${on}` : ''}`);
     print('No mistakes found.');
