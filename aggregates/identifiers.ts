@@ -21,7 +21,17 @@ export const Code = z
 export const WIRE_NAME = /^[\w-]{1,64}$/;
 
 export type StreamKind =
-  'run' | 'thread' | 'delegation' | 'definition' | 'agent' | 'listing' | 'user' | 'username' | 'password' | 'schedule';
+  | 'run'
+  | 'thread'
+  | 'delegation'
+  | 'webhooks'
+  | 'definition'
+  | 'agent'
+  | 'listing'
+  | 'user'
+  | 'username'
+  | 'password'
+  | 'schedule';
 
 export const streamName = (kind: StreamKind, id: string): string => `${kind}-${id}`;
 

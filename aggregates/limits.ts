@@ -28,6 +28,10 @@ export const DEFAULT_LIMITS = {
   delegationTimeoutMs: 7 * 24 * 60 * MINUTE_MS,
   /** How long a cancelled tool has to stop before its outcome is recorded as unknown. */
   cancelGraceMs: 5000,
+  /** Of one task. */
+  pushConfigs: 10,
+  pushAttempts: 100,
+  pushTimeoutMs: 10_000,
   runsPerWorker: 256,
   queuedPerThread: 16,
   liveBufferBytes: 4 * MIB,

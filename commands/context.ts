@@ -25,6 +25,14 @@ import { isMarker as isThreadMarker } from '../aggregates/thread/erasure.ts';
 import type { ThreadEvent } from '../aggregates/thread/events.ts';
 import type { ThreadCommand } from '../aggregates/thread/machine.ts';
 import { evolve as evolveThread, initial as newThread, type Thread } from '../aggregates/thread/state.ts';
+import { decide as decideWebhooks, type WebhookCommand } from '../aggregates/webhook/decide.ts';
+import type { WebhookEvent } from '../aggregates/webhook/events.ts';
+import {
+  evolve as evolveWebhooks,
+  isMarker as isWebhooksMarker,
+  initial as noWebhooks,
+  type Webhooks,
+} from '../aggregates/webhook/state.ts';
 import { Definitions } from './definitions.ts';
 import type { Ports } from './ports.ts';
 import { Repository } from './repository.ts';
@@ -32,6 +40,8 @@ import { Repository } from './repository.ts';
 type Untimed<Command> = Command extends unknown ? Omit<Command, 'at'> : never;
 
 export type TracedThreadCommand = Untimed<ThreadCommand> & { traceId: string };
+
+type TracedWebhookCommand = WebhookCommand & { traceId: string };
 
 /** What every use case works with. */
 export type Context = Ports & {
@@ -43,12 +53,15 @@ export type Context = Ports & {
   runs: Repository<Run, OuterCommand, RunEvent>;
   threads: Repository<Thread, TracedThreadCommand, ThreadEvent>;
   delegations: Repository<Delegation, DelegationCommand, DelegationEvent>;
+  /** By run id. */
+  webhooks: Repository<Webhooks, TracedWebhookCommand, WebhookEvent>;
   /** Requests for a turn that are under way, by run id: a caller and the worker both make them. */
   turnRequests: Map<string, Promise<Result<Run>>>;
   /** Deletions that are under way, by run id: the run and its thread both ask for them. */
   purges: Map<string, Promise<void>>;
 };
 
+const WEBHOOK_CACHE_BYTES = 1024 * 1024;
 const AGENT_CACHE_BYTES = 32 * 1024 * 1024;
 
 /** For a stream that holds no run. */
@@ -121,6 +134,18 @@ export function createContext(ports: Ports, limits: Limits): Context {
     ports,
     Math.ceil(cacheBytes / 4),
   );
+  const webhooks = new Repository<Webhooks, TracedWebhookCommand, WebhookEvent>(
+    {
+      kind: 'webhooks',
+      initial: noWebhooks,
+      evolve: evolveWebhooks,
+      isMarker: isWebhooksMarker,
+      decide: decideWebhooks,
+      traceOf: (_webhooks, { traceId }) => traceId,
+    },
+    ports,
+    WEBHOOK_CACHE_BYTES,
+  );
   return {
     ...ports,
     limits,
@@ -130,6 +155,7 @@ export function createContext(ports: Ports, limits: Limits): Context {
     runs,
     threads,
     delegations,
+    webhooks,
     turnRequests: new Map(),
     purges: new Map(),
   };

@@ -3,6 +3,7 @@ import { delegationIdOf } from '../aggregates/run/derived-ids.ts';
 import { due } from '../aggregates/run/due.ts';
 import type { Run } from '../aggregates/run/state.ts';
 import type { Context } from './context.ts';
+import { changeWebhooks } from './webhooks.ts';
 
 // What an erasure owes after its tombstone. Each function can be repeated, and a crash half way leaves the rest due.
 
@@ -28,6 +29,7 @@ export async function purgeRun(context: Context, run: Run): Promise<void> {
   if (version === undefined) return;
   const purge = async (): Promise<void> => {
     await eraseDelegationsOf(context, run);
+    await changeWebhooks(context, run, { type: 'EraseWebhooks' });
     await store.eraseBefore(streamName('run', run.id), version);
     await runs.send(run.id, { type: 'RecordPurge' });
   };

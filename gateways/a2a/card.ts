@@ -15,7 +15,7 @@ const CACHE_SECONDS = 60;
 const BINDINGS = ['JSONRPC', 'HTTP+JSON'];
 const SCHEMES = { bearer: 'Bearer', goaiHMACSHA256: HMAC_SCHEME };
 
-export const CAPABILITIES = { streaming: true, pushNotifications: false, extendedAgentCard: true };
+export const CAPABILITIES = { streaming: true, pushNotifications: true, extendedAgentCard: true };
 
 const TEXT_AND_DATA = ['text/plain', 'application/json'];
 export const FILE_TYPES = ['text/*', 'application/json', 'application/pdf', 'image/*', 'audio/*', 'video/*'];

@@ -11,7 +11,7 @@ import { HttpRefusal, sendRefusal } from './errors.ts';
 import { EXTENSION } from './extension.ts';
 import { listTasks } from './list.ts';
 import { cancelTask, getExtendedCard, getTask, sendMessage, streamMessage, subscribe } from './operations.ts';
-import { createPushConfig, deletePushConfig, getPushConfig, listPushConfigs } from './push-configs.ts';
+import { createPushConfig, deletePushConfig, getPushConfig, listPushConfigs } from './push/configs.ts';
 import type { Updates } from './updates.ts';
 
 type Operation<Request, Response> = (call: Call, request: Request) => Promise<Response>;

@@ -13,7 +13,7 @@ import { orThrow } from './errors.ts';
 import { carriedBy, EXTENSION, Hop } from './extension.ts';
 import { essenceOf } from './files.ts';
 import { digestOfParts, inputOf } from './parts.ts';
-import { preparePush } from './push-configs.ts';
+import { preparePush } from './push/configs.ts';
 
 const Sent = z.object({
   messageId: MessageId,
@@ -82,7 +82,7 @@ export async function receive(call: Call, request: SendMessageRequest, waits: bo
   const message = orThrow(checked(request.message));
   checkOutputModes(request.configuration?.acceptedOutputModes);
   const pushConfig = request.configuration?.taskPushNotificationConfig;
-  const startPushing = pushConfig && (await preparePush(call, pushConfig));
+  const startPushing = pushConfig && preparePush(call, pushConfig, message);
   const run = orThrow(await deliver(call, message, waits));
   await startPushing?.(run);
   return run;

@@ -4,7 +4,7 @@ import type { Dependencies } from '../http/dependencies.ts';
 
 /** An agent that may sign requests to this server. */
 export async function signerNamed(
-  { context, keys }: Dependencies,
+  { context, keys }: Pick<Dependencies, 'context' | 'keys'>,
   agentCode: string,
 ): Promise<{ peer: Peer; secret: string } | undefined> {
   // An agent that was deactivated still has to follow and cancel what its runs delegated.

@@ -6,6 +6,7 @@ import type { UserEvent } from '../../aggregates/user/events.ts';
 import type { ChangeEvent } from '../../aggregates/user/open-changes.ts';
 import type { PasswordEvent } from '../../aggregates/user/password.ts';
 import type { UsernameEvent } from '../../aggregates/user/username.ts';
+import { isMarker as isWebhooksMarker } from '../../aggregates/webhook/state.ts';
 
 type OfUsers = (UserEvent | UsernameEvent | PasswordEvent | ChangeEvent)['type'];
 
@@ -18,4 +19,8 @@ const OF_USERS: readonly string[] = [
 
 /** Whether the events before this one in its stream are deleted once it is stored. */
 export const isMarker = (event: DomainEvent): boolean =>
-  isRunMarker(event) || isThreadMarker(event) || isDelegationMarker(event) || OF_USERS.includes(event.type);
+  isRunMarker(event) ||
+  isThreadMarker(event) ||
+  isDelegationMarker(event) ||
+  isWebhooksMarker(event) ||
+  OF_USERS.includes(event.type);

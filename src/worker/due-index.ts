@@ -11,6 +11,7 @@ import { StoreUnavailable } from '../../commands/ports.ts';
 import { missedGrant } from '../../commands/turns.ts';
 import type { EventLog, Tip } from '../../projections/ports.ts';
 import type { Coordination, DueEntry } from './coordination.ts';
+import { webhooksAfter } from './due-webhooks.ts';
 
 const PAGE_EVENTS = 1000;
 const PAGE_ENTRIES = 500;
@@ -60,9 +61,14 @@ export class DueIndex {
       const due: DueEntry[] = [];
       const settled: string[] = [];
       for (const last of tips) {
+        if (idInStream('webhooks', last.stream) !== undefined) continue;
         const entry = await this.entryAfter(last);
         if (entry) due.push(entry);
         else settled.push(last.stream);
+      }
+      for (const { stream, dueAt } of await webhooksAfter(this.context, tips)) {
+        if (dueAt) due.push({ stream, dueAtMs: Date.parse(dueAt), agentCode: null, claimedBy: null });
+        else settled.push(stream);
       }
       from = (await this.coordination.advance(from, to, due, settled)) ? to : await this.coordination.checkpoint();
       await this.context.timers.idle();

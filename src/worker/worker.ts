@@ -14,6 +14,7 @@ import { Delegator } from './delegations/delegator.ts';
 import { DueIndex } from './due-index.ts';
 import { Execution, type Host } from './execution.ts';
 import { Lease } from './lease.ts';
+import { Pusher } from './pusher.ts';
 import { isSuspect, Quarantine } from './quarantine.ts';
 import type { Surroundings } from './surroundings.ts';
 import { repeatedly, within } from './waiting.ts';
@@ -41,6 +42,7 @@ export class Worker {
   private readonly lease: Lease;
   private readonly chores: Chores;
   private readonly delegator: Delegator;
+  private readonly pusher: Pusher;
   /** Of a worker that is limited to some runs: the delegations that they made, and the local children of those. */
   private readonly adopted = { delegations: new Set<string>(), runs: new Set<string>() };
   private readonly quarantine: Quarantine;
@@ -77,6 +79,8 @@ export class Worker {
       mayTakeFrom: (workerId) => this.mayTakeFrom(workerId),
       willAsk: (delegation) => this.adopt(delegation),
     });
+    const mayTakeFrom = (workerId: string): boolean => this.mayTakeFrom(workerId);
+    this.pusher = new Pusher({ surroundings, lease: this.lease, stopped, mayTakeFrom });
     this.quarantine = new Quarantine(clock, options.leaseMs);
     const ended = ({ runId }: Execution): void => this.forget(runId);
     this.host = { surroundings, lease: this.lease, startedAt: clock.now(), stopped, saw, ended };
@@ -88,6 +92,7 @@ export class Worker {
     await this.lease.beat();
     context.runs.observe({ decided: (run) => this.prepare(run), committed: (run) => this.consider(run) });
     this.delegator.start();
+    this.pusher.start();
     context.threads.observe({ committed: (thread) => dueOfThread(thread) && this.chores.forThread(thread.id) });
 
     const pauseMs = leaseMs / BEATS_PER_LEASE;
@@ -114,12 +119,15 @@ export class Worker {
     await within(
       context.timers,
       timeoutMs,
-      drained.then(() => this.chores.finish()).then(() => this.delegator.finish()),
+      drained
+        .then(() => this.chores.finish())
+        .then(() => this.pusher.finish())
+        .then(() => this.delegator.finish()),
     );
     this.stopped.abort();
     this.chores.cancelAlarms();
     this.delegator.cancelAlarms();
-    await Promise.all([...this.loops, this.delegator.finishRequests()]);
+    await Promise.all([...this.loops, this.pusher.finish(), this.delegator.finishRequests()]);
     const results = await Promise.allSettled([
       ...executions.map((execution) => execution.release()),
       this.lease.leave(),
@@ -142,6 +150,7 @@ export class Worker {
     if (run.crashes === 0 && this.quarantine.release(run.id)) void this.pump();
     const owed = due(run);
     this.chores.forRun(run, owed);
+    this.pusher.consider(run);
     if (this.options.onlyRuns) for (const id of run.delegating.open.keys()) this.adopted.delegations.add(id);
     if (!owed?.work || !this.wants(run)) return;
     if (isSuspect(run)) this.claim(run);
@@ -228,6 +237,8 @@ export class Worker {
       const threadId = idInStream('thread', stream);
       const runId = idInStream('run', stream);
       const delegationId = idInStream('delegation', stream);
+      const pushedRunId = idInStream('webhooks', stream);
+      if (pushedRunId !== undefined) await this.pusher.lookAt(pushedRunId);
       if (threadId !== undefined) this.chores.forThread(threadId);
       if (delegationId !== undefined && this.mayTakeFrom(claimedBy)) await this.delegator.lookAt(delegationId);
       if (runId === undefined || this.executions.has(runId) || !this.mayTakeFrom(claimedBy)) continue;
