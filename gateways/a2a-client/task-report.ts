@@ -4,6 +4,8 @@ import type { PeerQuestion } from '../../aggregates/delegation/events.ts';
 import type { Delegation, Settlement } from '../../aggregates/delegation/state.ts';
 import { MessageId } from '../../aggregates/identifiers.ts';
 import { type Json, mapStrings, nestsDeeperThan, toJson } from '../../aggregates/json.ts';
+import { problemsAgainst } from '../../aggregates/json-schema.ts';
+import { describeProblems } from '../../aggregates/refusal.ts';
 import type { Intake } from './dependencies.ts';
 import { garbage, PeerFailure } from './failure.ts';
 import { resultOfMessage, resultOfTask, wordsOf } from './parts.ts';
@@ -33,10 +35,14 @@ function admitted<Value>({ limits, hideSecrets }: Intake, value: Value, what: st
   return mapStrings(toJson(value), hideSecrets) as Value;
 }
 
-const succeeded = (intake: Intake, output: Json): Settlement => ({
-  status: 'succeeded',
-  output: admitted(intake, output, 'result'),
-});
+function completed(intake: Intake, { request: { route } }: Delegation, result: Json): Settlement {
+  const output = admitted(intake, result, 'result');
+  const problems = route.outputSchema ? problemsAgainst(route.outputSchema, output) : [];
+  if (problems.length === 0) return { status: 'succeeded', output };
+  const subject = `The result of ${route.agentCode} does not fit its capability ${route.capability}`;
+  const message = `${subject}: ${reasonOf(intake, describeProblems(problems))}`;
+  return { status: 'failed', error: { code: 'invalid_output', message } };
+}
 
 function ended(intake: Intake, { request }: Delegation, { status }: Task, how: string): string {
   const why = reasonOf(intake, wordsOf(status?.message?.parts));
@@ -57,7 +63,7 @@ function standingOf(intake: Intake, delegation: Delegation, task: Task): TaskRep
   });
   switch (task.status?.state) {
     case TaskState.TASK_STATE_COMPLETED:
-      return { settlement: succeeded(intake, resultOfTask(task)) };
+      return { settlement: completed(intake, delegation, resultOfTask(task)) };
     case TaskState.TASK_STATE_FAILED:
       return failed('failed');
     case TaskState.TASK_STATE_REJECTED:
@@ -89,5 +95,5 @@ export const isMessage = (reply: Task | Message): reply is Message => 'messageId
 export function reportOf(intake: Intake, delegation: Delegation, reply: Task | Message): TaskReport {
   if (!isMessage(reply)) return { ...idsOf(reply), ...standingOf(intake, delegation, reply) };
   if (reply.parts.length === 0) throw garbage('its message has no parts.');
-  return { settlement: succeeded(intake, resultOfMessage(reply)) };
+  return { settlement: completed(intake, delegation, resultOfMessage(reply)) };
 }

@@ -1,7 +1,7 @@
 import { isInAudience } from '../../aggregates/agent/access.ts';
 import type { AgentCall, AgentLoopConfig, Definition } from '../../aggregates/definition/definition.ts';
 import { isJsonObject, type Json } from '../../aggregates/json.ts';
-import { ok, type RefusalCode, refused } from '../../aggregates/refusal.ts';
+import type { RefusalCode } from '../../aggregates/refusal.ts';
 import { isDelegate, isDelegateCall } from '../../aggregates/run/built-ins/delegate.ts';
 import type { Verdict } from '../../aggregates/run/commands.ts';
 import { agentCallOf, chainOf } from '../../aggregates/run/delegating/start.ts';
@@ -9,6 +9,7 @@ import type { ErrorCode } from '../../aggregates/run/events.ts';
 import { configOf, loopAround } from '../../aggregates/run/next/loop-config.ts';
 import type { Run, Step } from '../../aggregates/run/state.ts';
 import { storedAgent } from '../../commands/agents/find.ts';
+import { routeFor } from '../../commands/agents/route.ts';
 import type { Context } from '../../commands/context.ts';
 
 type Passed = Exclude<Verdict, { ruling: 'refuse' }>;
@@ -36,10 +37,7 @@ function chainProblem(run: Run, target: string, maxDepth: number): string | unde
 }
 
 async function withRoute(context: Context, run: Run, wanted: Wanted, verdict: Passed): Promise<Verdict> {
-  const { capability, target: agentCode = capability ?? '' } = wanted;
-  const route = context.catalog.find(agentCode)
-    ? ok({ agentCode, capability, selectionReason: `registry:agent_code=${agentCode}` })
-    : refused('AGENT_NOT_FOUND', `There is no agent ${agentCode}.`);
+  const route = await routeFor(context, { ...wanted, principal: run.principal, sourceAgent: run.origin.agentCode });
   if (!route.ok) return refuse(route.refusal.message, ERROR_CODES[route.refusal.code]);
   const problem = chainProblem(run, route.value.agentCode, context.limits.delegationDepth);
   return problem === undefined ? { ...verdict, route: route.value } : refuse(problem);

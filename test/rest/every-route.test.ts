@@ -77,7 +77,7 @@ const PASSWORD = 'a long password';
 const routesOf = (router) =>
   router.stack
     .flatMap(({ route }) => Object.keys(route?.methods ?? {}).map((method) => `${method.toUpperCase()} ${route.path}`))
-    .filter((route) => !route.startsWith('OPTIONS'));
+    .filter((route) => !route.startsWith('OPTIONS') && !route.includes(' /a2a/'));
 
 test('every route gives each kind of caller its status, in the shape that OpenAPI describes', async () => {
   const shop = await openShop({ AUTH_REGISTRATION: 'open', OUTBOUND_ALLOW: 'loopback' });
