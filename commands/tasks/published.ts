@@ -1,19 +1,28 @@
 import { agentNotFound, isInAudience } from '../../aggregates/agent/access.ts';
-import { activeWorkflow } from '../../aggregates/agent/state.ts';
 import type { Principal } from '../../aggregates/principal.ts';
-import { ok, type Result } from '../../aggregates/refusal.ts';
-import { storedAgent } from '../agents/find.ts';
+import { invalid, ok, type Result } from '../../aggregates/refusal.ts';
+import { isOfApp, storedAgent } from '../agents/find.ts';
+import { type PublishedAgent, publishedAgent, type Skill } from '../agents/published.ts';
 import type { Context } from '../context.ts';
-import type { CatalogEntry } from '../ports.ts';
 
 const ANYONE: Principal = { id: '', roles: [], scopes: [], attributes: {} };
 
-/** An agent as its card describes it, to a reader who need not be allowed to start it. */
-export async function findPublished(context: Context, agentCode: string, who = ANYONE): Promise<Result<CatalogEntry>> {
-  const entry = context.catalog.find(agentCode);
-  if (entry) return entry.builtIn ? agentNotFound(agentCode) : ok(entry);
-  const agent = await storedAgent(context, agentCode);
-  const workflow = agent.status === 'active' && isInAudience(who, agent) ? activeWorkflow(agent, 0) : undefined;
-  const compiled = workflow && context.catalog.compile(agentCode, workflow.source);
-  return compiled?.ok ? ok({ ...compiled.value, workflowVersion: workflow?.version }) : agentNotFound(agentCode);
+/** For a reader who may know of the agent, and need not be allowed to start it. */
+export async function findPublished(
+  context: Context,
+  agentCode: string,
+  who = ANYONE,
+): Promise<Result<PublishedAgent>> {
+  const isKnown = isOfApp(context, agentCode) || isInAudience(who, await storedAgent(context, agentCode));
+  const agent = isKnown ? await publishedAgent(context, agentCode) : undefined;
+  return agent ? ok(agent) : agentNotFound(agentCode);
+}
+
+/** An agent in code does one thing, by whatever name it is asked for. */
+export function skillAsked({ skills }: PublishedAgent, code?: string): Result<Skill> {
+  const [asked, another] = skills.filter(
+    (skill) => skill.workflowVersion === undefined || skill.code === (code ?? skill.code),
+  );
+  const choices = skills.map((skill) => skill.code).join(', ');
+  return asked && !another ? ok(asked) : invalid({ field: 'capabilityCode', reason: `must be one of ${choices}` });
 }

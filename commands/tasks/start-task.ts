@@ -1,16 +1,19 @@
 import { checksum, digest } from '../../aggregates/digest.ts';
 import type { Json } from '../../aggregates/json.ts';
+import { problemsAgainst } from '../../aggregates/json-schema.ts';
 import { ownerOf, type Principal } from '../../aggregates/principal.ts';
 import { invalid, ok, type Result, refused } from '../../aggregates/refusal.ts';
 import { checkChain } from '../../aggregates/run/chain.ts';
 import type { DelegatedBy } from '../../aggregates/run/events.ts';
 import type { Run } from '../../aggregates/run/state.ts';
 import { findAgent } from '../agents/find.ts';
+import type { Skill } from '../agents/published.ts';
 import type { Context } from '../context.ts';
 import { findThread, holderOf } from '../find.ts';
 import type { CatalogEntry } from '../ports.ts';
 import { checkChosenRunId, startKeyedRun } from '../start-run.ts';
 import { believed, findTask, type TaskCaller } from './caller.ts';
+import { findPublished, skillAsked } from './published.ts';
 
 export type TaskRequest = {
   agentCode: string;
@@ -18,6 +21,7 @@ export type TaskRequest = {
   /** Only a peer may choose one. */
   taskId?: string;
   contextId?: string;
+  capabilityCode?: string;
   traceId: string;
   delegatedBy?: DelegatedBy;
   onBehalfOf?: Principal;
@@ -42,13 +46,23 @@ async function checkNotBlocked(context: Context, who: Principal, threadId: strin
     : ok(undefined);
 }
 
+/** A flow checks its own input, but a stored capability may ask for more. */
+function checkInput({ workflowVersion, inputSchema }: Skill, input: Json): Result<void> {
+  const problems = workflowVersion !== undefined && inputSchema ? problemsAgainst(inputSchema, input) : [];
+  return problems.length === 0
+    ? ok(undefined)
+    : invalid(...problems.map(({ field, reason }) => ({ field: field ? `input.${field}` : 'input', reason })));
+}
+
 /** The message's id stands for the run's, so the first append settles every race, and a repeat finds the first task. */
 export async function startTask(context: Context, caller: TaskCaller, request: TaskRequest): Promise<Result<Run>> {
-  const { agentCode, messageId, taskId, contextId, traceId, delegatedBy, contentDigest } = request;
+  const { agentCode, messageId, taskId, contextId, capabilityCode, traceId, delegatedBy, contentDigest } = request;
   const principal = believed(caller, request.onBehalfOf) ?? caller.principal;
   const key = checksum(['task', ownerOf(caller.principal), agentCode, messageId]).slice(0, 48);
-  const [runId, threadId] = [taskId ?? `a2a_${key}`, contextId ?? `thread_${key}`];
-  const requestDigest = digest([key, threadId, contentDigest]);
+  const runId = taskId ?? `a2a_${key}`;
+  // A local agent never goes on with a child's conversation, and a thread would double the child's appends.
+  const threadId = contextId ?? (caller.peer?.isLocal ? undefined : `thread_${key}`);
+  const requestDigest = digest([key, threadId, capabilityCode, contentDigest]);
 
   // Before any check, so that the first task is still found after its agent has changed or gone.
   const earlier = await context.runs.load(runId);
@@ -57,7 +71,10 @@ export async function startTask(context: Context, caller: TaskCaller, request: T
     return found.ok && earlier.origin.requestDigest === requestDigest ? found : idReused;
   }
 
-  const agent = await findAgent(context, principal, agentCode);
+  const published = await findPublished(context, agentCode, principal);
+  const skill = published.ok ? skillAsked(published.value, capabilityCode) : published;
+  if (!skill.ok) return skill;
+  const agent = await findAgent(context, principal, agentCode, skill.value.workflowVersion);
   if (!agent.ok) return agent;
   const chain = checkChain(delegatedBy?.chain ?? [], agentCode, context.limits.delegationDepth);
   if (!chain.ok) return chain;
@@ -69,6 +86,8 @@ export async function startTask(context: Context, caller: TaskCaller, request: T
   }
   const input = await request.readInput(agent.value);
   if (!input.ok) return input;
+  const fits = checkInput(skill.value, input.value);
+  if (!fits.ok) return fits;
 
   const sentBy = caller.peer?.agentCode;
   // Anyone may name a chain, which can only get them refused. A parent is recorded only beside who vouches for it.

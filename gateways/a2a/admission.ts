@@ -3,7 +3,7 @@ import { ok, type Result, refused } from '../../aggregates/refusal.ts';
 import { peerCaller, type TaskCaller } from '../../commands/tasks/caller.ts';
 import type { Dependencies } from '../http/dependencies.ts';
 import { isSigned } from '../identity/signatures.ts';
-import { signerNamed } from './signers.ts';
+import { signersNamed } from './signers.ts';
 
 type Step<Value> = (req: Request, res: Response) => Promise<Result<Value>>;
 
@@ -35,8 +35,8 @@ export function createAdmission(dependencies: Dependencies): Step<TaskCaller> {
   };
 
   const signed: Step<TaskCaller> = async (req, res) => {
-    const signer = await signerNamed(dependencies, req.get('x-goai-agent-code') ?? '');
-    if (!signer) return UNSIGNED;
+    const signers = await signersNamed(dependencies, req.get('x-goai-agent-code') ?? '');
+    if (signers.length === 0) return UNSIGNED;
     const read = await readBody(req, res);
     if (!read.ok) return read;
     const { method, originalUrl: path, headers, body } = req;
@@ -44,8 +44,11 @@ export function createAdmission(dependencies: Dependencies): Step<TaskCaller> {
       logger.warn({}, "A signature cannot be checked on a parsed body. Mount refold's router before express.json().");
       return UNSIGNED;
     }
-    const verified = await signatures.verify({ method, path, headers, body }, () => signer.secret);
-    return verified.ok ? ok(peerCaller(signer.peer)) : verified;
+    for (const { peer, secret } of signers) {
+      const verified = await signatures.verify({ method, path, headers, body }, () => secret);
+      if (verified.ok) return ok(peerCaller(peer));
+    }
+    return UNSIGNED;
   };
 
   return (req, res) => (isSigned(req.headers) ? signed(req, res) : bearer(req, res));

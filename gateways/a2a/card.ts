@@ -1,9 +1,7 @@
 import type { Request, RequestHandler } from 'express';
-import type { Definition } from '../../aggregates/definition/definition.ts';
-import { isAgent } from '../../aggregates/definition/graph.ts';
 import { digest } from '../../aggregates/digest.ts';
 import type { JsonObject } from '../../aggregates/json.ts';
-import type { CatalogEntry } from '../../commands/ports.ts';
+import type { PublishedAgent, Skill } from '../../commands/agents/published.ts';
 import { findPublished } from '../../commands/tasks/published.ts';
 import type { Dependencies } from '../http/dependencies.ts';
 import { refuse } from '../http/envelope.ts';
@@ -23,26 +21,26 @@ export const FILE_TYPES = ['text/*', 'application/json', 'application/pdf', 'ima
 export const interfacesAt = (url: string): JsonObject[] =>
   VERSIONS.flatMap((protocolVersion) => BINDINGS.map((protocolBinding) => ({ url, protocolBinding, protocolVersion })));
 
-const outputSchemaOf = (definition: Definition): JsonObject | undefined => {
-  const config = isAgent(definition) ? definition.graph.nodes[0]?.config : undefined;
-  return config && 'outputSchema' in config ? config.outputSchema : undefined;
-};
-
-function outputModesOf(definition: Definition): string[] {
-  if (!isAgent(definition)) return TEXT_AND_DATA;
-  return [outputSchemaOf(definition) ? 'application/json' : 'text/plain'];
+function inputModesOf({ inputSchema, workflowVersion }: Skill): string[] {
+  if (!inputSchema) return ['text/plain', ...FILE_TYPES];
+  return workflowVersion === undefined || inputSchema.type === 'string' ? TEXT_AND_DATA : ['application/json'];
 }
+
+const outputModesOf = ({ outputSchema }: Skill): string[] =>
+  outputSchema?.type === 'object' ? ['application/json'] : TEXT_AND_DATA;
 
 const bySchemes = <Value>(describe: (scheme: string) => Value): Record<string, Value> =>
   Object.fromEntries(Object.entries(SCHEMES).map(([name, scheme]) => [name, describe(scheme)]));
 
 /** It is public, so it says nothing of instructions, tools or models. `scopes` are for the extended card. */
-export function cardOf({ definition, checksum, workflowVersion }: CatalogEntry, url: string, scopes: string[] = []) {
-  const { agentCode, inputSchema } = definition;
-  const kind = isAgent(definition) ? 'agent' : 'flow';
-  const description = definition.description || `The ${kind} ${agentCode}.`;
-  const version = workflowVersion === undefined ? checksum.slice(0, 12) : String(workflowVersion);
-  const capabilities = { [agentCode]: { version, inputSchema, outputSchema: outputSchemaOf(definition) } };
+export function cardOf(
+  { agentCode, name, description, version, skills }: PublishedAgent,
+  url: string,
+  scopes: string[] = [],
+) {
+  const capabilities = Object.fromEntries(
+    skills.map(({ code, version, inputSchema, outputSchema }) => [code, { version, inputSchema, outputSchema }]),
+  );
   const extension = {
     uri: EXTENSION,
     description: 'Where a task comes from, what it asks, and who answered.',
@@ -50,16 +48,24 @@ export function cardOf({ definition, checksum, workflowVersion }: CatalogEntry, 
     params: { agentCode, capabilities },
   };
   return {
-    name: agentCode,
-    description,
+    name,
+    // A2A requires a description, and an empty one counts as none.
+    description: description || name,
     version,
     supportedInterfaces: interfacesAt(url),
     capabilities: { ...CAPABILITIES, extensions: [extension] },
     securitySchemes: bySchemes((scheme) => ({ httpAuthSecurityScheme: { scheme } })),
     securityRequirements: Object.keys(SCHEMES).map((name) => ({ schemes: { [name]: { list: scopes } } })),
-    defaultInputModes: inputSchema ? TEXT_AND_DATA : ['text/plain', ...FILE_TYPES],
-    defaultOutputModes: outputModesOf(definition),
-    skills: [{ id: agentCode, name: agentCode, description, tags: [kind] }],
+    defaultInputModes: [...new Set(skills.flatMap(inputModesOf))],
+    defaultOutputModes: [...new Set(skills.flatMap(outputModesOf))],
+    skills: skills.map((skill) => ({
+      id: skill.code,
+      name: skill.name,
+      description: skill.description || skill.name,
+      tags: [skill.code],
+      inputModes: inputModesOf(skill),
+      outputModes: outputModesOf(skill),
+    })),
   };
 }
 
@@ -90,5 +96,5 @@ export const serveCard =
     const body = versionOf(req) === LEGACY_VERSION ? withLegacyFields(card, url) : card;
     // Private, because the URLs in it come from the request.
     res.set({ 'Cache-Control': `private, max-age=${CACHE_SECONDS}`, ETag: `"${digest(body)}"` });
-    res.vary('A2A-Version').json(body);
+    res.vary('A2A-Version, Authorization').json(body);
   };

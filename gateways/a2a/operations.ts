@@ -55,5 +55,5 @@ export async function subscribe(call: Call, { id }: SubscribeToTaskRequest): Pro
 
 export async function getExtendedCard({ dependencies, agentCode, caller, res }: Call): Promise<AgentCard> {
   const agent = orThrow(await findPublished(dependencies.context, agentCode, caller.principal));
-  return AgentCard.fromJSON(cardOf(agent, agentUrlOf(res.req), agent.definition.scopes));
+  return AgentCard.fromJSON(cardOf(agent, agentUrlOf(res.req), agent.scopes));
 }

@@ -14,6 +14,7 @@ import { carriedBy, EXTENSION, Hop } from './extension.ts';
 import { essenceOf } from './files.ts';
 import { digestOfParts, inputOf } from './parts.ts';
 import { preparePush } from './push/configs.ts';
+import { idsOf } from './task-view.ts';
 
 const Sent = z.object({
   messageId: MessageId,
@@ -32,7 +33,7 @@ function checkOutputModes(accepted: readonly string[] = []): void {
 function open(call: Call, message: Message, waits: boolean): Promise<Result<Run>> | Result<never> {
   const hop = Hop.safeParse(carriedBy(message) ?? {});
   if (!hop.success) return invalid(...problemsOf(hop.error, 'message', 'metadata', EXTENSION));
-  const { sourceAgentCode, parentRunId, delegationId, traceId = '', onBehalfOf } = hop.data;
+  const { sourceAgentCode, capabilityCode, parentRunId, delegationId, traceId = '', onBehalfOf } = hop.data;
   const { dependencies, caller, agentCode, res } = call;
   const source = sourceAgentCode ?? caller.peer?.agentCode;
   if (caller.peer && source !== caller.peer.agentCode) {
@@ -46,6 +47,7 @@ function open(call: Call, message: Message, waits: boolean): Promise<Result<Run>
     messageId: message.messageId,
     taskId: message.taskId || undefined,
     contextId: message.contextId || undefined,
+    capabilityCode,
     traceId: traceOf(res),
     delegatedBy: chain.length > 0 ? { chain, runId: parentRunId, delegationId } : undefined,
     onBehalfOf,
@@ -64,7 +66,7 @@ async function deliver(call: Call, message: Message, waits: boolean): Promise<Re
     return mayChoose && !('answers' in Object(carriedBy(message))) ? open(call, message, waits) : task;
   }
   const { origin } = task.value;
-  if (contextId && contextId !== origin.threadId) {
+  if (contextId && contextId !== idsOf(task.value).contextId) {
     return invalid({ field: 'message.contextId', reason: `is not the context of task ${taskId}` });
   }
   return origin.messageId === messageId

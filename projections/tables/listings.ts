@@ -59,7 +59,11 @@ export function taskListing(dialect: Dialect, filter: TaskFilter): Listing<typeo
     'owner' in filter
       ? [equals('tenant', filter.owner.tenant), equals('user_id', filter.owner.id)]
       : [equals('sent_by', filter.sentBy)];
-  where.push(isListed, sql`thread_id is not null`, ...matching({ agent_code: agentCode, thread_id: threadId }));
+  where.push(
+    isListed,
+    sql`(thread_id is not null or sent_by is not null)`,
+    ...matching({ agent_code: agentCode, thread_id: threadId }),
+  );
   if (statuses) where.push(isOneOf('status', statuses));
   if (hasStarted !== undefined) where.push(hasStarted ? sql`started_at is not null` : sql`started_at is null`);
   if (updatedFrom !== undefined) where.push(sql`not (${isBefore(dialect, 'updated_at', updatedFrom)})`);

@@ -16,7 +16,7 @@ test('a card is public, cacheable, in the asked version, and tells nothing of th
   const current = await card('vault', { 'a2a-version': '1.0' });
   expect(current.body).toMatchObject({
     name: 'vault',
-    skills: [{ id: 'vault', tags: ['agent'] }],
+    skills: [{ id: 'vault', tags: ['vault'] }],
     capabilities: { streaming: true, extensions: [{ uri: EXTENSION, params: { agentCode: 'vault' } }] },
     securitySchemes: { goaiHMACSHA256: { httpAuthSecurityScheme: { scheme: 'GoAI-HMAC-SHA256' } } },
   });

@@ -6,7 +6,7 @@ import type { Loopback } from '../../a2a-client/loopback.ts';
 import { CALLBACK_TOKEN_HEADER } from '../../identity/hmac.ts';
 import { OutboundFailure } from '../../outbound/failure.ts';
 import type { Trust } from '../../trust.ts';
-import { signerNamed } from '../signers.ts';
+import { signersNamed } from '../signers.ts';
 import { bodyOf } from './body.ts';
 import { openTarget } from './sealing.ts';
 
@@ -23,7 +23,7 @@ type Means = Trust & { context: Context; loopback: Loopback };
 /** An outside peer checks the callback with the secret that it shares with this server. */
 async function secretFor(means: Means, run: Run, { channel }: Registration, peer: string): Promise<Result<string>> {
   if (channel === 'local') return means.keys.localSecret(run.origin.agentCode);
-  const signer = await signerNamed(means, peer);
+  const [signer] = await signersNamed(means, peer);
   return signer ? ok(signer.secret) : refused('AGENT_NOT_FOUND', `Agent ${peer} has no secret to sign with.`);
 }
 
