@@ -2,7 +2,16 @@ import { LRUCache } from 'lru-cache';
 import { isMarker } from '../../aggregates/run/erasure.ts';
 import type { RunEvent } from '../../aggregates/run/events.ts';
 import { evolve } from '../../aggregates/run/evolve.ts';
-import { hasEnded, initial, needsPerson, parentOf, type Run, stepAt, waitOf } from '../../aggregates/run/state.ts';
+import {
+  hasEnded,
+  initial,
+  needsPerson,
+  parentOf,
+  ROOT,
+  type Run,
+  stepAt,
+  waitOf,
+} from '../../aggregates/run/state.ts';
 import { type StoredEvent, upcast } from '../../aggregates/stored-event.ts';
 import type { EventLog } from '../ports.ts';
 import { delegationGroups, groupRow } from './delegation-groups.ts';
@@ -39,7 +48,8 @@ function putGroups(run: Run, touched: ReadonlySet<string>, put: RowSink): void {
 }
 
 function putTouchedRows(run: Run, events: readonly RunEvent[], put: RowSink): void {
-  const paths = new Set(events.flatMap((event) => ('path' in event ? [event.path] : [])));
+  // The run's own graph can be asked to stop, and is no step.
+  const paths = new Set(events.flatMap((event) => ('path' in event && event.path !== ROOT ? [event.path] : [])));
   for (const waitId of new Set(events.flatMap((event) => ('waitId' in event ? [event.waitId] : [])))) {
     const wait = waitOf(run, waitId);
     paths.add(wait.path);

@@ -1,14 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { app, flow, service, tool } from 'refold';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { z } from 'zod';
 import { APP_PRINCIPAL } from '../../aggregates/principal.ts';
 import { hasEnded, needsPerson, openWaitsOf } from '../../aggregates/run/state.ts';
 import { resumeRun } from '../../commands/resume-run.ts';
 import { startRun } from '../../commands/start-run.ts';
+import { openEventStore } from '../../src/adapters/event-store/index.ts';
 import { answerTo, resultSeeing } from '../aggregates/graph-simulation.test-kit.ts';
 import { dice, INPUT, LEAVES, scenario, withoutErrorDetail } from '../aggregates/graphs.test-kit.ts';
 import { interpret } from '../aggregates/reference-interpreter.test-kit.ts';
+import { openTables } from '../tables/world.ts';
 import { NO_TAKEOVER, newStore, work } from '../worker/desk.ts';
 
 const SEEDS = Number(process.env.FLOW_SEEDS ?? 30);
@@ -134,12 +136,16 @@ test('random graphs end as the reference interpreter says, although their worker
 
   expect(restarts).toBeGreaterThan(1);
   expect(finishedAgain).toEqual([]);
+  const log = await openEventStore(`sqlite:${store}`);
+  onTestFinished(() => log.close());
+  const { runs } = await (await openTables(log)).dump();
   for (const each of scenarios) {
     const [{ status, output }, expected] = [await worker.get(each.name), interpret(each)];
     expect([status, withoutErrorDetail(output)], each.name).toEqual([
       expected.status,
       withoutErrorDetail(expected.output),
     ]);
+    expect(runs.find(({ run_id }) => run_id === each.name)?.status, `the row of ${each.name}`).toBe(status);
     expect(
       [...each.effects].filter(([, results]) => results.length > 1),
       each.name,

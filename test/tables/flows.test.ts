@@ -69,6 +69,21 @@ test("a flow's question is listed and answered over REST, and only its calls are
   expect(rows('select count(*) from approvals')).toEqual([[0]]);
 });
 
+test('a flow that fails while another of its branches is open reaches the tables', async () => {
+  const nodes = [
+    node('go', 'noop'),
+    node('nap', 'sleep', { duration_ms: 60_000 }),
+    look('read'),
+    look('broken', { n: '{{ 1 | divided_by: 0 }}' }),
+  ];
+  const { reach, rows } = await started(graph(nodes, ['go>nap', 'go>read', 'read>broken']), {});
+  await reach('failed');
+  expect(rows("select step_key, status from run_steps where status <> 'success' order by 1")).toEqual([
+    ['broken', 'failed'],
+    ['nap', 'cancelled'],
+  ]);
+});
+
 test('a large value that is only passed on is not copied into the rows of its steps', async () => {
   const input = { text: 'x'.repeat(100_000) };
   const naps = graph(['a', 'b'].map((key) => node(key, 'sleep', { duration_ms: 0 })));
