@@ -1,73 +1,21 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import Database from 'better-sqlite3';
-import { expect, onTestFinished } from 'vitest';
-import { apiAt, ISOLATED, SECRET, scratchFolder, token } from '../harness/server.ts';
+import { expect } from 'vitest';
+import { SECRET, scratchFolder, token } from '../harness/server.ts';
 import { startProvider } from './provider.ts';
-
-const beside = (path) => fileURLToPath(new URL(path, import.meta.url));
-const linesOf = (file) => readFileSync(file, 'utf8').split('\n').slice(0, -1);
+import { beside, launchWithTraps, linesOf } from './trapped-server.ts';
 
 export const CUSTOMER = await token('ada');
 export const ADMIN = await token('root', { roles: ['admin'] });
 
-function trapsIn(folder) {
-  const [trail, trap] = ['trail', 'trap'].map((name) => join(folder, name));
-  writeFileSync(trail, '');
-  return {
-    /** The points passed since `arm`. */
-    trail: () => linesOf(trail),
-    /** Counts points from now on, and has the process signal itself at this one. */
-    arm(point, signal = 'SIGKILL') {
-      writeFileSync(trail, '');
-      writeFileSync(`${trap}.new`, JSON.stringify([point, signal]));
-      renameSync(`${trap}.new`, trap);
-    },
-    hasSprung: () => !existsSync(trap),
-  };
-}
-
-/** Resolves once `refold serve` listens, or has been killed. */
 async function launch(env) {
-  const folder = scratchFolder();
-  const traps = trapsIn(folder);
-  const command = [beside('../../dist/src/cli/main.js'), 'serve', beside('processes/shop.mjs')];
-  const child = spawn(process.execPath, ['--import', beside('processes/preload.mjs'), ...command], {
-    cwd: folder,
-    env: { ...process.env, ...ISOLATED, ...env, TRAP_FOLDER: folder },
-    stdio: ['ignore', 'pipe', 'pipe'],
-  });
-  const exited = once(child, 'close').then(([code, signal]) => signal ?? code);
-  const signal = (name) => {
-    child.kill(name);
-    return exited;
-  };
-  onTestFinished(() => signal('SIGKILL'));
-  let output = '';
-  const url = await new Promise((resolve, reject) => {
-    for (const stream of [child.stdout, child.stderr]) {
-      stream.on('data', (data) => {
-        output += data;
-        const found = /(http:\/\/127\.0\.0\.1:\d+)\D/.exec(output);
-        if (found) resolve(found[1]);
-      });
-    }
-    exited.then((how) => (how === 'SIGKILL' ? resolve(undefined) : reject(new Error(output))));
-  });
-  const api = apiAt(url);
+  const server = await launchWithTraps(['serve', beside('processes/shop.mjs')], env);
+  const { api } = server;
   const get = async (runId) => (await api('GET', `/api/runs/${runId}`, { token: ADMIN })).body.data;
   return {
-    ...traps,
-    url,
-    api,
+    ...server,
     get,
-    exited,
-    signal,
-    pid: child.pid,
-    output: () => output,
     ask: (runId, input, { as = CUSTOMER, ...more } = {}) =>
       api('POST', '/api/runs', { token: as, body: { agent_code: 'plain', run_id: runId, input, ...more } }),
     answer: (runId, { id }, payload, as = CUSTOMER) =>
