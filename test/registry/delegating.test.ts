@@ -1,3 +1,4 @@
+import { remote } from 'refold';
 import { expect, test } from 'vitest';
 import { chain, says } from '../versions/studio.ts';
 import { openRegistry } from './registry.ts';
@@ -22,4 +23,23 @@ test('a step is routed by capability, keeps its reason, and is held to the schem
   ]);
   const failures = [await run(1, {}), await run(2, {}), await run(3, {})];
   expect(failures.map(({ error_code }) => error_code)).toEqual(['invalid_input', 'invalid_output', 'no_route']);
+});
+
+test('an agent of another server is hired by its card, and as a remote agent in code', async () => {
+  const far = await openRegistry();
+  const url = `${far.url}/a2a/agents/clerk`;
+  const { root } = await openRegistry({
+    agents: [remote({ name: 'listed', url, credential: 'far', auth: 'bearer' })],
+    env: { A2A_AUTH_CREDENTIALS_JSON: JSON.stringify({ far: far.ada.token }) },
+  });
+  const card = { card_url: `${url}/.well-known/agent-card.json`, auth_type: 'bearer', credential_ref: 'far' };
+  await root.must(root.post('/api/agents/from-card', { ...card, agent_code: 'added' }));
+  await root.publish(
+    'editor',
+    ...['added', 'listed'].map((target_agent) => hands({ target_agent, capability: 'clerk' })),
+  );
+  for (const workflow_version of [1, 2]) {
+    expect(await root.run('editor', { workflow_version, input: 'Hello' })).toMatchObject({ output: 'Hi.' });
+  }
+  expect(await far.ada.read('/api/runs')).toHaveLength(2);
 });
