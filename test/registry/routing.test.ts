@@ -1,7 +1,8 @@
-import { remote } from 'refold';
+import { readFileSync } from 'node:fs';
+import { app, remote } from 'refold';
 import { expect, test } from 'vitest';
 import { peerOf } from '../../commands/agents/published.ts';
-import { open } from '../harness/server.ts';
+import { open, serve } from '../harness/server.ts';
 import { says, studioApp } from '../versions/studio.ts';
 import { cardAt, cardServer } from './card-server.ts';
 import { addFrom, CREDENTIALS, KEY, openRegistry, person, refusal } from './registry.ts';
@@ -120,6 +121,14 @@ test("the app's own agents are in the registry, and read-only", async () => {
   expect(await bob.read('/api/agents/clerk/capabilities')).toMatchObject([{ capability_code: 'clerk' }]);
   expect((await bob.post('/api/agents/billing/deactivate')).status).toBe(409);
   expect((await ada.post('/api/agents', { agent_code: 'billing', name: 'Mine' })).status).toBe(409);
+});
+
+test("the manual's app lists its outside agent", async () => {
+  const [, code] = /```ts\nimport .*?\n(.*?)```/s.exec(readFileSync('docs/registry.md', 'utf8'));
+  const example = new Function('app', 'remote', code.replace('export default', 'return'))(app, remote);
+  const { api, token } = await serve(example, { env: { A2A_AUTH_CREDENTIALS_JSON: JSON.stringify({ billing: KEY }) } });
+  const { body } = await api('GET', '/api/agents/billing', { token: await token('ada') });
+  expect(body.data).toMatchObject({ status: 'active', endpoints: [{ credential_ref: 'billing' }] });
 });
 
 test.each([
