@@ -83,9 +83,10 @@ export function createDesk(more = {}) {
     });
   const call = (name, input = {}) => ({ toolCalls: [{ name: `${name}.act`, input }] });
   const refund = { approval: true, run: async ({ cents }) => seen.refunds.push(cents) };
-  const work = (_input, { signal }) =>
+  const work = (_input, { signal, progress }) =>
     new Promise((resolve, reject) => {
       seen.working += 1;
+      progress('Halfway.');
       seen.release = () => resolve('ok');
       signal.addEventListener('abort', () => {
         seen.stopped += 1;

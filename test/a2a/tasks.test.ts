@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { ListTasksRequest, ListTasksResponse } from '@a2a-js/sdk';
-import { agent, flow } from 'refold';
+import { agent, flow, service, tool } from 'refold';
 import { scriptedModel } from 'refold/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { z } from 'zod';
@@ -130,8 +130,12 @@ test('a stream replaces a reply that was not the last, outlives other streams, a
   for await (const text of other.body.pipeThrough(new TextDecoderStream())) if (text.includes(': keep-alive')) break;
 
   desk.seen.release();
+  const updates = await collect(events);
+  expect(updates.flatMap(({ statusUpdate }) => statusUpdate?.status.message?.parts ?? [])).toEqual([
+    { text: 'Halfway.' },
+  ]);
   let shown = '';
-  for (const { artifact, append } of (await collect(events)).flatMap(({ artifactUpdate }) => artifactUpdate ?? [])) {
+  for (const { artifact, append } of updates.flatMap(({ artifactUpdate }) => artifactUpdate ?? [])) {
     shown = (append ? shown : '') + artifact.parts[0].text;
   }
   expect([shown, desk.seen.stopped]).toEqual(['Finished.', 0]);
@@ -229,4 +233,31 @@ test('a token cannot speak for another person, and a chain that is circular or t
     '(LIMIT_DELEGATION_DEPTH): a → b → c → echo',
   );
   expect(stateOf(await echo.send('Hi', carrying({ chain: ['a', 'b'] })))).toBe('COMPLETED');
+});
+
+test('of several open approvals, a plain reply answers the one that the words ask', async () => {
+  const paid = [];
+  const pay = tool({
+    description: 'Pay.',
+    input: z.object({ n: z.number() }),
+    approval: true,
+    run: async ({ n }) => paid.push(n),
+  });
+  const model = scriptedModel([{ toolCalls: [1, 2, 3].map((n) => ({ name: 'bank.pay', input: { n } })) }, 'Paid.']);
+  const payer = agent({
+    name: 'payer',
+    instructions: 'Pay.',
+    services: [service({ name: 'bank', tools: { pay } })],
+    model,
+  });
+  const client = await (await openDesk({}, { agents: [payer] })).hire('payer');
+  const { id: taskId, status } = await client.send('Pay');
+  expect(status.message.parts[0].text).toContain('bank.pay with {"n":1}');
+  const rest = questionsOf(await client.send('yes', { taskId }));
+  expect([paid, rest.map(({ input }) => input.n)]).toEqual([[1], [2, 3]]);
+  const answers = [
+    { questionId: rest[0].id, resolution: 'cancelled' },
+    { questionId: rest[1].id, payload: { approved: true } },
+  ];
+  expect([stateOf(await client.send('.', { taskId, ...carrying({ answers }) })), paid]).toEqual(['COMPLETED', [1, 3]]);
 });

@@ -80,6 +80,18 @@ onEach(KINDS, (emptyDatabase, kind) => {
       cursor = page.nextCursor;
     }
     expect(paged).toEqual(rows.runs.toSorted((one, other) => other.created_at.localeCompare(one.created_at)));
+    const { agent_code: agentCode, updated_at: updatedFrom } = rows.runs.find((row) => row.run_id === 'edited');
+    const filter = {
+      owner: { id: 'ada', tenant: 'acme' },
+      agentCode,
+      statuses: ['success'],
+      hasStarted: true,
+      updatedFrom,
+    };
+    expect(must(await tables.listTasks(filter, { limit: 1 }))).toMatchObject({
+      rows: [{ run_id: 'denied' }],
+      total: 2,
+    });
     const expired = async (what, before) => must(await tables.listExpired(what, before, ALL)).rows;
     expect(await expired('thread', '2031-01-01T00:00:00.000Z')).toEqual(['approved', 'edited', 'denied']);
     expect(await expired('run', '2031-01-01T00:00:00.000Z')).toEqual(['cancelled', 'failed']);
