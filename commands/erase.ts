@@ -1,16 +1,14 @@
 import { ChosenId } from '../aggregates/identifiers.ts';
-import type { Marker } from '../aggregates/marker.ts';
 import { maySee, type Principal } from '../aggregates/principal.ts';
 import { ok, type Result } from '../aggregates/refusal.ts';
 import type { Context } from './context.ts';
+import { awaitRunGone, isPurged } from './delegations/await-erasure.ts';
 import { awaitRun, awaitThread, threadNotFound } from './find.ts';
 import { newTraceId } from './purge.ts';
 
 // These write the tombstone, and wait a bounded time for a worker to do the rest.
 
 const CLOSING_MS = 2000;
-
-const isPurged = ({ marker }: { marker?: Marker }): boolean => marker?.purged === true;
 
 /** Long enough for a running tool's grace. */
 const patienceMs = ({ limits }: Context): number => limits.cancelGraceMs + CLOSING_MS;
@@ -19,8 +17,8 @@ async function awaitErasure(context: Context, threadId: string, signal?: AbortSi
   const deadlineMs = context.clock.monotonicMs() + patienceMs(context);
   const patience = () => ({ signal, timeoutMs: Math.max(deadlineMs - context.clock.monotonicMs(), 0) });
   const thread = await awaitThread(context, threadId, isPurged, patience());
-  const runs = await Promise.all(thread.unfinishedRuns.map((id) => awaitRun(context, id, isPurged, patience())));
-  return [thread, ...runs].every(isPurged);
+  const runs = await Promise.all(thread.unfinishedRuns.map((id) => awaitRunGone(context, id, patience)));
+  return isPurged(thread) && runs.every(Boolean);
 }
 
 /** `erased` is false while the erasure is still under way. It goes on by itself, and asking again says how it stands. */

@@ -51,7 +51,7 @@ export async function findThread({ threads }: Context, who: Principal, id: strin
 export const holderOf = async ({ runs }: Context, thread: Thread): Promise<Run | undefined> =>
   thread.holder === null ? undefined : runs.load(thread.holder);
 
-type Patience = { signal?: AbortSignal; timeoutMs?: number };
+export type Patience = { signal?: AbortSignal; timeoutMs?: number };
 
 /** Gives the run once it satisfies `isDone`, or as it stands when the signal aborts or the time is up. */
 export const awaitRun = (
@@ -69,7 +69,7 @@ export const awaitThread = (
   patience?: Patience,
 ): Promise<Thread> => awaitState(context, streamName('thread', id), () => context.threads.load(id), isDone, patience);
 
-async function awaitState<State extends { version: number }>(
+export async function awaitState<State extends { version: number }>(
   { signals, timers }: Context,
   stream: string,
   load: () => Promise<State>,

@@ -38,12 +38,12 @@ export async function purgeRun(context: Context, run: Run): Promise<void> {
   await purging;
 }
 
-/** Says whether the run is gone. If it must end first, the rest is due in the run itself. */
+/** Says whether the run is gone. If it must end first, or has delegated, the rest is due elsewhere. */
 async function eraseRun(context: Context, runId: string): Promise<boolean> {
   const sent = await context.runs.send(runId, { type: 'EraseRun' });
   if (!sent.ok) return true;
   await purgeRun(context, sent.value.state);
-  return sent.value.state.status === 'erased';
+  return sent.value.state.status === 'erased' && sent.value.state.delegating.count === 0;
 }
 
 /** The marker comes last, because it forgets which runs the thread had. */

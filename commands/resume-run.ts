@@ -1,12 +1,13 @@
 import { z } from 'zod';
 import { isJsonObject, type Json } from '../aggregates/json.ts';
 import { maySee, type Principal } from '../aggregates/principal.ts';
-import { invalid, ok, type Result } from '../aggregates/refusal.ts';
+import { type FieldProblem, invalid, ok, type Result } from '../aggregates/refusal.ts';
 import { maySeeWait } from '../aggregates/run/answers.ts';
 import { catalogKeyOf } from '../aggregates/run/catalog-key.ts';
 import type { Answer } from '../aggregates/run/commands.ts';
+import { askerOf } from '../aggregates/run/delegating/child.ts';
 import { withWaitIds } from '../aggregates/run/named-answers.ts';
-import { type Run, stepAt } from '../aggregates/run/state.ts';
+import { type Run, stepAt, type Wait } from '../aggregates/run/state.ts';
 import type { Context } from './context.ts';
 import { resolveRun, runNotFound } from './find.ts';
 
@@ -27,13 +28,23 @@ export const answerOf = ({ interruptId, status, payload }: ResumeEntry): Answer 
 /** `answered` names the waits that this call ended; it is empty for a repeat. */
 export type Resumed = { run: Run; answered: string[] };
 
+/** A local child's approval is traced to the run that has the tool. An outside agent judges an edit itself. */
+async function problemsOfEdit(context: Context, run: Run, wait: Wait, input: Json): Promise<FieldProblem[]> {
+  if (!wait.relayed)
+    return context.catalog.checkToolInput(catalogKeyOf(run.origin), stepAt(run, wait.path).name, input);
+  const { runId } = askerOf(run, wait);
+  const child = runId === undefined ? undefined : await context.runs.load(runId);
+  const original = child?.waits.get(wait.relayed.questionId);
+  return child && original ? problemsOfEdit(context, child, original, input) : [];
+}
+
 /** An edit that its tool would refuse is sent back to the approver, while the approval is still open. */
-async function checkEdits({ catalog }: Context, who: Principal, run: Run, answers: Answer[]): Promise<Result<void>> {
+async function checkEdits(context: Context, who: Principal, run: Run, answers: Answer[]): Promise<Result<void>> {
   for (const [index, { waitId, resolution, payload }] of answers.entries()) {
     const wait = run.waits.get(waitId);
     if (wait?.reason !== 'tool_call' || wait.end || resolution !== 'resolved' || !maySeeWait(who, run, wait)) continue;
     if (!isJsonObject(payload) || payload.approved !== true || !isJsonObject(payload.input)) continue;
-    const problems = await catalog.checkToolInput(catalogKeyOf(run.origin), stepAt(run, wait.path).name, payload.input);
+    const problems = await problemsOfEdit(context, run, wait, payload.input);
     const under = (field: string): string => [`resume.${index}.payload.input`, field].filter(Boolean).join('.');
     if (problems.length > 0) return invalid(...problems.map(({ field, reason }) => ({ field: under(field), reason })));
   }

@@ -61,6 +61,7 @@ export async function* runFeed(
   afterVersion: number,
   signal: AbortSignal,
   onOverflow: () => void,
+  rests: (run: Run) => boolean = isAtRest,
 ): AsyncGenerator<FeedItem> {
   const stream = streamName('run', runId);
   // One huge chunk says nothing of how fast its reader is.
@@ -105,7 +106,7 @@ export async function* runFeed(
       stirred = false;
       for (const chunk of backlog.take(run)) yield { type: 'live', chunk, run };
       if (announced <= run.version) {
-        if (isAtRest(run)) return yield { type: 'rest', run };
+        if (rests(run)) return yield { type: 'rest', run };
         if (!stirred && !signal.aborted && !overflowed) {
           await new Promise<void>((resolve) => {
             wake = resolve;

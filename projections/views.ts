@@ -4,6 +4,7 @@ import type { Question } from '../aggregates/definition/definition.ts';
 import type { Json, JsonObject } from '../aggregates/json.ts';
 import { type ContentPart, callsOf, type Message, textOf } from '../aggregates/message.ts';
 import { PAYLOADS } from '../aggregates/run/answers.ts';
+import { askerOf } from '../aggregates/run/delegating/child.ts';
 import type { Failure, WaitReason } from '../aggregates/run/events.ts';
 import type { PlanStep } from '../aggregates/run/plan.ts';
 import {
@@ -24,6 +25,8 @@ export type Interrupt = {
   message?: string;
   /** Of `input_required`: what the flow or the agent calls its question. */
   question?: Omit<Question, 'responseSchema'>;
+  /** The agent that asks, where that is one to which the run has delegated. */
+  askedBy?: string;
   /** The tool that is called. A flow's question has none. */
   tool?: string;
   /** The model's id for the call. A flow's node has none. */
@@ -79,6 +82,7 @@ export function interruptView(run: Run, wait: Wait): Interrupt {
     reason,
     ...(question && { question: { name: question.name, reason: question.reason, metadata: question.metadata } }),
     ...(wait.message !== undefined && { message: wait.message }),
+    ...(wait.relayed && { askedBy: askerOf(run, wait).agentCode }),
     ...(step.call && { tool: step.name }),
     ...(wait.relayed?.tool !== undefined && { tool: wait.relayed.tool }),
     ...(step.call?.id !== undefined && { toolCallId: step.call.id }),

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import type { Router } from 'express';
 import type { Principal } from '../aggregates/principal.ts';
+import { storedAgent } from '../commands/agents/find.ts';
 import { createAccounts } from '../commands/users/accounts.ts';
 import { createLoopback } from '../gateways/a2a-client/loopback.ts';
 import { createPeers } from '../gateways/a2a-client/peers.ts';
@@ -14,6 +15,7 @@ import { openCoordination } from './adapters/coordination/index.ts';
 import { processLiveBus } from './adapters/live-bus.ts';
 import type { App } from './authoring/agent.ts';
 import { AppCatalog } from './authoring/catalog.ts';
+import { strangersOf } from './authoring/delegates.ts';
 import { checkCredentials } from './registry/check-credentials.ts';
 import { startHealthChecks } from './registry/health-checks.ts';
 import { startRetention } from './retention.ts';
@@ -60,6 +62,9 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
     const loopback = createLoopback(() => createServerApp(router), trust.outbound.trusted.fetch);
     closers.push(async () => loopback.close());
     const hideSecrets = secretHider(settings.secrets);
+    for (const { name, warning } of strangersOf(app, catalog.agents.values())) {
+      if ((await storedAgent(context, name)).status === 'new') logger.warn({ agentCode: name }, warning);
+    }
     const accounts = createAccounts(context, createHasher());
     // A process that performs only its own runs leaves the upkeep to the servers.
     if (!onlyRuns) {

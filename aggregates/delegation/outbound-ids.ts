@@ -7,7 +7,7 @@ const derived = (...parts: string[]): string =>
   `a2a_${createHash('sha256').update(parts.join('\0')).digest('hex').slice(0, ID_DIGITS)}`;
 
 /** The id of the task, at a peer that lets its caller choose one. A local agent's run has it. */
-export const chosenTaskId = ({ messageSeed }: Request): string => derived('task', messageSeed);
+export const chosenTaskId = ({ messageSeed }: Pick<Request, 'messageSeed'>): string => derived('task', messageSeed);
 
 /** At any other peer, a task whose id was never heard can be found by this. */
 export const chosenContextId = ({ messageSeed }: Request): string => derived('context', messageSeed);

@@ -9,6 +9,7 @@ import { addUsage, type Usage } from '../../aggregates/message.ts';
 import type { ModelCall } from '../../aggregates/run/events.ts';
 import type { Run } from '../../aggregates/run/state.ts';
 import { type Interrupt, openInterrupts } from '../../projections/views.ts';
+import { subAgentAsking } from './sub-agents.ts';
 
 /** The ids that the client sent. They differ from the run's own after a resume. */
 export type Names = { threadId: string; runId: string };
@@ -36,11 +37,13 @@ function usageOf(calls: readonly ModelCall[]): TokenUsage[] | undefined {
 /** A flow's question has the reason and the metadata that its node declares, and nothing else. */
 const toAguiInterrupt = (
   run: Run,
-  { question, tool, input, proposedInput, approverScope, ...interrupt }: Interrupt,
+  { question, askedBy, tool, input, proposedInput, approverScope, ...interrupt }: Interrupt,
 ): AguiInterrupt => ({
   ...interrupt,
   reason: question?.reason ?? interrupt.reason,
-  metadata: tool === undefined ? question?.metadata : { runId: run.id, tool, input, proposedInput, approverScope },
+  subagentRunId: subAgentAsking(run, interrupt.id),
+  metadata:
+    tool === undefined ? question?.metadata : { runId: run.id, askedBy, tool, input, proposedInput, approverScope },
 });
 
 function outcomeOf(run: Run | undefined): RunFinishedEvent['outcome'] {

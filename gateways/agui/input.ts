@@ -7,6 +7,7 @@ import { isJsonObject, type Json } from '../../aggregates/json.ts';
 import { invalid, ok, problemsOf, type Result } from '../../aggregates/refusal.ts';
 import type { Exchange } from '../../commands/converse/exchange.ts';
 import { answerOf, ResumeEntry } from '../../commands/resume-run.ts';
+import { isSubAgents } from './child-events.ts';
 
 const MAX_FRONTEND_TOOLS = 128;
 const MAX_ANSWERS = 1024;
@@ -56,7 +57,7 @@ export function parseInput(body: unknown): Result<Parsed> {
   const messages: InputMessage[] = [];
   const toolResults = new Map<string, Json>();
   for (const [index, message] of sent.entries()) {
-    if (message.role === 'reasoning' || message.role === 'activity') continue;
+    if (message.role === 'reasoning' || message.role === 'activity' || isSubAgents(message)) continue;
     const checked = InputMessage.safeParse(message);
     if (!checked.success) return invalid(...problemsOf(checked.error, 'messages', index));
     if (message.role !== 'tool') messages.push(checked.data);

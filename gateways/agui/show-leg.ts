@@ -14,7 +14,9 @@ import { runFeed } from '../../projections/run-feed.ts';
 import type { Dependencies } from '../http/dependencies.ts';
 import { endingOf, type Names } from './ending.ts';
 import type { EventStream } from './event-stream.ts';
+import { sourcesOf, stageOn } from './follow-child.ts';
 import { type Held, snapshotsOf, toAgui } from './messages.ts';
+import { SubAgents } from './sub-agents.ts';
 import { Translator } from './translator.ts';
 
 async function historyOf({ threads }: Context, run: Run): Promise<Message[]> {
@@ -40,7 +42,7 @@ export async function showLeg(
   held: Held,
   earlierCalls: readonly ModelCall[] = [],
 ): Promise<AGUIEvent | undefined> {
-  const { context, log, live } = dependencies;
+  const { context } = dependencies;
   if (!leg.run) {
     await stream.send(await showIdleThread(context, leg.threadId, held));
     return endingOf(names, undefined, earlierCalls);
@@ -52,9 +54,12 @@ export async function showLeg(
     rejoins: leg.rejoins,
     historyOf: (run) => historyOf(context, run),
   });
-  const sources = { log, live, watcher: context.signals, liveBufferBytes: context.limits.liveBufferBytes };
+  const sources = sourcesOf(dependencies);
+  const subAgents = new SubAgents(stageOn(dependencies, stream));
   for await (const item of runFeed(sources, leg.run.id, leg.afterVersion, stream.signal, () => stream.drop())) {
+    await subAgents.before(item);
     await stream.send(await translator.translate(item));
+    await subAgents.after(item);
     if (item.type !== 'rest') continue;
     const calls = [...earlierCalls, ...translator.modelCalls];
     if (!leg.followUp || !hasEnded(item.run)) return endingOf(names, item.run, calls);

@@ -7,6 +7,8 @@ export class SseResponse {
   readonly signal: AbortSignal;
   private cancelKeepAlive: () => void = () => {};
   private drained: () => void = () => {};
+  /** Shared, because a stream may have several writers. */
+  private draining: Promise<void> | undefined;
 
   constructor(
     private readonly res: Response,
@@ -42,10 +44,14 @@ export class SseResponse {
 
   /** Resolves once the client can take more. */
   async write(frames: string): Promise<void> {
-    if (this.res.destroyed || this.res.write(frames) || this.signal.aborted) return;
-    await new Promise<void>((resolve) => {
-      this.drained = resolve;
+    if (this.res.destroyed || this.res.writableEnded || this.res.write(frames) || this.signal.aborted) return;
+    this.draining ??= new Promise<void>((resolve) => {
+      this.drained = () => {
+        this.draining = undefined;
+        resolve();
+      };
     });
+    await this.draining;
   }
 
   finish(lastFrame: string): void {

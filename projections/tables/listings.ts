@@ -47,6 +47,8 @@ export const approvalListing = (who: Principal, { runId }: ApprovalFilter): List
     maySeeInterrupt(who),
     isOneOf('reason', ['tool_call', 'tool_outcome_unknown', 'input_required']),
     ...matching({ status: 'open', run_id: runId }),
+    // A local child's question is listed once, at the run that has the call.
+    ...(runId === undefined ? [equals('child_run_id', undefined)] : []),
   ],
 });
 

@@ -1,4 +1,5 @@
 import type { Usage } from '../../aggregates/message.ts';
+import { askerOf } from '../../aggregates/run/delegating/child.ts';
 import { hasEnded, type Run, type Step, shownStatus, stepAt, type Wait } from '../../aggregates/run/state.ts';
 import { interruptView } from '../views.ts';
 import type { InterruptRow, RunRow, StepRow } from './schema.ts';
@@ -118,6 +119,8 @@ export function interruptRow(run: Run, wait: Wait): InterruptRow {
     tool_call_id: view.toolCallId ?? null,
     question: wait.question?.name ?? null,
     question_reason: wait.question?.reason ?? null,
+    asked_by: view.askedBy ?? null,
+    child_run_id: askerOf(run, wait).runId ?? null,
     approver_scope: wait.approverScope ?? null,
     answered_by: wait.end?.answeredBy ?? null,
     called_at: step.scheduledAt,

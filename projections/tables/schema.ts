@@ -208,6 +208,8 @@ export const interrupts = {
     tool_call_id: optional(name("The model's id for the call. Null for a node.")),
     question: optional(name("Of a question: its name, which is its node's interrupt_id.")),
     question_reason: optional(name('Of a question: the reason that its node declares.')),
+    asked_by: optional(code('Of a wait that stands for one at another agent: that agent.')),
+    child_run_id: optional(id('If that agent is local: its run, which has a row for the same wait.')),
     approver_scope: optional(name('The scope that lets someone other than the owner answer.')),
     answered_by: optional(name('The user who answered.')),
     called_at: time('When the step was scheduled.'),

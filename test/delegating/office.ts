@@ -1,3 +1,4 @@
+import Database from 'better-sqlite3';
 import { agent, service, tool } from 'refold';
 import { scriptedModel } from 'refold/testing';
 import { z } from 'zod';
@@ -15,7 +16,7 @@ export const approve = ({ id }, more = {}) => ({
 export const inTurns = (...turns) =>
   scriptedModel(({ messages, toolResults }) => {
     const turn = turns[messages.filter(({ role }) => role === 'assistant').length];
-    return turn ? calls(...turn) : toolResults.map(({ text }) => text).join(' | ');
+    return turn ? calls(...turn) : toolResults.map(({ text }) => text).join(' | ') || 'Done.';
   });
 
 export const echo = (name, more = {}) =>
@@ -46,4 +47,13 @@ export function openBank(options = {}) {
     },
   });
   return { bank, paid };
+}
+
+export function rowsOf({ EVENT_STORE_URL }, query, file = 'read.db') {
+  const database = new Database(EVENT_STORE_URL.slice('sqlite:'.length).replace('events.db', file), { readonly: true });
+  try {
+    return database.prepare(query).all();
+  } finally {
+    database.close();
+  }
 }

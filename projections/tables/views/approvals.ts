@@ -48,5 +48,5 @@ export const approvals = view({
       payload: 'i.payload',
     })}
     from interrupts i
-    where i.reason = 'tool_call'`,
+    where i.reason = 'tool_call' and i.child_run_id is null`,
 });

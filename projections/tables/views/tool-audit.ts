@@ -63,5 +63,6 @@ export const toolAudit = view({
     })}
     from run_steps s
     left join ${WAITS} w on ${sameStep('w', 's')}
-    where s.step_type in ('tool', 'flow') and s.status <> 'skipped' and ${isLastAttempt('s')}`,
+    where (s.step_type in ('tool', 'flow', 'agent_tool') or s.tool_call_id is not null)
+      and s.status <> 'skipped' and ${isLastAttempt('s')}`,
 });

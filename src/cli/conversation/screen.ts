@@ -59,6 +59,8 @@ export class Screen {
     const step = stepAt(run, event.path);
     const { kind, name, status, call, input, output, error } = step;
     if (event.type === 'StepScheduled' && call) this.detail('→', callText(name, input));
+    const node = call ? undefined : step.delegation?.route.agentCode;
+    if (event.type === 'StepDelegated' && node) this.detail('→', callText(node, input));
     if (event.type === 'StepStarted' && kind === 'map')
       this.detail('…', `${exact(name)}: ${(input as Json[]).length} items`);
     if (event.type === 'WaitOpened' && event.reason === 'sleep')
@@ -68,7 +70,8 @@ export class Screen {
       this.detail('!', `${event.status}: ${oneLine(event.content.error)}`);
     }
     if (event.type !== 'StepEnded') return;
-    if (call) this.detail('←', `${exact(name)} ${error ? `${status}: ${oneLine(error.message)}` : exactJson(output)}`);
+    if (call || (node && status !== 'skipped'))
+      this.detail('←', `${exact(node ?? name)} ${error ? `${status}: ${oneLine(error.message)}` : exactJson(output)}`);
     this.finishSpeaking(step.path, wordsOf(spokenMessageOf(run, step)));
   }
 

@@ -12,6 +12,7 @@ export type Seat = { conversation: Conversation; keyboard: Keyboard; screen: Scr
 async function settle(seat: Seat, runId: string, interrupt: Interrupt, cancel: AbortSignal): Promise<boolean> {
   const { conversation, keyboard, screen } = seat;
   screen.line(`Waiting for ${describeInterrupt(interrupt)}`);
+  if (interrupt.askedBy) screen.line(`  The agent ${exact(interrupt.askedBy)} asks.`);
   if (interrupt.message) screen.line(`  ${exact(interrupt.message)}`);
   keyboard.forgetTypedAhead();
   const over = new AbortController();
