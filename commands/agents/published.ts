@@ -38,7 +38,10 @@ export async function publishedAgent(context: Context, agentCode: string): Promi
 }
 
 /** An outside agent that has a secret, with which it may sign. One in the app's code has no owner. */
-export type Peer = Pick<RouteEndpoint, 'authType' | 'trusted'> & { credentialRef: string; owner?: Owner };
+export type Peer = Pick<RouteEndpoint, 'authType' | 'trusted' | 'address' | 'vetted'> & {
+  credentialRef: string;
+  owner?: Owner;
+};
 
 /** A peer whose card cannot be read just now is still who it was, and may have a result to bring. */
 export async function peerOf(context: Context, agentCode: string): Promise<Peer | undefined> {
@@ -48,6 +51,6 @@ export async function peerOf(context: Context, agentCode: string): Promise<Peer 
   const stored = agent.status === 'active' || agent.suspended ? proven : [];
   const endpoint = remote?.endpoint ?? stored.find(({ status }) => status === 'active') ?? stored[0];
   if (endpoint?.credentialRef === undefined) return undefined;
-  const { authType, credentialRef, trusted } = endpoint;
-  return { authType, credentialRef, trusted, owner: remote ? undefined : agent.owner };
+  const { authType, credentialRef, trusted, address, vetted } = endpoint;
+  return { authType, credentialRef, trusted, address, vetted, owner: remote ? undefined : agent.owner };
 }

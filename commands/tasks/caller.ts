@@ -5,7 +5,14 @@ import type { Context } from '../context.ts';
 import { resolveRun, runNotFound } from '../find.ts';
 
 /** An agent that has proved its name by a signature. Local agents are trusted. `tenant` is its owner's. */
-export type Peer = { agentCode: string; trusted: boolean; isLocal?: true; tenant?: string };
+export type Peer = {
+  agentCode: string;
+  trusted: boolean;
+  isLocal?: true;
+  tenant?: string;
+  /** The origin of its endpoint, if an admin or the code gave that. */
+  vettedOrigin?: string;
+};
 
 /** Whoever hires an agent: a user, or a peer. */
 export type TaskCaller = { principal: Principal; peer?: Peer };

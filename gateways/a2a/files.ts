@@ -1,6 +1,6 @@
 import { ContentTypeNotSupportedError } from '@a2a-js/sdk/errors';
+import { administersAll } from '../../aggregates/agent/access.ts';
 import type { ContentPart } from '../../aggregates/message.ts';
-import { isAdmin } from '../../aggregates/principal.ts';
 import { invalid, ok, type Result } from '../../aggregates/refusal.ts';
 import { OutboundFailure } from '../outbound/failure.ts';
 import type { Call } from './call.ts';
@@ -26,7 +26,7 @@ export function attachmentOf({ bytes, mediaType }: File): ContentPart {
 /** The bytes are kept with the run, which may outlive the link by days. */
 export async function download(call: Call, url: string, field: string, maxBytes: number): Promise<Result<File>> {
   const { dependencies, caller, signal } = call;
-  const channel = dependencies.outbound[isAdmin(caller.principal) ? 'trusted' : 'guarded'];
+  const channel = dependencies.outbound[administersAll(caller.principal) ? 'trusted' : 'guarded'];
   const checked = channel.check(url, field);
   if (!checked.ok) return checked;
   const failed = (why: string): Result<never> => invalid({ field, reason: `cannot be downloaded. ${why}` });

@@ -13,12 +13,13 @@ async function localSigner({ context, keys }: Means, agentCode: string): Promise
   return secret?.ok ? { peer: { agentCode, trusted: true, isLocal: true }, secret: secret.value } : undefined;
 }
 
-async function outsideSigner({ context, keys }: Means, agentCode: string): Promise<Signer | undefined> {
+export async function outsideSigner({ context, keys }: Means, agentCode: string): Promise<Signer | undefined> {
   const known = await peerOf(context, agentCode);
   // A bearer token travels with every request, so it proves nothing as a key.
   if (!known || known.authType === 'bearer' || known.authType === 'none') return undefined;
   const secret = keys.signingCredential(known.credentialRef);
-  const peer = { agentCode, trusted: known.trusted, tenant: known.owner?.tenant };
+  const vettedOrigin = known.vetted ? new URL(known.address).origin : undefined;
+  const peer = { agentCode, trusted: known.trusted, vettedOrigin, tenant: known.owner?.tenant };
   return secret.ok ? { peer, secret: secret.value } : undefined;
 }
 

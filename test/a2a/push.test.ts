@@ -1,11 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { TaskPushNotificationConfig } from '@a2a-js/sdk';
+import { remote } from 'refold';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { signedHeaders } from '../../gateways/identity/hmac.ts';
-import { createKeys } from '../../gateways/identity/keys.ts';
 import { openEventStore } from '../../src/adapters/event-store/index.ts';
 import { listener } from '../harness/listener.ts';
-import { SECRET, token } from '../harness/server.ts';
+import { token } from '../harness/server.ts';
+import { CREDENTIALS, KEY } from '../registry/registry.ts';
 import { carrying, createDesk, DIALECTS, messageOf, openDesk } from './desk.ts';
 
 // The short lease makes the search for due work frequent.
@@ -85,6 +86,11 @@ test("a bad config starts no task, a member's may not point inward, and only a t
   for (const [client, config, words] of [
     [ada, { url: hook.url }, 'OUTBOUND_ALLOW'],
     [ada, { url: 'local://refold/a2a/agents/echo/callbacks/tasks/t' }, 'https URL'],
+    [
+      await desk.hire('echo', undefined, await token('bo', { roles: ['admin'], tenant: 't' })),
+      { url: hook.url },
+      'OUTBOUND_ALLOW',
+    ],
     [admin, { url: '' }, 'https URL'],
     [admin, { url: hook.url, token: 'a\r\nX-Other: b' }, 'printable ASCII'],
     [admin, { url: hook.url, authentication: { credentials: 'x' } }, 'needs a scheme'],
@@ -171,24 +177,32 @@ test('a webhook that refuses for good is left alone, and webhooks are erased wit
   expect(statesAt(hook)).toEqual(['INPUT_REQUIRED']);
 });
 
-test('a caller that signs as GoAI does gets a signed callback, with its token and the result as data', async () => {
-  const [desk, hook] = await Promise.all([openDesk(ENV), listener()]);
-  const secret = createKeys(new Map(), () => [SECRET]).localSecret('support').value;
-  const send = (callback, nonce) => {
-    const message = messageOf('Hi', { taskId: 't1', ...carrying({ sourceAgentCode: 'support' }) });
-    const body = JSON.stringify({ message, configuration: pushedTo(hook.url + callback) });
+test('a peer is called back at its own origin under a signature, and GoAI gets text as data', async () => {
+  const [hook, elsewhere] = await Promise.all([listener(), listener()]);
+  const agents = [remote({ name: 'planner', url: hook.url, credential: 'weather' })];
+  const desk = await openDesk({ A2A_AUTH_CREDENTIALS_JSON: CREDENTIALS }, { agents });
+  const send = (url, taskId, hop = {}) => {
+    const message = messageOf('Hi', { taskId, ...carrying({ sourceAgentCode: 'planner', ...hop }) });
+    const body = JSON.stringify({ message, configuration: pushedTo(url) });
     const request = { method: 'POST', path: '/a2a/agents/echo/message:send', body };
-    const stamp = { timestamp: String(Math.floor(Date.now() / 1000)), nonce: nonce.repeat(16) };
-    return desk.raw('POST', 'echo/message:send', body, signedHeaders({ agentCode: 'support', secret }, request, stamp));
+    const stamp = { timestamp: String(Math.floor(Date.now() / 1000)), nonce: message.messageId };
+    const headers = signedHeaders({ agentCode: 'planner', secret: KEY }, request, stamp);
+    return desk.raw('POST', 'echo/message:send', body, headers);
   };
-  expect((await send('/a2a/agents/vault/tasks/t2:cancel', 'a')).text).toContain('own callback');
-  await send('/a2a/agents/support/callbacks/tasks/t1', 'b');
-  await soon(() => expect(hook.requests).toHaveLength(1));
-  const [{ headers, ...request }] = hook.requests;
-  const stamp = { timestamp: headers['x-goai-timestamp'], nonce: headers['x-goai-nonce'] };
-  expect(headers).toMatchObject({
-    ...signedHeaders({ agentCode: 'echo', secret }, request, stamp),
-    'a2a-notification-token': 'hunter2-token',
-  });
-  expect(JSON.parse(request.body).task).toMatchObject({ id: 't1', artifacts: [{ parts: [{ data: { text: 'Hi' } }] }] });
+  expect((await send(`${hook.url}/a2a/agents/vault/tasks/t:cancel`, 't0')).text).toContain('own callback');
+  expect((await send(elsewhere.url, 't0')).text).toContain('OUTBOUND_ALLOW');
+  for (const [taskId, hop, part] of [
+    ['t1', {}, { data: { text: 'Hi' } }],
+    ['t2', { chain: ['planner'] }, { text: 'Hi' }],
+  ]) {
+    await send(`${hook.url}/a2a/agents/planner/callbacks/tasks/${taskId}`, taskId, hop);
+    await soon(() => expect(hook.requests.at(-1).path).toContain(taskId));
+    const { headers, ...request } = hook.requests.at(-1);
+    const stamp = { timestamp: headers['x-goai-timestamp'], nonce: headers['x-goai-nonce'] };
+    expect(headers).toMatchObject({
+      ...signedHeaders({ agentCode: 'echo', secret: KEY }, request, stamp),
+      'a2a-notification-token': 'hunter2-token',
+    });
+    expect(JSON.parse(request.body).task).toMatchObject({ id: taskId, artifacts: [{ parts: [part] }] });
+  }
 });

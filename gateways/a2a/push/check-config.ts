@@ -1,7 +1,7 @@
 import type { TaskPushNotificationConfig } from '@a2a-js/sdk';
 import { z } from 'zod';
+import { administersAll } from '../../../aggregates/agent/access.ts';
 import { MessageId } from '../../../aggregates/identifiers.ts';
-import { isAdmin } from '../../../aggregates/principal.ts';
 import { invalid, ok, problemsOf, type Result } from '../../../aggregates/refusal.ts';
 import type { Webhook } from '../../../aggregates/webhook/events.ts';
 import { isLocalUrl } from '../../a2a-client/loopback.ts';
@@ -30,8 +30,9 @@ function isMisdirected(url: string, peer: string): boolean {
 }
 
 function channelOf({ principal, peer }: Call['caller'], url: string): Webhook['channel'] {
-  if (peer?.trusted) return isLocalUrl(url) ? 'local' : 'trusted';
-  return isAdmin(principal) ? 'trusted' : 'guarded';
+  if (peer?.isLocal && isLocalUrl(url)) return 'local';
+  const isPeersOwn = URL.canParse(url) && new URL(url).origin === peer?.vettedOrigin;
+  return isPeersOwn || administersAll(principal) ? 'trusted' : 'guarded';
 }
 
 /** No refusal quotes a value. */

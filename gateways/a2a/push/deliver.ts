@@ -6,7 +6,7 @@ import type { Loopback } from '../../a2a-client/loopback.ts';
 import { CALLBACK_TOKEN_HEADER } from '../../identity/hmac.ts';
 import { OutboundFailure } from '../../outbound/failure.ts';
 import type { Trust } from '../../trust.ts';
-import { signersNamed } from '../signers.ts';
+import { outsideSigner } from '../signers.ts';
 import { bodyOf } from './body.ts';
 import { openTarget } from './sealing.ts';
 
@@ -20,10 +20,16 @@ const MAX_ANSWER_BYTES = 1024 * 1024;
 
 type Means = Trust & { context: Context; loopback: Loopback };
 
-/** An outside peer checks the callback with the secret that it shares with this server. */
-async function secretFor(means: Means, run: Run, { channel }: Registration, peer: string): Promise<Result<string>> {
+/** GoAI knows each agent by a credential of its own. Otherwise the two sides share the caller's. */
+async function secretFor(
+  means: Means,
+  run: Run,
+  { channel, dialect }: Registration,
+  peer: string,
+): Promise<Result<string>> {
   if (channel === 'local') return means.keys.localSecret(run.origin.agentCode);
-  const [signer] = await signersNamed(means, peer);
+  const own = dialect === 'goai' ? await outsideSigner(means, run.origin.agentCode) : undefined;
+  const signer = own ?? (await outsideSigner(means, peer));
   return signer ? ok(signer.secret) : refused('AGENT_NOT_FOUND', `Agent ${peer} has no secret to sign with.`);
 }
 
