@@ -27,6 +27,7 @@ export type ErrorCode =
   | 'no_route'
   | 'delegation_failed'
   | 'max_items'
+  | 'max_size'
   | 'plan_conflict'
   | 'plan_incomplete'
   | 'memory_error'

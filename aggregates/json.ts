@@ -29,6 +29,16 @@ export function nestsDeeperThan(value: unknown, maxDepth: number): boolean {
   return maxDepth === 0 || Object.values(value).some((child) => nestsDeeperThan(child, maxDepth - 1));
 }
 
+/** About the length of its JSON, without the cost of writing that. */
+export function sizeOf(value: unknown): number {
+  if (typeof value === 'string') return value.length + 2;
+  if (typeof value !== 'object' || value === null) return value === undefined ? 0 : 4;
+  let size = 2;
+  if (Array.isArray(value)) for (const item of value) size += sizeOf(item);
+  else for (const [key, child] of Object.entries(value)) size += child === undefined ? 0 : key.length + sizeOf(child);
+  return size;
+}
+
 /** A string is its own text; any other value is written as JSON. */
 export const asText = (value: Json): string => (typeof value === 'string' ? value : JSON.stringify(value));
 

@@ -21,6 +21,8 @@ export const DEFAULT_LIMITS = {
   graphNodes: 1000,
   mapItems: 10_000,
   runSteps: 100_000,
+  /** What the steps of a flow's run were given, gave and asked. */
+  runCharacters: 128 * MIB,
   delegationDepth: 8,
   groupMembers: 64,
   toolTimeoutMs: 5 * MINUTE_MS,

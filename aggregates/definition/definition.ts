@@ -155,6 +155,8 @@ export type Definition = {
   inputSchema?: JsonObject;
   /** The most steps in one run. */
   stepLimit?: number;
+  /** The most characters that those steps may record. */
+  sizeLimit?: number;
   graph: Graph;
 };
 

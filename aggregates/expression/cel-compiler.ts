@@ -7,7 +7,7 @@ import { asBoolean, asNumber, asString, member, operate } from './cel-operators.
 import { patternCompiler } from './pattern.ts';
 import { fail, quoted } from './problem.ts';
 import { isByNode, referenceTo } from './references.ts';
-import type { Reference, Scope } from './scope.ts';
+import { type Reference, type Scope, VALUES } from './scope.ts';
 import { finite, kindOf } from './values.ts';
 
 const MAX_DEPTH = 250;
@@ -43,9 +43,10 @@ export class CelCompiler {
   compile(node: ASTNode): Code {
     const code = this.#optional(node);
     const text = this.#source.slice(node.start, node.end);
+    const advice = text.endsWith('.length') ? 'For a length, write size(…).' : 'Test for it with has().';
     return (frame) => {
       const value = code(frame);
-      return value === undefined ? fail(`${quoted(text)} has no value. Test for it with has().`) : value;
+      return value === undefined ? fail(`${quoted(text)} has no value. ${advice}`) : value;
     };
   }
 
@@ -125,8 +126,16 @@ export class CelCompiler {
     return ({ scope }) => scope(reference);
   }
 
+  /** A template reads `steps.first-draft` as one key, and CEL as a subtraction. */
+  #refuseHyphen(name: string, owner: ASTNode): void {
+    const [, key, after = ''] = /^\.(\w+-([a-z]\w*)[\w-]*)/i.exec(this.#source.slice(owner.end)) ?? [];
+    const isVariable = isByNode(after) || [...VALUES, ...this.#locals].includes(after);
+    if (key && !isVariable && !FUNCTIONS.has(after)) fail(`A key with "-" is written ${name}["${key}"] here.`);
+  }
+
   #member(owner: ASTNode, key: ASTNode | string): Code<Json | undefined> {
     const name = this.#byNode(owner);
+    if (name && typeof key === 'string') this.#refuseHyphen(name, owner);
     if (name) return this.#reference(name, writtenOut(key));
     const value = this.#optional(owner);
     const field = typeof key === 'string' ? () => key : this.compile(key);

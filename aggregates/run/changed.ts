@@ -24,6 +24,7 @@ export function changed(run: Run, changes: Partial<Run>): Run {
     workerId: run.workerId,
     crashes: run.crashes,
     steps: run.steps,
+    size: run.size,
     ready: run.ready,
     readyTurns: run.readyTurns,
     executing: run.executing,

@@ -12,6 +12,7 @@ export const step = (run: Run, command: RunCommand): MachineStep<RunEvent> =>
 
 /** An append has a bounded size, and a large map or graph must not keep its process from all else. */
 const FULL_DECISION_EVENTS = 512;
+const FULL_DECISION_CHARACTERS = 8 * 1024 * 1024;
 
 /** The command's events, then all that follows from them, and the state after both. Together they are one append. */
 export function decideAndFold(run: Run, command: OuterCommand & Envelope, send = step): Result<Decided<Run, RunEvent>> {
@@ -23,8 +24,8 @@ export function decideAndFold(run: Run, command: OuterCommand & Envelope, send =
   let state = events.reduce(evolve, run);
   for (;;) {
     const wanted = next(state, definition, at);
-    const isFull = wanted?.type === 'AdvanceSteps' && events.length >= FULL_DECISION_EVENTS;
-    const inner = isFull ? nextAppend(state) : wanted;
+    const isFull = events.length >= FULL_DECISION_EVENTS || state.size - run.size >= FULL_DECISION_CHARACTERS;
+    const inner = isFull && wanted?.type === 'AdvanceSteps' ? nextAppend(state) : wanted;
     if (!inner) return ok({ events, state });
     // Steps never change the run's status, so the machine has no say in them.
     const followed =

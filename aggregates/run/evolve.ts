@@ -1,4 +1,4 @@
-import { isJsonObject } from '../json.ts';
+import { isJsonObject, sizeOf } from '../json.ts';
 import { unknownEvent } from '../stored-event.ts';
 import { changed } from './changed.ts';
 import { cancelDelegations, evolveDelegating, leaveDelegation } from './delegating/evolve.ts';
@@ -41,7 +41,8 @@ function conclude(run: Run, { status, errorCode, outputFrom, content }: EventOf<
 // A plain reducer, because folding through XState is about 60 times slower.
 export function evolve(before: Run, event: RunEvent): Run {
   if (event.type === 'LateOutcomeRecorded') return recordLateOutcome({ ...before, version: before.version + 1 }, event);
-  const run = changed(before, { version: before.version + 1, updatedAt: event.at });
+  const size = before.size + ('path' in event && 'content' in event ? sizeOf(event.content) : 0);
+  const run = changed(before, { version: before.version + 1, updatedAt: event.at, size });
   switch (event.type) {
     case 'RunCreated':
       return create(run, event);

@@ -201,6 +201,8 @@ export type Run = Readonly<{
   frames: PersistentMap<string, Frame>;
   deadlines: PersistentMap<string, string>;
   stops: PersistentMap<string, StepStop>;
+  /** About how many characters its steps have recorded. */
+  size: number;
   /** A decision was cut short, and the rest of it is owed. */
   hasYielded: boolean;
   /** Steps, and ROOT, of which `next` must ask what follows. This is what keeps `next` incremental. */
@@ -256,6 +258,7 @@ export const initial: Run = {
   frames: PersistentMap(),
   deadlines: PersistentMap(),
   stops: PersistentMap(),
+  size: 0,
   hasYielded: false,
   unsettled: OrderedSet(),
   waits: PersistentMap(),

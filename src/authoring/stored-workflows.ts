@@ -76,8 +76,16 @@ export class StoredWorkflows {
     });
     if (unknownModels.length > 0) return refusalOf(unknownModels);
 
-    const stepLimit = this.limits.runSteps;
-    const definition: Definition = { agentCode, description: '', scopes: [], onBusy: 'queue', stepLimit, graph };
+    const { runSteps: stepLimit, runCharacters: sizeLimit } = this.limits;
+    const definition: Definition = {
+      agentCode,
+      description: '',
+      scopes: [],
+      onBusy: 'queue',
+      stepLimit,
+      sizeLimit,
+      graph,
+    };
     const checkModel = (choice: ModelChoice): Result<unknown> =>
       llmNodes.map(({ config }) => this.checkModel(choice, config)).find((model) => !model.ok) ?? ok(undefined);
     return ok({ definition, checksum: checksum(definition), checkModel });

@@ -55,6 +55,13 @@ test.each([
   [/^The app: two of its agents and flows are named f/, { agents: [agent({ name: 'f', model })], flows: [named('f')] }],
   [/^Flow f: steps: It must return at least one step/, withSteps((start) => void start.step('a', run))],
   [/^Flow f: node m: steps: It must return/, withSteps((start) => start.map('m', { steps() {} }))],
+  [
+    /^Flow f: node charge: steps: It is not in the chain that is returned/,
+    withSteps((start) => {
+      start.step('charge', run);
+      return start.step('ship', run);
+    }),
+  ],
   [/^Flow f: node a: key: .*another step/, withSteps((start) => start.step('a', run).step('a', run))],
   [
     /^Flow f: node b: after: Give either/,

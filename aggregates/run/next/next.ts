@@ -2,6 +2,7 @@ import type { Definition } from '../../definition/definition.ts';
 import { sharingEnd } from '../built-ins/delegate.ts';
 import type { InnerCommand } from '../commands.ts';
 import { advanceGroup } from '../delegating/group.ts';
+import type { Failure } from '../events.ts';
 import { graphAt, nodeAt } from '../nodes.ts';
 import { hasEnded, needsPerson, ROOT, type Run, stepAt, waitOf } from '../state.ts';
 import { advanceLoop } from './agent-loop.ts';
@@ -36,6 +37,15 @@ function advanceWithin(run: Run, definition: Definition, path: string, at: strin
   return advance(step.call ? sharingEnd(run, step, events) : events);
 }
 
+function excessOf(run: Run, { stepLimit = Infinity, sizeLimit = Infinity }: Definition): Failure | undefined {
+  if (run.steps.size > stepLimit) {
+    return { code: 'max_steps', message: `The run has more than ${stepLimit} steps (LIMIT_RUN_STEPS).` };
+  }
+  if (run.size <= sizeLimit) return undefined;
+  const message = `The run's steps hold more than ${sizeLimit} characters (LIMIT_RUN_CHARACTERS). Pass on ids instead of data.`;
+  return { code: 'max_size', message };
+}
+
 function following(run: Run, definition: Definition, at: string): InnerCommand | undefined {
   if (run.status === 'new' || run.status === 'alias' || run.status === 'erased') return undefined;
   if (hasEnded(run)) return run.erasedAt === undefined ? undefined : { type: 'EraseRun' };
@@ -43,11 +53,8 @@ function following(run: Run, definition: Definition, at: string): InnerCommand |
   const ending = windDown(run, definition, at);
   if (ending || run.stop) return ending;
 
-  const { stepLimit = Number.POSITIVE_INFINITY } = definition;
-  if (run.steps.size > stepLimit && !run.stops.has(ROOT)) {
-    const message = `The run has more than ${stepLimit} steps (LIMIT_RUN_STEPS).`;
-    return fail(run, ROOT, { code: 'max_steps', message }, at);
-  }
+  const excess = excessOf(run, definition);
+  if (excess && !run.stops.has(ROOT)) return fail(run, ROOT, excess, at);
   const unsettled = run.unsettled.find((path) => !run.stops.has(path) && !stopOver(run, path));
   if (unsettled !== undefined) return advanceWithin(run, definition, unsettled, at);
 

@@ -2,8 +2,9 @@ import { z } from 'zod';
 import type { Definition, GraphNode } from '../../definition/definition.ts';
 import { handsOn, type Place } from '../../definition/graph.ts';
 import { evaluate } from '../../expression/cel.ts';
-import type { Scope } from '../../expression/scope.ts';
+import type { Evaluated, Scope } from '../../expression/scope.ts';
 import { renderText, renderValue } from '../../expression/template.ts';
+import type { Json } from '../../json.ts';
 import type { Failure, RunEvent, StepScheduled, StepStarted } from '../events.ts';
 import { scopeAt } from '../scope.ts';
 import { parentOf, pathIn, type Run } from '../state.ts';
@@ -47,8 +48,12 @@ function waiting(beginning: Beginning, wait: Parameters<typeof waitOpened>[3]): 
   return [scheduled(beginning, recorded(input)), started(beginning), waitOpened(run, { path, waitCount: 0 }, at, wait)];
 }
 
+/** Without a template, a node passes on what it gets. */
+const inputBy = (template: Json | undefined, { input, scope }: Beginning): Input | Evaluated<Json> =>
+  template === undefined ? input : renderValue(template, scope);
+
 function beginCall(beginning: Beginning, { config }: GraphNode<'tool' | 'flow'>): Begun {
-  const input = config.input === undefined ? beginning.input : renderValue(config.input, beginning.scope);
+  const input = inputBy(config.input, beginning);
   if (!('value' in input)) return badExpression('input', input.problem);
   const outputAs = config.plain ? undefined : 'tool_result';
   return [scheduled(beginning, { ...callOf(config.tool), ...recorded(input), outputAs })];
@@ -96,7 +101,7 @@ function beginMap(beginning: Beginning, { config }: GraphNode<'map'>): Begun {
 }
 
 function beginAgent(beginning: Beginning, { config }: GraphNode<'agent' | 'agent_tool'>): Begun {
-  const input = config.input === undefined ? beginning.input : renderValue(config.input, beginning.scope);
+  const input = inputBy(config.input, beginning);
   if (!('value' in input)) return badExpression('input', input.problem);
   return [scheduled(beginning, { ...recorded(input), ...('toolName' in config && { name: config.toolName }) })];
 }
@@ -104,7 +109,7 @@ function beginAgent(beginning: Beginning, { config }: GraphNode<'agent' | 'agent
 function beginGroup(beginning: Beginning, { config }: GraphNode<'agent_group'>): Begun {
   const { path, at } = beginning;
   const { strategy, members, requiredSuccesses } = config;
-  const input = config.input === undefined ? beginning.input : renderValue(config.input, beginning.scope);
+  const input = inputBy(config.input, beginning);
   if (!('value' in input)) return badExpression('input', input.problem);
   return [
     scheduled(beginning, recorded(input)),

@@ -127,6 +127,7 @@ export function compileFlow(code: FlowCode, neighbours: Neighbours): CompiledAge
     onBusy: code.onBusy ?? 'queue',
     inputSchema: code.input && shownToModels(code.input, subject, 'input'),
     stepLimit: limits.runSteps,
+    sizeLimit: limits.runCharacters,
     graph: compiled.graph,
   };
   const own = {

@@ -10,10 +10,18 @@ type Adders = Record<StepKind, (key: unknown, options: unknown) => StepList>;
 
 /** What `Steps` is at run time. It only takes notes, so that every mistake can be reported together. */
 export class StepList implements Adders {
-  constructor(readonly written: readonly Written[] = []) {}
+  /** `all` is shared by the lists that grew from one start, and also has the steps that were left out of this one. */
+  constructor(
+    readonly written: readonly Written[] = [],
+    readonly all: Written[] = [],
+  ) {}
 
   private adder(kind: StepKind): Adders[StepKind] {
-    return (key, options) => new StepList([...this.written, { kind, key, options }]);
+    return (key, options) => {
+      const step = { kind, key, options };
+      this.all.push(step);
+      return new StepList([...this.written, step], this.all);
+    };
   }
 
   readonly step: Adders['step'] = (key, options) =>

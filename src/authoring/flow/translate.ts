@@ -60,12 +60,13 @@ export class Translation {
   constructor(private readonly flowName: string) {}
 
   workflowOf(steps: unknown, parent?: string): object {
-    const list: unknown = (steps as (start: StepList) => unknown)(new StepList());
+    const start = new StepList();
+    const list: unknown = (steps as (start: StepList) => unknown)(start);
     const written = list instanceof StepList ? list.written : [];
     if (written.length === 0) {
       const reason = 'It must return at least one step, as in (start) => start.step("first", run).';
       this.problems.push({ node: parent, field: 'steps', reason });
-    }
+    } else this.reportLeftOut(start.all, new Set(written), parent);
     const layout = new Layout();
     for (const each of written) this.place(each, layout, parent);
     const workflow = layout.workflow();
@@ -81,6 +82,14 @@ export class Translation {
     if (conditional) return { node: conditional, field: 'when', reason };
     const option = field.replace(/^config\./, '');
     return { node, field: OPTION_OF[option] ?? option, reason };
+  }
+
+  private reportLeftOut(all: readonly Written[], returned: ReadonlySet<Written>, parent?: string): void {
+    const reason =
+      'It is not in the chain that is returned, so it would never run. Write start.step(…).step(…), and branch with "after".';
+    for (const step of all) {
+      if (!returned.has(step)) this.problems.push({ node: pathOf(parent, String(step.key)), field: 'steps', reason });
+    }
   }
 
   private place({ kind, key: given, options }: Written, layout: Layout, parent?: string): void {
