@@ -82,6 +82,7 @@ export function createContext(ports: Ports, limits: Limits): Context {
       initial: newRun,
       evolve: evolveRun,
       isMarker: isRunMarker,
+      isDormant: ({ status }) => status === 'waiting_external',
       decide(run, command, at) {
         const { definitionChecksum } =
           run.status === 'new' && command.type === 'CreateRun' ? command.origin : run.origin;
@@ -128,6 +129,7 @@ export function createContext(ports: Ports, limits: Limits): Context {
       initial: newDelegation,
       evolve: evolveDelegation,
       isMarker: isDelegationMarker,
+      isDormant: ({ settlement, exchange }) => !settlement && !exchange,
       decide: (delegation, command, at) => decideDelegation(delegation, { ...command, at }),
       traceOf: ({ request }) => request.traceId,
     },

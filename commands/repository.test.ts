@@ -17,6 +17,7 @@ const words = {
     return ok(state.includes(word) ? [] : [{ type: 'Added', at, word, place: state.length }]);
   },
   traceOf: () => 'trace',
+  isDormant: (state) => state.at(-1) === 'wait',
 };
 
 function sharedStore() {
@@ -128,4 +129,16 @@ test('a stream larger than the cache is not refolded for every command', async (
   const repository = open(3 * EVENT_SIZE);
   for (const word of 'abcdefgh') await repository.send('id', word);
   expect(store.eventsRead).toBe(0);
+});
+
+test.each([
+  ['work', 0],
+  ['wait', 44],
+])('of 300 streams that %s, %i have left the cache', async (word, refolded) => {
+  const { store, open } = sharedStore();
+  const repository = open(256 * 4096);
+  const ids = Array.from({ length: 300 }, (_, index) => `id-${index}`);
+  await Promise.all(ids.map((id) => repository.send(id, word)));
+  for (const id of ids.reverse()) expect(await repository.load(id)).toEqual([word]);
+  expect(store.eventsRead).toBe(refolded);
 });

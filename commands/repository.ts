@@ -16,6 +16,8 @@ export type Aggregate<State, Command, Event> = {
   prepare?(state: State): Promise<unknown>;
   /** Of an aggregate that can be erased: whether the event replaces all that came before it. */
   isMarker?(event: DomainEvent): boolean;
+  /** Whether it waits for another agent. Thousands may, for days, so only the latest few are cached. */
+  isDormant?(state: State): boolean;
 };
 
 /** An observer must not throw. */
@@ -46,6 +48,7 @@ type Draft<State, Event extends DomainEvent> = {
 };
 
 const MAX_CACHED_STREAMS = 4096;
+const MAX_DORMANT_STREAMS = 256;
 /** No further command joins an append that has this many events. */
 const FULL_APPEND_EVENTS = 512;
 const EVENT_ID_LENGTH = 24;
@@ -67,8 +70,10 @@ export class Repository<State, Command, Event extends DomainEvent> {
     cacheBytes: number,
   ) {
     // A stream larger than the cache counts as half of it: refolding it for every command would be far worse.
-    const sizeCalculation = ({ size }: Folded<State>): number =>
-      Math.max(1, Math.min(size, Math.floor(cacheBytes / 2)));
+    const sizeCalculation = ({ size, state }: Folded<State>): number => {
+      const least = aggregate.isDormant?.(state) ? Math.ceil(cacheBytes / MAX_DORMANT_STREAMS) : 1;
+      return Math.max(least, Math.min(size, Math.floor(cacheBytes / 2)));
+    };
     const dispose = (_folded: Folded<State>, id: string, reason: LRUCache.DisposeReason): void => {
       if (reason === 'set') return;
       this.unwatchers.get(id)?.();

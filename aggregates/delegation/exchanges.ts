@@ -22,7 +22,7 @@ const clamp = (value: number, least: number, most: number): number => Math.min(M
 /** The pause grows with the time that the task has taken, so a week of waiting is some hundreds of polls. */
 function pollDelayMs({ workingSince }: Delegation, isQuiet: boolean, at: string): number {
   const elapsedMs = Date.parse(at) - Date.parse(workingSince);
-  return isQuiet ? clamp(elapsedMs, 10_000, 60 * MINUTE_MS) : clamp(elapsedMs / 4, 100, 15 * MINUTE_MS);
+  return isQuiet ? clamp(3 * elapsedMs, 10_000, 60 * MINUTE_MS) : clamp(elapsedMs / 4, 100, 15 * MINUTE_MS);
 }
 
 export function beginExchange(

@@ -1,4 +1,5 @@
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
 import { ok, type Result, refused } from '../../aggregates/refusal.ts';
 
 /** No refusal holds a secret. */
@@ -25,7 +26,15 @@ const NO_ROOT = refused(
 );
 const OTHER_ROOT = refused('SERVICE_UNAVAILABLE', 'Stored credentials cannot be read with this REFOLD_SECRET.');
 
-const derive = (root: string, use: string): Buffer => Buffer.from(hkdfSync('sha256', root, 'refold', use, KEY_BYTES));
+/** A local delegation needs a dozen keys, and deriving one costs more than using it. */
+const derived = new LRUCache<string, Buffer, { root: string; use: string }>({
+  max: 1024,
+  memoMethod: (_name, _stale, { context: { root, use } }) =>
+    Buffer.from(hkdfSync('sha256', root, 'refold', use, KEY_BYTES)),
+});
+
+const derive = (root: string, use: string): Buffer =>
+  derived.memo(JSON.stringify([root, use]), { context: { root, use } });
 
 function decrypt(root: string, bytes: Buffer, purpose: string): string | undefined {
   try {

@@ -23,6 +23,8 @@ import type { RowRemover, RowSink, StreamFold } from './stream-fold.ts';
 import { applying } from './unappliable.ts';
 
 const CACHE_BYTES = 32 * 1024 * 1024;
+/** Thousands of runs may wait for other agents. Each counts as at least this, so that only the latest 256 are kept. */
+const DORMANT_BYTES = CACHE_BYTES / 256;
 
 /** `size` is that of the events behind the state. */
 type Folded = { run: Run; size: number };
@@ -74,7 +76,8 @@ export function runFold(log: EventLog): StreamFold {
   const unfinished = new LRUCache<string, Folded>({
     maxSize: CACHE_BYTES,
     // A run that outgrows the cache is kept alone, or it would be refolded for every batch.
-    sizeCalculation: ({ size }) => Math.min(size, CACHE_BYTES),
+    sizeCalculation: ({ run, size }) =>
+      Math.min(Math.max(size, run.status === 'waiting_external' ? DORMANT_BYTES : 0), CACHE_BYTES),
   });
 
   /** Undefined if there is nothing to write: the marker has been applied already, or is still to come. */
