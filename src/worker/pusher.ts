@@ -91,19 +91,28 @@ export class Pusher {
     }
   }
 
-  private async attempt(run: Run, { id: webhookId, push }: Registration, news: string): Promise<void> {
+  private async attempt(run: Run, webhook: Registration, news: string): Promise<void> {
     const { context, logger } = this.host.surroundings;
+    const { id: webhookId, channel, push } = webhook;
     const claim = { webhookId, claimId: context.ids.hex(CLAIM_ID_LENGTH) };
-    const { workerId } = this.host.lease;
-    const start = { ...claim, news, runVersion: run.version, workerId, from: push.claim?.id };
-    const started = await changeWebhooks(context, run, { type: 'StartPush', ...start });
-    const claimed = started.ok ? webhookOf(started.value, webhookId) : undefined;
-    if (claimed?.push.claim?.id !== claim.claimId) return;
+    const start = { ...claim, news, runVersion: run.version, workerId: this.host.lease.workerId, from: push.claim?.id };
+    const takeClaim = async (): Promise<Registration | undefined> => {
+      const started = await changeWebhooks(context, run, { type: 'StartPush', ...start });
+      const claimed = started.ok ? webhookOf(started.value, webhookId) : undefined;
+      return claimed?.push.claim?.id === claim.claimId ? claimed : undefined;
+    };
+    // A local parent takes the end twice or out of turn unharmed, so it need not wait for the claim's commit.
+    const claimsAfter = channel === 'local' && news === ENDED;
+    const target = claimsAfter ? webhook : await takeClaim();
+    if (!target) return;
 
-    const { status, why } = await this.deliver(run, claimed, news);
+    const { status, why } = await this.deliver(run, target, news);
     const maxAttempts = context.limits.pushAttempts;
-    await changeWebhooks(context, run, { type: 'EndPush', ...claim, status, maxAttempts });
-    const { attempts } = claimed.push;
+    await Promise.all([
+      claimsAfter && takeClaim(),
+      changeWebhooks(context, run, { type: 'EndPush', ...claim, status, maxAttempts }),
+    ]);
+    const attempts = push.news === news ? push.attempts + 1 : 1;
     const isLast = status === 'abandoned' || attempts >= maxAttempts;
     if (why === undefined || !(isLast || attempts === 1)) return;
     const message = isLast ? 'A push was given up.' : 'A push failed. Trying again.';
