@@ -59,7 +59,8 @@ export const awaitRun = (
   id: string,
   isDone: (run: Run) => boolean,
   patience?: Patience,
-): Promise<Run> => awaitState(context, streamName('run', id), () => context.runs.load(id), isDone, patience);
+): Promise<Run> =>
+  awaitState(context, streamName('run', id), (version) => context.runs.loadAtLeast(id, version), isDone, patience);
 
 /** As `awaitRun`. */
 export const awaitThread = (
@@ -67,12 +68,19 @@ export const awaitThread = (
   id: string,
   isDone: (thread: Thread) => boolean,
   patience?: Patience,
-): Promise<Thread> => awaitState(context, streamName('thread', id), () => context.threads.load(id), isDone, patience);
+): Promise<Thread> =>
+  awaitState(
+    context,
+    streamName('thread', id),
+    (version) => context.threads.loadAtLeast(id, version),
+    isDone,
+    patience,
+  );
 
 export async function awaitState<State extends { version: number }>(
   { signals, timers }: Context,
   stream: string,
-  load: () => Promise<State>,
+  loadAtLeast: (version: number) => Promise<State>,
   isDone: (state: State) => boolean,
   { signal, timeoutMs }: Patience = {},
 ): Promise<State> {
@@ -90,8 +98,9 @@ export async function awaitState<State extends { version: number }>(
   const cancelTimer = timeoutMs === undefined ? undefined : timers.after(timeoutMs, giveUp);
   signal?.addEventListener('abort', giveUp);
   try {
-    for (;;) {
-      const state = await patiently({ timers }, load, patience);
+    // Only the first look must reach the store: whatever is committed after it is announced.
+    for (let wanted = Number.POSITIVE_INFINITY; ; wanted = announced) {
+      const state = await patiently({ timers }, () => loadAtLeast(wanted), patience);
       while (!isDone(state) && !patience.aborted && announced <= state.version) {
         await new Promise<void>((resolve) => {
           wake = resolve;

@@ -75,6 +75,14 @@ test('the loser of a conflict decides again on the latest state', async () => {
   expect(stored.map(({ causationId }) => causationId)).toEqual([null, stored[0].id, stored[1].id]);
 });
 
+test('a version that the cache has is not read again, and a later one is', async () => {
+  const { open } = sharedStore();
+  const stale = open();
+  await stale.send('id', 'a');
+  await open().send('id', 'b');
+  expect([await stale.loadAtLeast('id', 1), await stale.loadAtLeast('id', 2)]).toEqual([['a'], ['a', 'b']]);
+});
+
 test('a command that adds nothing is answered from the store, never from a stale cache', async () => {
   const { open } = sharedStore();
   const stale = open();

@@ -92,6 +92,12 @@ export class Repository<State, Command, Event extends DomainEvent> {
     return (await this.refresh(id)).state;
   }
 
+  /** A durable state of this version or a later one. It spares the read if this process has such a state. */
+  async loadAtLeast(id: string, version: number): Promise<State> {
+    const known = this.cache.get(id);
+    return known && known.version >= version ? known.state : this.load(id);
+  }
+
   send(id: string, command: Command): Promise<Result<Sent<State, Event>>> {
     return new Promise((resolve, reject) => {
       const waiting = this.queues.get(id);

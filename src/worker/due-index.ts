@@ -13,7 +13,7 @@ import type { EventLog, Tip } from '../../projections/ports.ts';
 import type { Coordination, DueEntry } from './coordination.ts';
 import { webhooksAfter } from './due-webhooks.ts';
 
-const PAGE_EVENTS = 1000;
+const PAGE_EVENTS = 3000;
 const PAGE_ENTRIES = 500;
 const SETTLING: readonly string[] = ['RunEnded', 'RunAliased', 'RunPurged'] satisfies RunEvent['type'][];
 
@@ -96,7 +96,7 @@ export class DueIndex {
   }
 
   /** The state that is used may be ahead of the page. That is safe, because its later events are still to be read. */
-  private async entryAfter({ stream, type, atMs }: Tip): Promise<DueEntry | undefined> {
+  private async entryAfter({ stream, version, type, atMs }: Tip): Promise<DueEntry | undefined> {
     if (SETTLING.includes(type)) return undefined;
     const { runs, threads, delegations, clock } = this.context;
     // Never in the future, whatever the clock of the worker that wrote the event said.
@@ -111,7 +111,7 @@ export class DueIndex {
         return dueOfThread(thread) || (await missedGrant(this.context, thread)) ? forAnyone : undefined;
       }
       const runId = idInStream('run', stream);
-      const run = runId === undefined ? undefined : await runs.load(runId);
+      const run = runId === undefined ? undefined : await runs.loadAtLeast(runId, version);
       if (run?.turn === 'awaited' && run.origin.threadId !== undefined) {
         if ((await threads.load(run.origin.threadId)).holder === run.id) return forAnyone;
       }
