@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { DEFAULT_LIMITS } from '../../aggregates/limits.ts';
 import { compileApp } from '../../src/authoring/compile.ts';
 import { strangersOf } from '../../src/authoring/delegates.ts';
-import { open } from '../harness/server.ts';
+import { open, serve } from '../harness/server.ts';
 import { approve, calls, delegate, echo, inTurns, openBank, pay } from './office.ts';
 
 async function lead(options, others = [], env = {}) {
@@ -26,6 +26,16 @@ test("the task is the child's user message, its answer the result, and the model
   const offered = doStream.mock.calls[0][0].tools;
   expect(offered[0].description).toMatch(/Knows invoices.*must be JSON that fits/);
   expect(offered[0].inputSchema.properties.to.enum).toEqual(['billing', 'lookup']);
+});
+
+test("a stored delegate's description is read from the registry as the run begins", async () => {
+  const model = scriptedModel(['Done.']);
+  const doStream = vi.spyOn(model, 'doStream');
+  const { runtime, api, token } = await serve(app({ agents: [agent({ name: 'lead', model, delegates: ['legal'] })] }));
+  const body = { agent_code: 'legal', name: 'Legal', description: 'Reads contracts.' };
+  await api('POST', '/api/agents', { token: await token('ada'), body });
+  await runtime.run('lead', 'Go.');
+  expect(doStream.mock.calls[0][0].tools[0].description).toContain('{"name":"legal","description":"Reads contracts."}');
 });
 
 test('equal calls collapse, at once or later, and calls that differ at all do not', async () => {
@@ -95,6 +105,15 @@ test("a sub-agent has an empty history and its parent's tools and guards, and eq
   expect(output).toMatch(/^paid 500 \| paid 500 \| .*unknown_tool/);
   expect(paid).toEqual([500]);
   expect((await runtime.messages('t')).map(({ role }) => role).join()).toBe('user,assistant,tool,tool,tool,assistant');
+});
+
+test('a sub-agent that is cancelled while an equal call waits for it leaves both with a result', async () => {
+  const model = scriptedModel(({ userText }) =>
+    userText === 'Go.' ? calls(delegate('Pay'), delegate('Pay')) : calls(pay(500)),
+  );
+  const { runtime, run } = await lead({ model, services: [openBank().bank], delegates: [] });
+  expect((await runtime.cancel(run.id)).status).toBe('cancelled');
+  expect((await runtime.messages('t')).slice(2)).toMatchObject([{ failed: true }, { failed: true }]);
 });
 
 test("a sub-agent spends its parent's budget", async () => {

@@ -258,3 +258,23 @@ flow({
       .step('s60', (n) => n + 1)
       .step('end', (n, { steps }) => is<number>()(steps.s1) && n),
 });
+
+const judge = agent({ name: 'judge', output: Verdict });
+
+export const delegating = flow({
+  name: 'delegating',
+  steps: (begin) =>
+    begin
+      .agent('typed', { to: judge })
+      .agent('words', { to: agent({ name: 'writer' }) })
+      .agent('called', { to: chain })
+      .agent('named', { to: 'elsewhere' })
+      .group('panel', { members: { judge, other: 'elsewhere' }, strategy: 'any' })
+      .step('last', ({ members: [first] }, { steps }) => {
+        is<{ ok: boolean; feedback: string }>()(steps.typed);
+        is<string>()(steps.words);
+        is<number>()(steps.called);
+        is<Json>()(steps.named);
+        return first.key === 'judge' && first.status === 'succeeded' && is<boolean>()(first.result.ok);
+      }),
+});
