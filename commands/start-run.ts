@@ -19,7 +19,7 @@ import { initial as noThread, type Thread } from '../aggregates/thread/state.ts'
 import { findAgent, outlivesAgent } from './agents/find.ts';
 import type { Context } from './context.ts';
 import { isErased, resolveRun } from './find.ts';
-import { flowInputOf } from './flow-input.ts';
+import { flowInputOf, takesMessages } from './flow-input.ts';
 import { branchPoint, place } from './placement.ts';
 import { type CatalogEntry as Agent, type ModelChoice, StoreUnavailable } from './ports.ts';
 import { endsWithQuestionOf } from './question.ts';
@@ -78,7 +78,7 @@ export async function checkChosenRunId(context: Context, who: Principal, runId =
     : refused('INVALID_ID', 'Run ids of this form are reserved for Idempotency-Key, A2A and triggers. Choose another.');
 }
 
-function checkRequest({ limits }: Context, request: StartRequest): Result<InputMessage[] | undefined> {
+function checkRequest({ limits }: Context, agent: Agent, request: StartRequest): Result<InputMessage[] | undefined> {
   const ids = Checked.safeParse(request);
   if (!ids.success) return invalid(...problemsOf(ids.error));
   if (nestsDeeperThan(request.input, limits.jsonDepth)) {
@@ -86,6 +86,7 @@ function checkRequest({ limits }: Context, request: StartRequest): Result<InputM
   }
   if (request.input === '') return invalid({ field: 'input', reason: 'is empty' });
   if (!isConversation(request.input)) return ok(undefined);
+  if (request.threadId === undefined && takesMessages(agent.definition)) return ok(undefined);
   const messages = z.array(InputMessage).safeParse(request.input.messages);
   return messages.success ? ok(messages.data) : invalid(...problemsOf(messages.error, 'input', 'messages'));
 }
@@ -147,7 +148,7 @@ const repeatOf = (earlier: Run, who: Principal, requestDigest: string): Result<S
 async function create(context: Context, agent: Agent, request: StartRequest, keyed?: Keyed): Promise<Result<Started>> {
   const { runs, threads, ids } = context;
   const { principal, agentCode, threadId, parentRunId, provider, model } = request;
-  const history = checkRequest(context, request);
+  const history = checkRequest(context, agent, request);
   if (!history.ok) return history;
   const client = withSystemMessages(request.client ?? {}, history.value);
   const { runId, requestDigest } = keyed ?? {

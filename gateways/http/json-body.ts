@@ -1,19 +1,21 @@
 import express, { type RequestHandler } from 'express';
-import { nestsDeeperThan } from '../../aggregates/json.ts';
+import { nestsDeeperThan, parseJson } from '../../aggregates/json.ts';
 import type { Limits } from '../../aggregates/limits.ts';
 import { invalid, type Refused, refused } from '../../aggregates/refusal.ts';
 import { refuse } from './envelope.ts';
 
-type ParserError = { status: number; message: string };
+type ParserError = { status: number; message: string; body?: string };
 
 /** Leaves the JSON in `req.body`. A body that a host app has parsed already is only checked for its type and depth. */
 export function readJsonBody({ bodyBytes, jsonDepth }: Limits): RequestHandler {
   const parse = express.json({ limit: bodyBytes });
   const wrongType = invalid({ field: 'Content-Type', reason: 'must be application/json, with a JSON body' });
+  const bareValue = invalid({ field: 'body', reason: 'must be a JSON object or array, such as {"value": 7}' });
   const tooDeep = invalid({ field: 'body', reason: `is nested deeper than ${jsonDepth} levels (LIMIT_JSON_DEPTH)` });
   const unreadable = (error: ParserError): Refused => {
     if (error.status === 413)
       return refused('PAYLOAD_TOO_LARGE', `The body is larger than ${bodyBytes} bytes (LIMIT_BODY_BYTES).`);
+    if (parseJson(error.body ?? '') !== undefined) return bareValue;
     // The parser's own words quote the body, which may hold a password.
     const place = / in JSON (at position \d+)/.exec(error.message)?.[1];
     const why = error instanceof SyntaxError ? `it is malformed${place ? ` ${place}` : ''}` : error.message;

@@ -9,7 +9,7 @@ import { z } from 'zod';
 const check = tool({ input: z.object({ n: z.number() }), run({ n }) { if (n === 17) throw new Error('unlucky'); return n; } });
 const one = (node) => ({ entry_node: node.key, nodes: [node] });
 const call = { key: 'check', type: 'tool', config: { server_code: 'desk', tool_name: 'check', input: { n: '{{ item }}' } } };
-const ask = (key, response_schema) => ({ key, type: 'interrupt', config: { interrupt_id: key, reason: 'review', message: 'Say ' + key, response_schema } });
+const ask = (key, response_schema) => ({ key, type: 'interrupt', config: { interrupt_id: key, reason: 'review', message: 'Say\\n' + key, response_schema } });
 const graph = {
   entry_node: 'each',
   nodes: [
@@ -33,6 +33,7 @@ test('a flow is run with JSON, answered in chat, and shown as a tree', async () 
   expect(waiting).toMatchObject({ code: 3, stderr: expect.stringMatching(/an answer to name\n.*It asks: Say name\n/) });
 
   const chat = await refold(['chat', 'app.ts', '--thread', 't'], { input: '1001\n{"days"\nsoon\n{"days":3}\nYes\n' });
+  expect(chat.stdout).toContain('Waiting for an answer to name\n  Say\n  name\n');
   expect(chat.stdout).toMatch(/not one of the answers.*Not accepted: .*must be object/s);
   expect(chat.stdout.match(/^f> .*/gm).sort()).toEqual([
     'f> On the left is 1001',

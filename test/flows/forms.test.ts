@@ -55,3 +55,13 @@ test('the input is parsed before a run is made, and the scopes are held to', asy
     code: 'AUTH_FORBIDDEN',
   });
 });
+
+test.each([[['Hi.', 'Bye.']], [[]], [[{ role: 'assistant', content: 'Hi.', likes: 3 }]]])(
+  'a flow whose input has a field named messages gets %j as it is',
+  async (messages) => {
+    const input = z.object({ messages: z.array(z.unknown()) });
+    const inbox = flow({ name: 'inbox', input, steps: (start) => start.step('see', (given) => given) });
+    const { runtime } = await open(app({ flows: [inbox] }));
+    expect((await runtime.run('inbox', { messages })).output).toEqual({ messages });
+  },
+);

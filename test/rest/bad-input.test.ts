@@ -9,6 +9,7 @@ const start = (fields) => JSON.stringify({ agent_code: 'echo', input: 'Hello', t
 const large = start({ input: 'x'.repeat(50_000) });
 
 test.each([
+  ['a bare JSON value', '"hello"', {}, invalid('object or array')],
   ['malformed JSON', '{"agent_code":', {}, invalid('JSON')],
   ['JSON that is no object', '[]', {}, invalid('expected object')],
   ['no body', undefined, {}, invalid('')],

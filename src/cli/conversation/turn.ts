@@ -13,7 +13,9 @@ async function settle(seat: Seat, runId: string, interrupt: Interrupt, cancel: A
   const { conversation, keyboard, screen } = seat;
   screen.line(`Waiting for ${describeInterrupt(interrupt)}`);
   if (interrupt.askedBy) screen.line(`  The agent ${exact(interrupt.askedBy)} asks.`);
-  if (interrupt.message) screen.line(`  ${exact(interrupt.message)}`);
+  // A question may quote a draft. Each line is indented, so that none can pass for the terminal's own.
+  const { message, question } = interrupt;
+  if (message) for (const line of question ? message.split(/\r?\n/) : [message]) screen.line(`  ${exact(line)}`);
   keyboard.forgetTypedAhead();
   const over = new AbortController();
   const watching = conversation
