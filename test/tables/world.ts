@@ -154,10 +154,10 @@ export function recordingLogger() {
   return { logger, logged };
 }
 
-/** Every row of every table, in the order of their keys. */
-export async function rowsIn(database) {
+/** Every row of these tables, in the order of their keys. */
+export async function rowsIn(database, tables = TABLES) {
   const rows = {};
-  for (const table of TABLES) {
+  for (const table of tables) {
     const query = table.key.reduce((built, name) => built.orderBy(name), database.sql.selectFrom(table.name));
     rows[table.name] = (await query.selectAll().execute()).map((row) => decodeRow(database.dialect, table, row));
   }
