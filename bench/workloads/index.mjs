@@ -1,9 +1,11 @@
 import { appends } from './appends.mjs';
+import { delegation } from './delegation.mjs';
 import { chain10, chain10Alone, fanout16 } from './flows.mjs';
 import { lists } from './lists.mjs';
 import { map, mapApproval, mapLlm } from './map.mjs';
 import { rebuild } from './rebuild.mjs';
 import { thread, threadWindow } from './thread.mjs';
+import { waiting } from './waiting.mjs';
 
 /**
  * Each has `measure(job)`, the `columns` to show and its `targets(own, peers)`. It may have the arguments that run its
@@ -18,6 +20,8 @@ export const WORKLOADS = {
   'map-approval': mapApproval,
   thread,
   'thread-window': threadWindow,
+  delegation,
+  waiting,
   appends,
   rebuild,
   lists,

@@ -51,3 +51,18 @@ test("the README's question to the research example, and its answer, give a repo
   expect(stdout).toMatch(/Is this draft fit to send\?.*"findings": ?3/s);
   expect(code).toBe(0);
 });
+
+test("the README's review is decided by two agents, one of them in a second process", async () => {
+  const commands = /EVENT_STORE_URL=(\S+) node \S+ dev (\S+)\nnode \S+ run (\S+) (\S+) '(.*?)'/;
+  const [, EVENT_STORE_URL, second, first, flow, change] = commands.exec(readFileSync('README.md', 'utf8'));
+  const { listening, refold } = project();
+  const security = await listening(['dev', resolve(second)], { EVENT_STORE_URL });
+  const env = { SECURITY_URL: security.url, TESTS_DELAY_MS: '3600000' };
+  const { code, stdout, stderr } = await refold(['run', resolve(first), flow, change], { env });
+  expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
+  const verdicts = [
+    { reviewer: 'style', approved: true },
+    { reviewer: 'security', approved: false },
+  ];
+  expect(JSON.parse(stdout)).toMatchObject({ approved: false, verdicts });
+});
