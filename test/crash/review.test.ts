@@ -74,7 +74,7 @@ test('the review example ends with one run for each member, wherever either proc
     const tell = (at) => story(sides, victim, `review-${stories++}`, at);
     // Only the first review stores the definitions.
     const trail = (await tell()).trail.filter((at) => !at.includes('definition')).sort();
-    expect(trail).toEqual(expect.arrayContaining(['before run RunCreated #1', 'after webhooks PushEnded #1']));
+    expect(trail).toEqual(expect.arrayContaining(['before run RunCreated #1', 'after webhooks WebhookSet #1']));
     const everyOrder = fc.shuffledSubarray(trail, { minLength: trail.length });
     const [points] = fc.sample(everyOrder, { seed: Number(REVIEW_SEED), numRuns: 1 });
 
