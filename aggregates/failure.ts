@@ -8,6 +8,8 @@ export type ErrorCode =
   | 'max_steps'
   | 'token_budget'
   | 'loop_limit'
+  | 'rate_limited'
+  | 'circuit_open'
   | 'denied'
   | 'guard_error'
   | 'approval_denied'

@@ -27,7 +27,7 @@ export type Observer<State> = {
    * further commands, which then share the append.
    */
   decided?(state: State): boolean;
-  committed(state: State, id: string): void;
+  committed(state: State, id: string, before: State): void;
 };
 
 /** `state` is durable, and includes whatever shared the append. No events means that the command was a repeat. */
@@ -186,7 +186,7 @@ export class Repository<State, Command, Event extends DomainEvent> {
       if (appended?.ok) {
         const version = base.version + events.length;
         this.remember(id, { state, version, size: base.size + appended.size, lastEventId: events.at(-1)?.id ?? null });
-        for (const observer of this.observers) observer.committed(state, id);
+        for (const observer of this.observers) observer.committed(state, id, base.state);
         this.ports.signals.announce(stream, version);
         return draft;
       }

@@ -9,6 +9,7 @@ import { refuse } from './http/envelope.ts';
 import { answerFailure } from './http/failures.ts';
 import { readJsonBody } from './http/json-body.ts';
 import { requirePermission } from './http/permission.ts';
+import { createMcpRouter } from './mcp/router.ts';
 import { ROUTES } from './rest/routes.ts';
 
 /** Every middleware hangs on a path of refold's, so a host app's other paths pass through untouched. */
@@ -28,6 +29,7 @@ export function createRouter(dependencies: Dependencies): express.Router {
   router.options([...new Set(ROUTES.map(({ path }) => path))], ...atEdge);
   router.post(CALLBACK_ROUTE, ...atEdge, takeCallbacks(dependencies));
   router.use(AGENT_PATH, createA2aRouter(dependencies));
+  router.use(createMcpRouter(dependencies));
   // It sees only this router's errors: express skips a mounted router once the host has one of its own.
   router.use(answerFailure(dependencies.logger));
   return router;

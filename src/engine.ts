@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import type { Router } from 'express';
 import type { Principal } from '../aggregates/principal.ts';
 import { storedAgent } from '../commands/agents/find.ts';
+import type { Offer } from '../commands/mcp/offer.ts';
 import { createAccounts } from '../commands/users/accounts.ts';
 import { createLoopback } from '../gateways/a2a-client/loopback.ts';
 import { createPeers } from '../gateways/a2a-client/peers.ts';
@@ -16,6 +17,8 @@ import { processLiveBus } from './adapters/live-bus.ts';
 import type { App } from './authoring/agent.ts';
 import { AppCatalog } from './authoring/catalog.ts';
 import { strangersOf } from './authoring/delegates.ts';
+import { AppOffer } from './mcp/app-offer.ts';
+import { watchCalls } from './mcp/audit.ts';
 import { checkCredentials } from './registry/check-credentials.ts';
 import { startHealthChecks } from './registry/health-checks.ts';
 import { startRetention } from './retention.ts';
@@ -24,6 +27,7 @@ import type { Settings } from './settings.ts';
 import { opening, openStorage, type Storage } from './storage.ts';
 import { startScheduler } from './triggers/scheduler.ts';
 import { openTrust } from './trust/open-trust.ts';
+import { Throttles } from './worker/throttles.ts';
 import { Worker } from './worker/worker.ts';
 
 export type EngineOptions = {
@@ -36,6 +40,7 @@ export type EngineOptions = {
 /** An app with everything wired to it. The library and the command line are both built on this. */
 export type Engine = Omit<Storage, 'close'> & {
   catalog: AppCatalog;
+  offer: Offer;
   live: LiveBus;
   router: Router;
   /** Aborts once running steps have had their time to finish. */
@@ -75,6 +80,8 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
       if (healthCheckMs > 0) upkeep.push(startHealthChecks(context, outsideOf(trust), logger, healthCheckMs));
       closers.push(...upkeep.map((task) => () => task.stop()));
     }
+    const offer = new AppOffer(catalog, app.mcp);
+    watchCalls(context, offer, logger, app.mcp);
     const closing = new AbortController();
     setMaxListeners(0, closing.signal);
     const router: Router = createRouter({
@@ -83,13 +90,16 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
       loopback,
       hideSecrets,
       live,
+      offer,
+      mcp: { allowedHosts: settings.mcpAllowedHosts, issuer: settings.jwt.issuer },
       ...accessOf(settings, accounts, anonymous),
       corsOrigins: settings.corsOrigins,
       loopbackOnly: anonymous !== undefined,
       keepAliveMs: settings.keepAliveMs,
       closing: closing.signal,
     });
-    const surroundings = { ...trust, loopback, context, catalog, live, logger, hideSecrets };
+    const throttles = new Throttles(context.clock);
+    const surroundings = { ...trust, throttles, loopback, context, catalog, live, logger, hideSecrets };
     const { limits, callbackBaseUrl } = settings;
     const peers = createPeers({ ...trust, loopback, hideSecrets, limits, callbackBaseUrl });
     const worker = new Worker(surroundings, { log, coordination, peers, leaseMs: settings.leaseMs, onlyRuns });
@@ -110,7 +120,7 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
       stopping ??= stop(timeoutMs);
       return stopping;
     };
-    return { ...storage, catalog, live, router, closing: closing.signal, stop: stopOnce };
+    return { ...storage, catalog, offer, live, router, closing: closing.signal, stop: stopOnce };
   } catch (error) {
     await closeAll();
     throw error;

@@ -16,6 +16,7 @@ export type Settings = {
   shutdownMs: number;
   keepAliveMs: number;
   corsOrigins: string[];
+  mcpAllowedHosts: string[];
   jwt: { secret?: string; jwksUrl?: string; issuer?: string; audience?: string };
   /** Absent unless it is set: `dev` then lets anyone register, and `serve` nobody. */
   registration?: 'open' | 'closed';
@@ -92,6 +93,15 @@ const origins = z
   )
   .transform((list) => list.map((text) => new URL(text).origin));
 
+const hostNames = z
+  .string()
+  .toLowerCase()
+  .transform((list) => list.split(/[\s,]+/).filter(Boolean))
+  .refine(
+    (list) => list.every((name) => /^([\w.-]+|\[[\da-f:]+\])$/.test(name)),
+    'must list host names with no port, such as tools.example',
+  );
+
 // Whoever can change the keys in transit can sign in as anyone.
 const keysUrl = z
   .string()
@@ -155,6 +165,7 @@ export function readSettings(env: Environment): Settings {
     shutdownMs: read('SERVER_SHUTDOWN_TIMEOUT_SECONDS', milliseconds(0)) ?? 15_000,
     keepAliveMs: read('SERVER_KEEP_ALIVE_SECONDS', milliseconds(0.01)) ?? 15_000,
     corsOrigins: read('CORS_ORIGINS', origins) ?? [],
+    mcpAllowedHosts: read('MCP_ALLOWED_HOSTS', hostNames) ?? [],
     jwt: { secret, jwksUrl: read('JWT_JWKS_URL', keysUrl), issuer: text('JWT_ISSUER'), audience: text('JWT_AUDIENCE') },
     registration: read('AUTH_REGISTRATION', oneOf(['open', 'closed'])),
     rbac: { enabled: read('RBAC_ENABLE', yesOrNo) ?? true, bootstrapAdmin: text('RBAC_BOOTSTRAP_ADMIN_USERNAME') },

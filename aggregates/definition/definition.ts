@@ -107,8 +107,8 @@ type NoConfig = { none?: never };
 type Configs = {
   agent_loop: AgentLoopConfig;
   llm: AgentLoopConfig & { prompt?: string };
-  /** `plain` makes its output its input. */
-  noop: { plain?: boolean };
+  /** `plain` makes its output its input. With `turnsAway` it is the refused call that its input describes. */
+  noop: { plain?: boolean; turnsAway?: true };
   planner: NoConfig;
   tool: CallConfig;
   flow: CallConfig;

@@ -12,7 +12,7 @@ import type { PlanStep } from './plan.ts';
 
 export type EndStatus = 'success' | 'failed' | 'cancelled';
 export type WaitingStatus = 'waiting_input' | 'waiting_external';
-export type TriggerType = 'api' | 'manual' | 'replay' | 'schedule' | 'webhook' | 'event';
+export type TriggerType = 'api' | 'manual' | 'replay' | 'schedule' | 'webhook' | 'event' | 'mcp';
 
 /**
  * An `iteration` is one item of a map, or one round of a loop. A `delegation` is one member of a group, and a

@@ -44,4 +44,4 @@ Do not ask for confirmation: a person approves every refund. If one is denied, s
   services: [orders],
 });
 
-export default app({ agents: [support], offlineModel });
+export default app({ services: [orders], agents: [support], offlineModel });

@@ -1,4 +1,4 @@
-import type { RequestHandler, Response } from 'express';
+import type { Request, RequestHandler, Response } from 'express';
 import type { Principal } from '../../aggregates/principal.ts';
 import type { Authenticate } from '../identity/authenticate.ts';
 import { refuse } from './envelope.ts';
@@ -6,11 +6,12 @@ import { refuse } from './envelope.ts';
 // Not res.locals, which a host app shares and may fill with a caller of its own.
 const callers = new WeakMap<Response, Principal>();
 
+/** `challengeFor` gives a further parameter for the challenge to a caller who is not known. */
 export const identifyCaller =
-  (authenticate: Authenticate): RequestHandler =>
+  (authenticate: Authenticate, challengeFor?: (req: Request) => string): RequestHandler =>
   async (req, res, next) => {
     const caller = await authenticate(req);
-    if (!caller.ok) return refuse(res, caller.refusal);
+    if (!caller.ok) return refuse(res, caller.refusal, challengeFor?.(req));
     callers.set(res, caller.value);
     next();
   };

@@ -1,4 +1,5 @@
 import type { Context } from '../../commands/context.ts';
+import type { Offer } from '../../commands/mcp/offer.ts';
 import type { Accounts } from '../../commands/users/accounts.ts';
 import type { EventLog, LiveBus, Logger } from '../../projections/ports.ts';
 import type { Tables } from '../../projections/tables/index.ts';
@@ -23,6 +24,9 @@ export type Dependencies = Trust & {
   signIn: { registrationIsOpen: boolean; signer?: Signer; attempts: Attempts };
   /** False turns off the check of each route's permission. Ownership still applies. */
   rbacEnabled: boolean;
+  offer: Offer;
+  /** With no `allowedHosts`, any name may be used to reach the MCP gateway. `issuer` hands out its tokens. */
+  mcp: { allowedHosts: string[]; issuer?: string };
   /** The origins whose pages may call. */
   corsOrigins: string[];
   /** For a server that asks for no token: refuse a request that names another host, or comes from a foreign page. */

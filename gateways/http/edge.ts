@@ -6,7 +6,7 @@ import { RUN_HEADER, TRACE_HEADER, traceOf } from './envelope.ts';
 import { refuseForeigners } from './loopback.ts';
 
 const PREFLIGHT_CACHE_SECONDS = 600;
-const EXPOSED_HEADERS = [TRACE_HEADER, RUN_HEADER, 'WWW-Authenticate', 'Retry-After'];
+const EXPOSED_HEADERS = [TRACE_HEADER, RUN_HEADER, 'WWW-Authenticate', 'Retry-After', 'Mcp-Session-Id'];
 
 const traceAndForbidCaching: RequestHandler = (_req, res, next) => {
   traceOf(res);

@@ -57,9 +57,9 @@ export const STATUS_OF: Record<RefusalCode, number> = {
 };
 
 /** RFC 6750, section 3. */
-const CHALLENGE_OF: Partial<Record<RefusalCode, string>> = {
-  AUTH_MISSING_TOKEN: 'Bearer',
-  AUTH_INVALID_TOKEN: 'Bearer error="invalid_token"',
+const CHALLENGE_OF: Partial<Record<RefusalCode, string[]>> = {
+  AUTH_MISSING_TOKEN: [],
+  AUTH_INVALID_TOKEN: ['error="invalid_token"'],
 };
 
 /** The request's trace id: the client's if it is sane, or else a new one. The first call puts it in the response. */
@@ -92,10 +92,10 @@ export function respond(res: Response, data: unknown, status = 200, beside: obje
   res.status(status).json(successOf(res, data, beside));
 }
 
-export function refuse(res: Response, refusal: Refusal): void {
+export function refuse(res: Response, refusal: Refusal, challengeParameter?: string): void {
   const { code, retryAfterSeconds } = refusal;
   if (retryAfterSeconds !== undefined) res.set('Retry-After', String(retryAfterSeconds));
-  const challenge = CHALLENGE_OF[code];
-  if (challenge) res.set('WWW-Authenticate', challenge);
+  const challenge = CHALLENGE_OF[code]?.concat(challengeParameter ?? []);
+  if (challenge) res.set('WWW-Authenticate', `Bearer ${challenge.join(', ')}`.trim());
   res.status(STATUS_OF[code]).json(failureOf(res, refusal));
 }

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { ChosenId, Code, streamName } from '../../aggregates/identifiers.ts';
 import { maySee } from '../../aggregates/principal.ts';
 import { invalid, ok } from '../../aggregates/refusal.ts';
+import { DIRECT_CALLS } from '../../aggregates/run/catalog-key.ts';
 import { RUN_STATUSES } from '../../aggregates/run/state.ts';
 import { cancelRun } from '../../commands/cancel-run.ts';
 import { findRun } from '../../commands/find.ts';
@@ -58,7 +59,7 @@ export const RUN_ROUTES: Route[] = [
     response: z.array(Run),
     query: TablePaging.extend({
       thread_id: ChosenId.optional(),
-      agent_code: Code.or(z.literal(CHAT_AGENT)).optional(),
+      agent_code: Code.or(z.literal([CHAT_AGENT, DIRECT_CALLS])).optional(),
       status: z.enum(RUN_STATUSES).optional(),
     }),
     handle: async ({ caller, query: { thread_id, agent_code, status, ...paging } }, { tables }) =>

@@ -110,7 +110,7 @@ export const runs = {
     definition_checksum: id("The version of the agent's definition that it is pinned to."),
     workflow_version: optional(integer('Of a workflow that was saved over REST: its version.')),
     ...owner,
-    trigger_type: code<TriggerType>('api, manual, replay, schedule, webhook or event.'),
+    trigger_type: code<TriggerType>('api, manual, replay, schedule, webhook, event or mcp.'),
     topic: optional(name('The topic of the event that started it.')),
     event_id: optional(name('The id of that event.')),
     published_by: optional(name('Who published that event.')),

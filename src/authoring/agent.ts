@@ -3,6 +3,7 @@ import type { JsonObject } from '../../aggregates/json.ts';
 import type { Principal } from '../../aggregates/principal.ts';
 import type { LanguageModel } from '../../gateways/models/language-model.ts';
 import type { SomeFlow } from './flow/signature.ts';
+import type { McpOptions } from './mcp-options.ts';
 import type { Memory } from './memory.ts';
 import type { OutputOf, Schema } from './schema.ts';
 import type { RunContext, Service } from './tool.ts';
@@ -77,8 +78,9 @@ export type App<
   agents?: Agents;
   /** Each is served as an agent is. One that is only called need not be listed, unless a `graph` names it. */
   flows?: Flows;
-  /** An agent's own services need not be listed. */
+  /** For MCP clients and for graphs. An agent's own services need not be listed. */
   services?: readonly Service[];
+  mcp?: McpOptions;
   /** Stands in for the default model while no provider is set up, so that the app runs without a key. */
   offlineModel?: LanguageModel;
 };

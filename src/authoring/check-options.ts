@@ -36,6 +36,13 @@ export const ToolOptions = z
     approvalTimeoutMs: durationMs.optional(),
     timeoutMs: durationMs.optional(),
     retry: z.strictObject({ attempts: count.max(MAX_RETRY_ATTEMPTS), delayMs: z.int().min(0).optional() }).optional(),
+    rateLimit: z.strictObject({ calls: count, perMs: durationMs, burst: count.optional() }).optional(),
+    breaker: z
+      .union(
+        [z.boolean(), z.strictObject({ failures: count.optional(), openMs: durationMs.optional() })],
+        'must be a boolean or { failures, openMs }',
+      )
+      .optional(),
     run: callback,
   })
   .refine(({ retry, readOnly, idempotent }) => !retry || readOnly || idempotent, {
@@ -111,10 +118,17 @@ export const AppOptions = z
     flows: z.array(z.unknown()).optional(),
     services: z.array(z.unknown()).optional(),
     offlineModel: model.optional(),
+    mcp: z
+      .strictObject({
+        hide: z.array(z.string()).optional(),
+        scopes: z.record(z.string(), z.array(scope)).optional(),
+        audit: callback.optional(),
+      })
+      .optional(),
   })
-  .refine(({ agents = [], flows = [] }) => agents.length + flows.length > 0, {
+  .refine(({ agents = [], flows = [], services = [] }) => agents.length + flows.length + services.length > 0, {
     path: ['agents'],
-    error: 'must list at least one agent, unless there are flows',
+    error: 'must list at least one agent, unless there are flows or services',
   });
 
 export const subjectOf = (kind: string, thing: { name: unknown } | undefined, place: string): string =>

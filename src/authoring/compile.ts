@@ -6,6 +6,7 @@ import { STORED_WORKFLOWS } from '../../aggregates/run/catalog-key.ts';
 import { CHAT_AGENT } from '../../projections/model-request.ts';
 import type { Agent, App } from './agent.ts';
 import { builtInToolsOf } from './built-ins.ts';
+import { checkMcpOptions } from './check-mcp-options.ts';
 import { AgentOptions, AppOptions, checkOptions, mistake, subjectOf } from './check-options.ts';
 import { compileServices, shownToModels } from './compile-tools.ts';
 import { type CompiledAgent, withCodeOf } from './compiled.ts';
@@ -120,5 +121,6 @@ export function compileApp(app: App, limits: Limits): Map<string, CompiledAgent>
     if (agents.has(name)) throw mistake('The app', `two of its agents and flows are named ${name}`);
     agents.set(name, flow);
   }
+  checkMcpOptions(app, agents.keys());
   return agents;
 }

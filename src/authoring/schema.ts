@@ -34,17 +34,19 @@ const metadataUnder = (root: Schema): z.core.$ZodRegistry<z.GlobalMeta> =>
     },
   });
 
-/** What a model must write. It throws for a type that JSON lacks. */
-export function jsonSchemaOf(schema: Schema): JsonObject {
-  const options = { io: 'input', target: 'draft-7', metadata: metadataUnder(schema) } as const;
+type Side = 'input' | 'output';
+
+/** What a model must write, or what comes out. It throws for a type that JSON lacks. */
+export function jsonSchemaOf(schema: Schema, io: Side = 'input'): JsonObject {
+  const options = { io, target: 'draft-7', metadata: metadataUnder(schema) } as const;
   const { $schema: _dialect, ...jsonSchema } = z.toJSONSchema(schema as z.ZodType, options);
   return toJson(jsonSchema) as JsonObject;
 }
 
 /** As `jsonSchemaOf`, or why there is none. */
-export function describeSchema(schema: Schema): { value: JsonObject } | { problem: string } {
+export function describeSchema(schema: Schema, io?: Side): { value: JsonObject } | { problem: string } {
   try {
-    return { value: jsonSchemaOf(schema) };
+    return { value: jsonSchemaOf(schema, io) };
   } catch (error) {
     // zod trips over a part that is not one of its own.
     if (error instanceof TypeError) return { problem: 'every part of it must be a zod 4 schema' };

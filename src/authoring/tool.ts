@@ -53,6 +53,10 @@ export type Tool<Input extends Schema = Schema, Output extends Schema = Schema, 
   timeoutMs?: number;
   /** Up to `attempts` tries in all while it throws or times out. Only for a `readOnly` or `idempotent` tool. */
   retry?: { attempts: number; delayMs?: number };
+  /** A token bucket for all its callers in one process. It holds `burst` calls, by default `calls`. */
+  rateLimit?: { calls: number; perMs: number; burst?: number };
+  /** After `failures` (5) throws or timeouts in a row it is refused for `openMs` (30,000). Then one call is tried. */
+  breaker?: boolean | { failures?: number; openMs?: number };
   run(input: OutputOf<Input>, context: ToolContext): MaybePromise<Result>;
 };
 

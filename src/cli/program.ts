@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { Command, InvalidArgumentError } from 'commander';
 import type { ExitCode } from './exit.ts';
@@ -14,6 +15,13 @@ const collect = (value: string, earlier: string[] = []): string[] => [...earlier
 function wholeNumber(text: string): number {
   if (!/^[1-9]\d{0,9}$/.test(text)) throw new InvalidArgumentError('It must be a whole number from 1.');
   return Number(text);
+}
+
+/** While the arguments are read, which is before .env is. */
+function enterFolder(folder: string): string {
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) throw new InvalidArgumentError('It is no folder.');
+  process.chdir(folder);
+  return folder;
 }
 
 /** A command's file is loaded only when it runs, so that no command pays for another's imports. */
@@ -40,6 +48,14 @@ program
   .description('serve an app to callers with tokens; needs JWT_SECRET or JWT_JWKS_URL')
   .argument('<app>', APP)
   .action(lazily(() => import('./commands/serve.ts')));
+
+program
+  .command('mcp')
+  .description("serve an app's tools and agents to the MCP client that starts it, over standard input and output")
+  .argument('<app>', APP)
+  .option('--dir <folder>', 'start in this folder, which has .env and .refold', enterFolder)
+  .option('--scope <scope>', 'act with only this scope, and not as an admin; may be repeated', collect)
+  .action(lazily(() => import('./commands/mcp.ts')));
 
 program
   .command('check')

@@ -53,6 +53,7 @@ export class ToolPerformance {
     // Whether there is another attempt is for its node's policy to say.
     if (outcome.error && !tries.hasReturned && !this.job.stop.aborted && isRepeatable(this.job.code))
       outcome.retry = {};
+    if (tries.count > 0) this.surroundings.throttles.report(step.name, this.job.code, outcome);
     const mayHearMore = outcome.status === 'unknown' && !tries.hasReturned && tries.cutOff.length > 0;
     return mayHearMore ? { outcome, late: this.lateOutcome() } : { outcome };
   }

@@ -4,12 +4,14 @@ import type { Trust } from '../../gateways/trust.ts';
 import type { LiveBus, Logger } from '../../projections/ports.ts';
 import type { AppCatalog } from '../authoring/catalog.ts';
 import type { HideSecrets } from '../secrets.ts';
+import type { Throttles } from './throttles.ts';
 
 /** What a worker needs in order to perform steps. */
 export type Surroundings = Trust & {
   context: Context;
   loopback: Loopback;
   catalog: AppCatalog;
+  throttles: Throttles;
   live: LiveBus;
   logger: Logger;
   hideSecrets: HideSecrets;

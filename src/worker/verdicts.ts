@@ -1,5 +1,6 @@
 import type { AgentLoopConfig, Definition } from '../../aggregates/definition/definition.ts';
 import { isJsonObject, type Json } from '../../aggregates/json.ts';
+import { missingScopes } from '../../aggregates/principal.ts';
 import { builtInOf } from '../../aggregates/run/built-ins/index.ts';
 import { catalogKeyOf } from '../../aggregates/run/catalog-key.ts';
 import type { Verdict } from '../../aggregates/run/commands.ts';
@@ -12,7 +13,7 @@ import { historyOf } from '../../projections/memory/history.ts';
 import { recollect } from '../../projections/memory/remember.ts';
 import type { Ruling } from '../authoring/agent.ts';
 import type { CompiledAgent } from '../authoring/compile.ts';
-import { isRepeatable } from '../authoring/tool.ts';
+import { isRepeatable, type Tool } from '../authoring/tool.ts';
 import type { HideSecrets } from '../secrets.ts';
 import { withNodeContext } from './node-context.ts';
 import { askOwnMemory } from './own-memory.ts';
@@ -30,6 +31,8 @@ type Inquiry = {
   step: Step;
   asking: string;
   blamed: ErrorCode;
+  /** Today's code for the call, once it has been found. */
+  tool?: Tool;
 };
 
 const refuse = (code: ErrorCode, message: string): Verdict => ({ ruling: 'refuse', error: { code, message } });
@@ -65,6 +68,7 @@ async function judgeCall(inquiry: Inquiry, call: Call): Promise<Verdict> {
   if (call.runner === 'service' && !tool) {
     return refuse('tool_gone', `The tool ${step.name} no longer exists: it was removed after this run began.`);
   }
+  inquiry.tool = tool;
   inquiry.asking = `The input schema of ${step.name}`;
   const schema = call.runner === 'flow' ? agent?.flowInputs.get(step.name) : (builtInOf(step) ?? tool)?.input;
   const parsed = schema ? await parseInput(schema, run, step) : { input: call.proposed };
@@ -120,15 +124,27 @@ function fitToRecord(verdict: Verdict, hideSecrets: HideSecrets): Verdict {
   };
 }
 
+/**
+ * A call counts once, when it first gets past the other verdicts, so that a caller who may not make it uses up nobody's
+ * share. One that a person has approved, or that runs again, has been counted.
+ */
+function throttled({ throttles }: Surroundings, { tool, run, step }: Inquiry, verdict: Verdict): Verdict {
+  if (!tool || verdict.ruling === 'refuse' || step.attempt > 0 || step.waitCount > 0) return verdict;
+  if (missingScopes(run.principal, step.requiredScopes ?? []).length > 0) return verdict;
+  const error = throttles.admit(step.name, tool);
+  return error ? { ruling: 'refuse', error } : verdict;
+}
+
 /** It never throws: code that fails or hangs refuses the step. */
 async function askCode(
-  { context, catalog, logger, hideSecrets }: Surroundings,
+  surroundings: Surroundings,
   definition: Definition,
   run: Run,
   step: Step,
   stopped: AbortSignal,
   thread?: Thread,
 ): Promise<Verdict> {
+  const { context, catalog, logger, hideSecrets } = surroundings;
   const config = step.kind === 'agent_loop' && configOf(run, definition, step);
   if (config && config.instructions !== null && !decidesAtStart(config)) return { ruling: 'allow' };
   const inquiry: Inquiry = {
@@ -143,7 +159,7 @@ async function askCode(
   try {
     const judging = step.call ? judgeCall(inquiry, step.call) : prepareLoop(inquiry, thread);
     const verdict = await answerWithin(context.timers, timeoutMs, judging, stopped);
-    if (verdict) return fitToRecord(verdict, hideSecrets);
+    if (verdict) return fitToRecord(throttled(surroundings, inquiry, verdict), hideSecrets);
     return refuse(inquiry.blamed, `${inquiry.asking} gave no answer within ${timeoutMs} ms.`);
   } catch (thrown) {
     logger.warn({ runId: run.id, step: step.path }, `${inquiry.asking} threw.`);

@@ -18,6 +18,7 @@ async function serveRouter({ listRuns = async () => ok({ rows: [], nextCursor: n
     tables: { listRuns },
     logger,
     authenticate: createAuthenticator({ anonymous }),
+    mcp: { allowedHosts: [] },
     corsOrigins: [PAGE],
     loopbackOnly: false,
     closing: new AbortController().signal,

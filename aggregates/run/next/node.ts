@@ -5,6 +5,7 @@ import { evaluate } from '../../expression/cel.ts';
 import type { Evaluated, Scope } from '../../expression/scope.ts';
 import { renderText, renderValue } from '../../expression/template.ts';
 import type { Json } from '../../json.ts';
+import type { TurnedAway } from '../direct-call.ts';
 import type { Failure, RunEvent, StepScheduled, StepStarted } from '../events.ts';
 import { scopeAt } from '../scope.ts';
 import { parentOf, pathIn, type Run } from '../state.ts';
@@ -127,6 +128,19 @@ function beginGroup(beginning: Beginning, { config }: GraphNode<'agent_group'>):
   ];
 }
 
+function turnAway(beginning: Beginning): Begun {
+  const { tool: name, requiredScopes, arguments: input, error } = beginning.input.value as TurnedAway;
+  return [
+    scheduled(beginning, {
+      kind: 'tool',
+      name,
+      ...(requiredScopes.length > 0 && { requiredScopes }),
+      content: { input },
+    }),
+    endedWith(beginning.at, beginning.path, 'refused', error),
+  ];
+}
+
 function begin(beginning: Beginning): Begun {
   const { node, path, input, at } = beginning;
   switch (node.type) {
@@ -134,6 +148,7 @@ function begin(beginning: Beginning): Begun {
       return [scheduled(beginning)];
     case 'noop':
     case 'planner': {
+      if (node.type === 'noop' && node.config.turnsAway) return turnAway(beginning);
       const ended: RunEvent = handsOn(node)
         ? { type: 'StepEnded', at, path, status: 'success', outputFrom: path }
         : succeeded(at, path, { step_key: node.key, type: node.type, result: 'ok' });

@@ -1,3 +1,4 @@
+import { DIRECT_CALLS } from '../../../aggregates/run/catalog-key.ts';
 import { countOf, isLastAttempt, OWNER, sameStep, view } from './view.ts';
 
 const overAttempts = (value: string): string => `(select ${value} from run_steps a where ${sameStep('a', 's')})`;
@@ -13,10 +14,11 @@ const WAITS = `(
 
 export const toolAudit = view({
   name: 'tool_audit',
-  comment: 'One row per call of a tool or of a flow, allowed or refused, however many attempts it took.',
+  comment:
+    'One row per call of a tool or of a flow, allowed or refused, however many attempts it took. An agent that an MCP client calls counts as a tool.',
   columns: {
     run_id: 'The run.',
-    step_key: 'The call.',
+    step_key: 'The call. Empty for an agent or a flow that an MCP client called, which is the whole run.',
     trace_id: "The run's trace.",
     agent_code: "The run's agent.",
     user_id: 'The caller, on whose behalf the agent acted.',
@@ -37,7 +39,34 @@ export const toolAudit = view({
     error_message: 'The refusal or error in words. Of missing_scopes, it names the scopes.',
     input: 'Its arguments, after any edit by an approver.',
   },
-  query: ({ integer }, list) => `
+  // The steps come last, because SQLite takes a union's column types from its last part.
+  query: ({ integer, msBetween }, list) => `
+    select ${list({
+      run_id: 'r.run_id',
+      step_key: "''",
+      trace_id: 'r.trace_id',
+      agent_code: 'r.agent_code',
+      user_id: 'r.user_id',
+      tenant: 'r.tenant',
+      tool: 'r.agent_code',
+      tool_call_id: 'null',
+      idempotency_key: 'null',
+      required_scopes: 'null',
+      allowed: 'true',
+      status: 'r.status',
+      denied_reason: 'null',
+      error_code: 'r.error_code',
+      approved_by: 'null',
+      attempts: '1',
+      duration_ms: msBetween('r.created_at', 'r.finished_at'),
+      created_at: 'r.created_at',
+      finished_at: 'r.finished_at',
+      error_message: 'r.error_message',
+      input: 'r.input',
+    })}
+    from runs r
+    where r.trigger_type = 'mcp' and r.agent_code <> '${DIRECT_CALLS}'
+    union all
     select ${list({
       run_id: 's.run_id',
       step_key: 's.step_key',

@@ -6,6 +6,7 @@ import type { App } from '../../authoring/agent.ts';
 import { secretHider } from '../../secrets.ts';
 import type { Settings } from '../../settings.ts';
 import { Mistake } from '../exit.ts';
+import { describeToolsByComments } from './doc-comments.ts';
 import { describeLoadFailure } from './load-failure.ts';
 
 const ownFile = (specifier: string): string => fileURLToPath(import.meta.resolve(specifier));
@@ -33,7 +34,12 @@ export async function loadApp(path: string, { secrets }: Settings, modules: Modu
   }
   const filename = realpathSync(path);
   // jiti's file cache is in the shared temporary folder, where another user could plant code.
-  const jiti = createJiti(filename, { alias: ownCopiesFor(filename), moduleCache: false, fsCache: false });
+  const jiti = createJiti(filename, {
+    alias: ownCopiesFor(filename),
+    moduleCache: false,
+    fsCache: false,
+    transformOptions: { babel: { plugins: [describeToolsByComments] } },
+  });
   let exported: object;
   try {
     const options = { filename, cache: modules, async: true, forceTranspile: true };

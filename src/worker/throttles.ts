@@ -1,0 +1,65 @@
+import type { Failure } from '../../aggregates/failure.ts';
+import type { StepOutcome } from '../../aggregates/run/commands.ts';
+import type { Clock } from '../../commands/ports.ts';
+import type { Tool } from '../authoring/tool.ts';
+
+const DEFAULT_BREAKER = { failures: 5, openMs: 30_000 };
+
+type Limited = Pick<Tool, 'rateLimit' | 'breaker'>;
+type Bucket = { tokens: number; atMs: number };
+/** Closed below the tool's number of failures. From there on it is open, and half open once its time has come. */
+type Breaker = { failures: number; openUntilMs: number };
+
+const tryAgain = (waitMs: number): string => `Try again in ${Math.ceil(waitMs / 1000)} s.`;
+
+function breakerOf({ breaker }: Limited): typeof DEFAULT_BREAKER | undefined {
+  if (!breaker) return undefined;
+  const { failures = DEFAULT_BREAKER.failures, openMs = DEFAULT_BREAKER.openMs } = breaker === true ? {} : breaker;
+  return { failures, openMs };
+}
+
+/** Each tool's token bucket and breaker, by the tool's name. They count the calls of this process, whoever makes them. */
+export class Throttles {
+  private readonly buckets = new Map<string, Bucket>();
+  private readonly breakers = new Map<string, Breaker>();
+
+  constructor(private readonly clock: Pick<Clock, 'monotonicMs'>) {}
+
+  /** Counts a call, or says why it may not be made now. */
+  admit(name: string, tool: Limited): Failure | undefined {
+    const nowMs = this.clock.monotonicMs();
+    const policy = breakerOf(tool);
+    const breaker = this.breakers.get(name);
+    if (!policy || !breaker || breaker.failures < policy.failures) return this.takeToken(name, tool, nowMs);
+    if (nowMs < breaker.openUntilMs) {
+      const why = `${name} has failed ${breaker.failures} times in a row, and is being left alone.`;
+      return { code: 'circuit_open', message: `${why} ${tryAgain(breaker.openUntilMs - nowMs)}` };
+    }
+    const refusal = this.takeToken(name, tool, nowMs);
+    // The trial holds the others off for a time, and not until it reports: a later guard may keep it from running.
+    if (!refusal) breaker.openUntilMs = nowMs + policy.openMs;
+    return refusal;
+  }
+
+  report(name: string, tool: Limited, { status, error }: StepOutcome): void {
+    const policy = breakerOf(tool);
+    if (!policy) return;
+    if (status === 'success') this.breakers.delete(name);
+    if (error?.code !== 'tool_error' && error?.code !== 'timeout') return;
+    const failures = (this.breakers.get(name)?.failures ?? 0) + 1;
+    this.breakers.set(name, { failures, openUntilMs: this.clock.monotonicMs() + policy.openMs });
+  }
+
+  private takeToken(name: string, { rateLimit }: Limited, nowMs: number): Failure | undefined {
+    if (!rateLimit) return undefined;
+    const { calls, perMs, burst = calls } = rateLimit;
+    const before = this.buckets.get(name) ?? { tokens: burst, atMs: nowMs };
+    const tokens = Math.min(burst, before.tokens + ((nowMs - before.atMs) * calls) / perMs);
+    if (tokens < 1) {
+      const why = `${name} is over its rate limit of ${calls} in ${perMs / 1000} s.`;
+      return { code: 'rate_limited', message: `${why} ${tryAgain(((1 - tokens) * perMs) / calls)}` };
+    }
+    this.buckets.set(name, { tokens: tokens - 1, atMs: nowMs });
+    return undefined;
+  }
+}
