@@ -1,0 +1,144 @@
+import { expect, test } from 'vitest';
+import { listener } from '../harness/listener.ts';
+import { openHirer } from './hirer.ts';
+import { callsOf, sdkAgent, works } from './sdk-agent.ts';
+
+const SECRET = 'the-token-that-the-peer-expects';
+const CREDENTIALS = { A2A_AUTH_CREDENTIALS_JSON: JSON.stringify({ peer: SECRET }) };
+
+const done = (turn) => turn.complete([{ text: 'Done.' }]);
+
+/** Has `handle` take the JSON-RPC calls of one method, and counts them from 1. */
+function on(method, handle) {
+  let count = 0;
+  return (req, res, next) => (req.body?.method === method ? handle({ req, res, next, count: ++count }) : next());
+}
+
+/** The peer acts on the first send, but its answer never arrives. */
+const losingAnswer = (afterwards = (res) => res.destroy()) =>
+  on('SendMessage', ({ res, next, count }) => {
+    if (count === 1) res.json = () => afterwards(res);
+    next();
+  });
+
+const answering = (result) => ({
+  intercept: on('SendMessage', ({ res }) => res.json({ jsonrpc: '2.0', id: 1, result })),
+});
+
+const nested = (depth) => (depth === 0 ? 1 : [nested(depth - 1)]);
+
+test('a peer that hangs, answers garbage or sends too much fails only its own delegation, with a reason', async () => {
+  const elsewhere = await listener();
+  const away = { supportedInterfaces: [{ url: elsewhere.url, protocolBinding: 'JSONRPC', protocolVersion: '1.0' }] };
+  const cases = {
+    hangs: [{ intercept: on('SendMessage', () => {}) }, /did not finish by.*(did not answer in time|keeps failing)/],
+    html: [{ intercept: on('SendMessage', ({ res }) => res.send('<html>')) }, /not valid A2A/],
+    noId: [answering({ task: { status: { state: 'TASK_STATE_WORKING' } } }), /not valid A2A: a task's id/],
+    noState: [answering({ task: { id: 't', status: { state: 'SLEEPY' } } }), /no state that A2A knows/],
+    endless: [answering({ message: { parts: [{ text: 'x'.repeat(60_000) }] } }), /LIMIT_RESPONSE_BYTES/],
+    large: [answering({ message: { parts: [{ text: 'x'.repeat(20_000) }] } }), /LIMIT_TOOL_RESULT_BYTES/],
+    deep: [answering({ message: { parts: [{ data: nested(65) }] } }), /LIMIT_JSON_DEPTH/],
+    denies: [{ intercept: on('SendMessage', ({ res }) => res.status(401).send('Who?')) }, /HTTP 401.*Who\?/],
+    noCard: [{ intercept: (_req, res) => res.sendStatus(404) }, /HTTP 404: its card cannot be read/],
+    badCard: [{ intercept: (_req, res) => res.json({ supportedInterfaces: 1 }) }, /card is not valid: see supported/],
+    grpc: [{ binding: 'GRPC' }, /neither JSON-RPC nor HTTP\+JSON/],
+    moved: [{ card: away }, /not a public address/],
+    lures: [{ card: away }, /its credential goes only to/],
+  };
+  const peers = { good: await sdkAgent(done) };
+  for (const [name, [options]] of Object.entries(cases)) peers[name] = await sdkAgent(works, options);
+  peers.hangs.node = { timeout_ms: 50, deadline_ms: 1500 };
+  peers.lures.remote = { credential: 'peer' };
+  const hirer = await openHirer(peers, {
+    ...CREDENTIALS,
+    LIMIT_RESPONSE_BYTES: '50000',
+    LIMIT_TOOL_RESULT_BYTES: '10000',
+  });
+
+  const [good, ...runs] = await Promise.all(Object.keys(peers).map((name) => hirer.hire(name)));
+  expect(good.output).toBe('Done.');
+  for (const run of runs)
+    expect([run.status, run.error.message], run.id).toEqual(['failed', expect.stringMatching(cases[run.id][1])]);
+  expect(elsewhere.requests).toEqual([]);
+});
+
+test('a task that was accepted outlasts a bad moment, but not a peer that has forgotten it', async () => {
+  const moments = [(res) => res.sendStatus(503), (res) => res.send('<html>'), (res) => res.sendStatus(401)];
+  const shaky = await sdkAgent(done, {
+    intercept: on('GetTask', ({ res, next, count }) => (moments[count - 1] ?? (() => next()))(res)),
+  });
+  const forgets = await sdkAgent(works, {
+    intercept: on('GetTask', ({ req, next }) => {
+      req.body.params.id = 'another';
+      next();
+    }),
+  });
+  const hirer = await openHirer({ shaky, forgets });
+  const [kept, lost] = await Promise.all([hirer.hire('shaky'), hirer.hire('forgets')]);
+  expect([kept.output, callsOf(shaky, 'GetTask').length, shaky.turns.length]).toEqual(['Done.', 4, 1]);
+  expect(lost.error.message).toMatch(/does not know the task/);
+});
+
+test('a peer that keeps failing is left alone, whoever delegates to it', async () => {
+  const peer = await sdkAgent(done, { intercept: (_req, res) => res.sendStatus(500) });
+  peer.node = { deadline_ms: 1500 };
+  const hirer = await openHirer({ peer }, { CIRCUIT_FAILURE_THRESHOLD: '1', CIRCUIT_OPEN_TIMEOUT_SECONDS: '600' });
+  const runs = await Promise.all([hirer.hire('peer', 'Go.', {}), hirer.hire('peer', 'Go.', {})]);
+  for (const { error } of runs) expect(error.message).toMatch(/keeps failing/);
+  expect(peer.requests).toHaveLength(1);
+});
+
+test('a bearer token goes with each call but not for the card, and is hidden if the peer repeats it', async () => {
+  const peer = await sdkAgent((turn) => turn.complete([{ text: peer.requests.at(-1).headers.authorization }]));
+  peer.remote = { credential: 'peer' };
+  const hirer = await openHirer({ peer }, CREDENTIALS);
+  expect((await hirer.hire('peer')).output).toBe('Bearer [hidden]');
+  const [forCard, ...others] = peer.requests.map(({ headers }) => headers.authorization);
+  expect([forCard, ...new Set(others)]).toEqual([undefined, `Bearer ${SECRET}`]);
+});
+
+test('a peer that refuses the callback URL and the context id is asked without them', async () => {
+  const intercept = on('SendMessage', ({ req, res, next }) => {
+    const { message, configuration } = req.body.params;
+    if (!message.contextId && !configuration.taskPushNotificationConfig) return next();
+    res.json({ jsonrpc: '2.0', id: req.body.id, error: { code: -32602, message: 'No.' } });
+  });
+  const peer = await sdkAgent(done, { push: true, intercept });
+  const hirer = await openHirer({ peer });
+  expect([(await hirer.hire('peer')).output, peer.turns.length, hirer.callbacks]).toEqual(['Done.', 1, []]);
+});
+
+test('when the answer to a send is lost, the task is found by its context and not started again', async () => {
+  const peer = await sdkAgent(done, { intercept: losingAnswer() });
+  const hirer = await openHirer({ peer });
+  expect([(await hirer.hire('peer')).output, peer.turns.length]).toEqual(['Done.', 1]);
+  expect(callsOf(peer, 'ListTasks')).toHaveLength(1);
+});
+
+test('a peer that cannot list gets the same message again', async () => {
+  const lose = losingAnswer();
+  const cannotList = on('ListTasks', ({ res }) => res.sendStatus(501));
+  const peer = await sdkAgent(done, {
+    intercept: (req, res, next) => cannotList(req, res, () => lose(req, res, next)),
+  });
+  const hirer = await openHirer({ peer });
+  expect((await hirer.hire('peer')).output).toBe('Done.');
+  const [first, second] = callsOf(peer, 'SendMessage').map(({ body }) => body.params.message);
+  expect(second).toEqual(first);
+});
+
+test('a cancel finds a task whose id was never heard, and starts none where there is none', async () => {
+  const held = [];
+  const started = await sdkAgent(works, { intercept: losingAnswer((res) => held.push(res)) });
+  const unaware = await sdkAgent(works, { intercept: on('SendMessage', ({ res }) => held.push(res)) });
+  const hirer = await openHirer({ started, unaware });
+  const runs = [hirer.hire('started'), hirer.hire('unaware')];
+  await expect.poll(() => held.length).toBe(2);
+  await Promise.all([hirer.runtime.cancel('started'), hirer.runtime.cancel('unaware'), ...runs]);
+  await Promise.all([hirer.reach('started', 'cancelled'), hirer.reach('unaware', 'cancelled')]);
+  for (const res of held) res.destroy();
+
+  await expect.poll(() => started.cancelled).toEqual([started.turns[0].taskId]);
+  await expect.poll(() => callsOf(unaware, 'ListTasks').length).toBeGreaterThan(1);
+  expect([started, unaware].map((peer) => callsOf(peer, 'SendMessage').length)).toEqual([1, 1]);
+});
