@@ -55,7 +55,7 @@ test('a callback that never comes is made up for by a poll', async () => {
   release();
   await hirer.reach('peer', 'accepted');
   peer.turns[0].complete([{ text: 'Done.' }]);
-  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 11_000, shouldAdvanceTime: true });
+  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 600_000, shouldAdvanceTime: true });
   onTestFinished(() => void vi.useRealTimers());
   expect([(await run).output, hirer.callbacks]).toEqual(['Done.', []]);
 });

@@ -1,9 +1,13 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { initial } from '../../aggregates/delegation/state.ts';
+import { createPeers } from '../../gateways/a2a-client/peers.ts';
+import { createOutbound } from '../../gateways/outbound/outbound.ts';
 import { listener } from '../harness/listener.ts';
 import { openHirer } from './hirer.ts';
 import { callsOf, sdkAgent, works } from './sdk-agent.ts';
 
 const SECRET = 'the-token-that-the-peer-expects';
+const DEADLINE_MS = 600_000;
 const CREDENTIALS = { A2A_AUTH_CREDENTIALS_JSON: JSON.stringify({ peer: SECRET }) };
 
 const done = (turn) => turn.complete([{ text: 'Done.' }]);
@@ -47,7 +51,7 @@ test('a peer that hangs, answers garbage or sends too much fails only its own de
   };
   const peers = { good: await sdkAgent(done) };
   for (const [name, [options]] of Object.entries(cases)) peers[name] = await sdkAgent(works, options);
-  peers.hangs.node = { timeout_ms: 50, deadline_ms: 1500 };
+  peers.hangs.node = { timeout_ms: 50, deadline_ms: DEADLINE_MS };
   peers.lures.remote = { credential: 'peer' };
   const hirer = await openHirer(peers, {
     ...CREDENTIALS,
@@ -55,8 +59,14 @@ test('a peer that hangs, answers garbage or sends too much fails only its own de
     LIMIT_TOOL_RESULT_BYTES: '10000',
   });
 
-  const [good, ...runs] = await Promise.all(Object.keys(peers).map((name) => hirer.hire(name)));
-  expect(good.output).toBe('Done.');
+  const hanging = hirer.hire('hangs');
+  expect((await hirer.hire('good')).output).toBe('Done.');
+  await expect.poll(() => peers.hangs.requests.length).toBeGreaterThan(2);
+  const others = Object.keys(cases).filter((name) => name !== 'hangs');
+  const runs = await Promise.all(others.map((name) => hirer.hire(name)));
+  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + DEADLINE_MS, shouldAdvanceTime: true });
+  onTestFinished(() => void vi.useRealTimers());
+  runs.push(await hanging);
   for (const run of runs)
     expect([run.status, run.error.message], run.id).toEqual(['failed', expect.stringMatching(cases[run.id][1])]);
   expect(elsewhere.requests).toEqual([]);
@@ -79,13 +89,20 @@ test('a task that was accepted outlasts a bad moment, but not a peer that has fo
   expect(lost.error.message).toMatch(/does not know the task/);
 });
 
-test('a peer that keeps failing is left alone, whoever delegates to it', async () => {
-  const peer = await sdkAgent(done, { intercept: (_req, res) => res.sendStatus(500) });
-  peer.node = { deadline_ms: 1500 };
-  const hirer = await openHirer({ peer }, { CIRCUIT_FAILURE_THRESHOLD: '1', CIRCUIT_OPEN_TIMEOUT_SECONDS: '600' });
-  const runs = await Promise.all([hirer.hire('peer', 'Go.', {}), hirer.hire('peer', 'Go.', {})]);
-  for (const { error } of runs) expect(error.message).toMatch(/keeps failing/);
-  expect(peer.requests).toHaveLength(1);
+test('a peer that keeps failing is left alone, and its neighbour on the same server is not', async () => {
+  const peer = await listener((_request, res) => res.writeHead(500).end());
+  const settings = { allow: [], timeoutMs: 60_000, maxBytes: 1000, breaker: { failures: 1, openMs: 1, maxTargets: 9 } };
+  const outbound = createOutbound(settings, { clock: { monotonicMs: () => 0 }, timers: { after: () => () => {} } });
+  onTestFinished(() => outbound.close());
+  const peers = createPeers({ outbound, hideSecrets: (text) => text });
+  function send(path) {
+    const route = { endpoint: { address: peer.url + path, authType: 'none', vetted: true } };
+    return peers.exchange({ ...initial, request: { ...initial.request, route } }, 'send', new AbortController().signal);
+  }
+  expect([await send('/one'), await send('/one'), await send('/other')]).toMatchObject(
+    [/HTTP 500/, /keeps failing/, /HTTP 500/].map((why) => ({ error: expect.stringMatching(why), lasting: false })),
+  );
+  expect(peer.requests).toHaveLength(2);
 });
 
 test('a bearer token goes with each call but not for the card, and is hidden if the peer repeats it', async () => {
