@@ -159,3 +159,16 @@ test('a cancel finds a task whose id was never heard, and starts none where ther
   await expect.poll(() => callsOf(unaware, 'ListTasks').length).toBeGreaterThan(1);
   expect([started, unaware].map((peer) => callsOf(peer, 'SendMessage').length)).toEqual([1, 1]);
 });
+
+test('an answer that the peer refuses is asked for again, with the reason', async () => {
+  const intercept = on('SendMessage', ({ req, res, next, count }) =>
+    count === 2
+      ? res.json({ jsonrpc: '2.0', id: req.body.id, error: { code: -32602, message: 'No such city.' } })
+      : next(),
+  );
+  const act = (turn) => (turn.text === 'Oslo' ? done(turn) : turn.status('INPUT_REQUIRED', 'Where to?'));
+  const hirer = await openHirer({ peer: await sdkAgent(act, { intercept }) });
+  const again = await hirer.answer(await hirer.hire('peer'), 'Olso');
+  expect(again.interrupts).toMatchObject([{ message: expect.stringMatching(/Where to\?\n.*not taken.*No such city/) }]);
+  expect((await hirer.answer(again, 'Oslo')).output).toBe('Done.');
+});

@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { z } from 'zod';
 import { createLoopback, LOCAL_BASE } from '../../gateways/a2a-client/loopback.ts';
 import { answer, Client } from '../agui/client.ts';
-import { open, serve, token } from '../harness/server.ts';
+import { serve, token } from '../harness/server.ts';
 import { hiring, openHirer } from './hirer.ts';
 
 const SECRET = '0123456789abcdef0123456789abcdef';
@@ -42,16 +42,6 @@ test("a child's approval is answered in the parent's stream after a restart, and
   expect(await after.runtime.get('parent')).toMatchObject({ status: 'success', output: 'Paid.' });
   const { delegations } = (await after.api('GET', '/api/runs/parent/trace', { token: ada })).body.data;
   expect(paid).toEqual([{ cents: 900, by: 'ada', runId: delegations[0].a2a_task_id }]);
-});
-
-test('an answer that the child refuses is asked for again, with the reason', async () => {
-  const { paid, office } = createPayer();
-  const { runtime } = await open(office);
-  const reply = ({ id, interrupts }, payload) => runtime.resume(id, [answer(interrupts[0], payload)]);
-  const again = await reply(await runtime.run('hire_payer', 'Pay.'), { approved: true, input: { cents: 'many' } });
-  expect(again.interrupts).toMatchObject([{ message: expect.stringMatching(/was not taken.*cents/) }]);
-  expect((await reply(again, { approved: true, input: { cents: 5 } })).output).toBe('Paid.');
-  expect(paid).toMatchObject([{ cents: 5 }]);
 });
 
 test('another refold is called with signatures, acts for the person, and calls back signed', async () => {
