@@ -34,6 +34,7 @@ export const DEFAULT_LIMITS = {
   pushConfigs: 10,
   pushAttempts: 100,
   pushTimeoutMs: 10_000,
+  hookTimeoutMs: 30_000,
   runsPerWorker: 256,
   queuedPerThread: 16,
   liveBufferBytes: 4 * MIB,

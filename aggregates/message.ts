@@ -42,6 +42,8 @@ export type AssistantMessage = {
   parts: AssistantPart[];
   /** True when a client supplied it as earlier history, and no model of this runtime wrote it. */
   imported?: true;
+  /** True when it tells how a deferred call ended. No model wrote it. */
+  isOutcome?: true;
 };
 
 export type ToolMessage = { id: string; role: 'tool'; callId: string; name: string; content: string; failed: boolean };

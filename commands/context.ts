@@ -13,12 +13,13 @@ import {
   initial as newDelegation,
 } from '../aggregates/delegation/state.ts';
 import type { Limits } from '../aggregates/limits.ts';
-import type { Result } from '../aggregates/refusal.ts';
+import { ok, type Result } from '../aggregates/refusal.ts';
 import type { OuterCommand } from '../aggregates/run/commands.ts';
 import { decideAndFold as decideRun } from '../aggregates/run/decide.ts';
 import { isMarker as isRunMarker } from '../aggregates/run/erasure.ts';
 import type { RunEvent } from '../aggregates/run/events.ts';
 import { evolve as evolveRun } from '../aggregates/run/evolve.ts';
+import { hooksAfter } from '../aggregates/run/hooks.ts';
 import { initial as newRun, type Run } from '../aggregates/run/state.ts';
 import { decide as decideThread } from '../aggregates/thread/decide.ts';
 import { isMarker as isThreadMarker } from '../aggregates/thread/erasure.ts';
@@ -87,7 +88,11 @@ export function createContext(ports: Ports, limits: Limits): Context {
         const { definitionChecksum } =
           run.status === 'new' && command.type === 'CreateRun' ? command.origin : run.origin;
         const definition = definitionChecksum ? definitions.of(definitionChecksum) : NO_DEFINITION;
-        return decideRun(run, { ...command, at, definition });
+        const decided = decideRun(run, { ...command, at, definition });
+        if (!decided.ok) return decided;
+        const { state, events } = decided.value;
+        const owed = hooksAfter(decided.value, ports.catalog.hooksFor?.(state.origin) ?? [], at);
+        return owed.length === 0 ? decided : ok({ events: [...events, ...owed], state: owed.reduce(evolveRun, state) });
       },
       traceOf: (run, command) => (command.type === 'AliasRun' ? command.traceId : run.origin.traceId),
       prepare: async ({ origin }) => origin.definitionChecksum && definitions.fetch(origin.definitionChecksum),

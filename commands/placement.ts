@@ -1,6 +1,7 @@
 import { type InputMessage, isConversation } from '../aggregates/input.ts';
 import type { Json } from '../aggregates/json.ts';
 import { invalid, ok, type Result, refused } from '../aggregates/refusal.ts';
+import { lastOfTurns } from '../aggregates/thread/deferred.ts';
 import { merge, type Placement } from '../aggregates/thread/merge.ts';
 import type { Thread } from '../aggregates/thread/state.ts';
 import type { Context } from './context.ts';
@@ -39,5 +40,5 @@ export async function branchPoint(
   if (!turn) {
     return refused('PARENT_RUN_THREAD_MISMATCH', `parentRunId: ${parentRunId} is not a run of this thread.`);
   }
-  return ok(turn.status === 'ended' && turn.head !== thread.head ? turn.head : null);
+  return ok(turn.status === 'ended' && turn.head !== (lastOfTurns(thread)?.sequence ?? 0) ? turn.head : null);
 }

@@ -2,6 +2,8 @@ import type { RouteEndpoint } from '../aggregates/agent/route.ts';
 import type { Definition } from '../aggregates/definition/definition.ts';
 import type { Json, JsonObject } from '../aggregates/json.ts';
 import type { FieldProblem, Result } from '../aggregates/refusal.ts';
+import type { Origin } from '../aggregates/run/events.ts';
+import type { HookName } from '../aggregates/run/hooks.ts';
 import type { NewEvent, StoredEvent } from '../aggregates/stored-event.ts';
 import type { Trigger } from '../aggregates/trigger/trigger.ts';
 
@@ -83,6 +85,8 @@ export interface Catalog {
   compile(agentCode: string, source: JsonObject): Result<CatalogEntry>;
   /** What starts the app's flows by themselves, in the order of their names. */
   triggers(): readonly Trigger[];
+  /** The app's hooks, if the run is the app's. */
+  hooksFor?(origin: Origin): readonly HookName[];
   /** What today's schema finds wrong with a tool's input. Empty also when this process lacks the tool. */
   checkToolInput(agentCode: string, toolName: string, input: Json): Promise<FieldProblem[]>;
   /** Whether a run could use the model that its caller asks for. */

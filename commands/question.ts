@@ -1,8 +1,9 @@
 import { type InputMessage, openingMessages } from '../aggregates/input.ts';
 import type { Message } from '../aggregates/message.ts';
 import type { Run } from '../aggregates/run/state.ts';
+import { lastOfTurns } from '../aggregates/thread/deferred.ts';
 import { gistOf, type Merge } from '../aggregates/thread/merge.ts';
-import { entryAt, lineBackFrom, type Thread } from '../aggregates/thread/state.ts';
+import { lineBackFrom, type Thread } from '../aggregates/thread/state.ts';
 import type { Context } from './context.ts';
 
 function questionOf(run: Run, thread: Thread): Message | undefined {
@@ -29,7 +30,7 @@ export async function retriesFailure(
   history: readonly InputMessage[],
   merged: Merge,
 ): Promise<boolean> {
-  const last = entryAt(thread, thread.head);
+  const last = lastOfTurns(thread);
   if (!last || merged.fresh.length > 0 || thread.holder !== null) return false;
   const run = await runs.load(last.runId);
   return run.outcome?.status === 'failed' && endsWithQuestionOf(run, thread, history);

@@ -56,7 +56,7 @@ type Keyed = {
 export const TRACE_ID_LENGTH = 24;
 
 /** The ids that keys, messages, events and ticks stand for. No client may choose one, or it could take another's key first. */
-const KEYED_ID = /^(idem-|event-|tick-|a2a_)[0-9a-f]{48}$/;
+const KEYED_ID = /^(idem-|call-|event-|tick-|a2a_)[0-9a-f]{48}$/;
 
 const keyReused = refused(
   'IDEMPOTENCY_KEY_REUSED',

@@ -5,9 +5,11 @@ import { ok, type Result } from '../aggregates/refusal.ts';
 import type { Run } from '../aggregates/run/state.ts';
 import { summariesOf } from '../aggregates/run/summaries.ts';
 import { transcriptOf } from '../aggregates/run/transcript.ts';
+import { pendingCallsOf } from '../aggregates/thread/deferred.ts';
 import { due } from '../aggregates/thread/due.ts';
 import type { Thread } from '../aggregates/thread/state.ts';
 import type { Context, TracedThreadCommand } from './context.ts';
+import { handOverCalls, settleCall } from './deferred-calls.ts';
 import { holderOf } from './find.ts';
 import { eraseRunsOf, purgeThread } from './purge.ts';
 
@@ -54,6 +56,7 @@ async function requestTurn(context: Context, run: Run): Promise<Result<Run>> {
           threadVersion: turn.version,
           head: turn.head,
           unknownCalls: thread.unknownCalls,
+          pendingCalls: pendingCallsOf(thread),
           state: thread.sharedState,
         }
       : { type: 'AwaitTurn' },
@@ -70,7 +73,11 @@ export function takeTurn(context: Context, run: Run): Promise<Result<Run>> {
 }
 
 /** Gives the thread the turn's messages and its turn back, and only then ends the run. */
-export async function closeTurn({ runs, threads }: Context, run: Run): Promise<void> {
+export async function closeTurn(context: Context, run: Run): Promise<void> {
+  if (run.turn === 'aside') return settleCall(context, run);
+  // Whoever is told that a call is pending can count on its approval being open.
+  await handOverCalls(context, run);
+  const { runs, threads } = context;
   const from = sender(run);
   const held = run.turn === 'held';
   const before = await threads.load(from.threadId);

@@ -16,6 +16,7 @@ import type { Thread } from '../aggregates/thread/state.ts';
 import { memoized } from './memoized.ts';
 import { summaryRequest } from './memory/compaction.ts';
 import { historyOf } from './memory/history.ts';
+import { asNotice } from './memory/quoting.ts';
 import { remember } from './memory/remember.ts';
 import { asSeen } from './memory/size.ts';
 
@@ -96,7 +97,7 @@ export function modelRequestOf(run: Run, definition: Definition, step: Step, thr
   }));
   return {
     system: systemOf(run, loop, config),
-    messages: [...history, ...sofar].map((message) => asSeen(message, config.toolResultSeenBytes)),
+    messages: [...history.map(asNotice), ...sofar].map((message) => asSeen(message, config.toolResultSeenBytes)),
     tools: isAgent ? [...own, ...(run.client.tools ?? [])] : own,
     outputSchema: config.outputSchema,
   };

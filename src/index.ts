@@ -15,6 +15,7 @@ export {
 } from './authoring/agent.ts';
 export { flow } from './authoring/flow/flow.ts';
 export type { Flow, SomeFlow } from './authoring/flow/signature.ts';
+export type { Hooks } from './authoring/hooks.ts';
 export type { AuditRecord } from './authoring/mcp-options.ts';
 export type { Memory } from './authoring/memory.ts';
 export { type Remote, remote } from './authoring/remote.ts';

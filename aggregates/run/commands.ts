@@ -5,7 +5,8 @@ import type { ClientInput } from '../input.ts';
 import type { Json, JsonObject } from '../json.ts';
 import type { AssistantPart } from '../message.ts';
 import type { Owner, Principal } from '../principal.ts';
-import type { UnknownCalls } from '../thread/events.ts';
+import type { PendingCalls, UnknownCalls } from '../thread/events.ts';
+import type { Approval } from './deferring/hand-over.ts';
 import type {
   Failure,
   ModelCall,
@@ -38,7 +39,7 @@ export type Verdict =
     };
 
 export type StepOutcome = {
-  status: Exclude<StepEndStatus, 'refused' | 'skipped'>;
+  status: Exclude<StepEndStatus, 'refused' | 'skipped' | 'deferred'>;
   output?: Json;
   parts?: AssistantPart[];
   error?: Failure;
@@ -60,11 +61,26 @@ export type Answer = {
 export type Fenced = { workerId: string; claim: number };
 
 export type OuterCommand =
-  | { type: 'CreateRun'; origin: Origin; principal: Principal; input: Json; flowInput?: Json; client: ClientInput }
+  | {
+      type: 'CreateRun';
+      origin: Origin;
+      principal: Principal;
+      input: Json;
+      flowInput?: Json;
+      client: ClientInput;
+      approval?: Approval;
+    }
   | { type: 'AliasRun'; runId: string; aliasOf: string; owner: Owner; traceId: string }
   | { type: 'AwaitTurn' }
   | { type: 'OfferTurn' }
-  | { type: 'TakeTurn'; threadVersion: number; head: number; unknownCalls: UnknownCalls; state?: Json }
+  | {
+      type: 'TakeTurn';
+      threadVersion: number;
+      head: number;
+      unknownCalls: UnknownCalls;
+      pendingCalls?: PendingCalls;
+      state?: Json;
+    }
   /** `from` is the worker that the claimant believes to hold the run, and has judged dead. */
   | ({ type: 'ClaimRun'; from: string | null } & Fenced)
   | ({ type: 'ReleaseRun' } & Fenced)
@@ -82,6 +98,9 @@ export type OuterCommand =
       settlement?: Settlement;
     }
   | { type: 'RecordErrands'; numbers: number[] }
+  | { type: 'RecordHandOver'; runIds: string[] }
+  | { type: 'StartHook'; id: string; attempt: number; workerId: string }
+  | { type: 'EndHook'; id: string; attempt: number; delivered: boolean }
   | { type: 'ProceedRun' }
   | { type: 'EndRun' }
   | { type: 'EraseRun' }

@@ -10,6 +10,8 @@ export type RunDue = {
   proceed?: true;
   /** What it must tell its delegations. That needs no claim. */
   errands?: true;
+  /** Runs of their own for the calls that it has deferred. That needs no claim. */
+  handOver?: true;
   /** When its first wait, or a step's time, runs out. */
   expiresAt?: string;
   /** The version of its marker, while the events before that are still to be deleted. */
@@ -32,6 +34,7 @@ function dueOfItself(run: Run): RunDue | undefined {
 }
 
 export function due(run: Run): RunDue | undefined {
-  const owed = dueOfItself(run);
+  const own = dueOfItself(run);
+  const owed: RunDue | undefined = run.toHandOver.length === 0 ? own : { work: false, ...own, handOver: true };
   return run.delegating.errands.isEmpty() ? owed : { work: false, ...owed, errands: true };
 }

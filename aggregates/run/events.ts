@@ -4,10 +4,11 @@ import type { ClientInput } from '../input.ts';
 import type { Json, JsonObject } from '../json.ts';
 import type { AssistantPart, Usage } from '../message.ts';
 import type { Owner, Principal } from '../principal.ts';
-import type { UnknownCalls } from '../thread/events.ts';
+import type { PendingCalls, UnknownCalls } from '../thread/events.ts';
 import type { Placement } from '../thread/merge.ts';
 import type { Publication } from '../trigger/trigger.ts';
 import type { DelegatingEvent } from './delegating/events.ts';
+import type { HookEvent } from './hooks.ts';
 import type { PlanStep } from './plan.ts';
 
 export type EndStatus = 'success' | 'failed' | 'cancelled';
@@ -23,8 +24,9 @@ export type StepKind = NodeType | 'model' | 'iteration' | 'delegation' | 'questi
 /**
  * `refused`: a guard stopped it, and it never ran. `unknown`: it ran, and nobody knows whether it took effect.
  * `skipped`: no edge led to it, or it was a question that the person passed over.
+ * `deferred`: it needs someone else's approval, and goes on in a run of its own.
  */
-export type StepEndStatus = EndStatus | 'refused' | 'unknown' | 'skipped';
+export type StepEndStatus = EndStatus | 'refused' | 'unknown' | 'skipped' | 'deferred';
 
 export type { ErrorCode, Failure };
 
@@ -62,6 +64,8 @@ export type Origin = {
   placement?: Placement;
   onBusy?: BusyPolicy;
   parentRunId?: string;
+  /** Of a deferred call: its step in the parent, and an equal call there whose outcome nobody knows, if any. */
+  deferredFrom?: { path: string; unknownCalls: UnknownCalls };
   /** Of a run that another agent asked for. The ids are those of `sentBy`, and are absent if nobody signed. */
   delegatedBy?: DelegatedBy;
   provider?: string;
@@ -188,6 +192,7 @@ export type RunEvent = { at: string } & (
       threadVersion: number;
       head: number;
       unknownCalls?: UnknownCalls;
+      pendingCalls?: PendingCalls;
       content?: { state: Json };
     }
   | { type: 'RunClaimed'; workerId: string; attempt: number }
@@ -225,6 +230,11 @@ export type RunEvent = { at: string } & (
   /** The whole plan, as the call at `path` left it. */
   | { type: 'PlanRecorded'; path: string; content: { steps: PlanStep[] } }
   | DelegatingEvent
+  /** The call at `path` is to wait for its approval as the run `runId`. Equal calls have one of the `digests`. */
+  | { type: 'CallDeferred'; path: string; runId: string; digests: string[]; content: { input: Json; message: string } }
+  /** Those runs exist. */
+  | { type: 'CallsHandedOver'; runIds: string[] }
+  | HookEvent
   | { type: 'StateMerged'; content: { changes: JsonObject } }
   | { type: 'StateReplaced'; content: { state: Json } }
   /** It is kept for the audit, and changes nothing else. */

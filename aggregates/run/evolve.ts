@@ -1,18 +1,20 @@
 import { isJsonObject, sizeOf } from '../json.ts';
 import { unknownEvent } from '../stored-event.ts';
 import { changed } from './changed.ts';
+import { deferCall } from './deferring/hand-over.ts';
 import { cancelDelegations, evolveDelegating, leaveDelegation } from './delegating/evolve.ts';
 import { erasedRun } from './erasure.ts';
 import type { EventOf, RunEvent } from './events.ts';
 import { endAttempt, endStep, endWait, openWait, recordLateOutcome, scheduleStep, startStep } from './evolve-steps.ts';
 import { closeFrame, openRoot, requestStop, takeEdges } from './frames.ts';
+import { evolveHooks } from './hooks.ts';
 import { ROOT, type Run, stepAt } from './state.ts';
 
 function create(run: Run, event: EventOf<'RunCreated'>): Run {
   const { type: _type, at, principal, content, ...origin } = event;
-  const hasThread = origin.threadId !== undefined;
+  const turn = origin.deferredFrom ? 'aside' : origin.threadId === undefined ? 'none' : 'wanted';
   return {
-    ...(hasThread ? run : openRoot(run)),
+    ...(turn === 'wanted' ? run : openRoot(run)),
     id: origin.runId,
     status: 'queued',
     origin,
@@ -22,7 +24,8 @@ function create(run: Run, event: EventOf<'RunCreated'>): Run {
     client: content.client,
     sharedState: content.client.state,
     createdAt: at,
-    turn: hasThread ? 'wanted' : 'none',
+    turn,
+    unknownCalls: origin.deferredFrom?.unknownCalls ?? run.unknownCalls,
   };
 }
 
@@ -64,6 +67,7 @@ export function evolve(before: Run, event: RunEvent): Run {
         turn: 'held',
         head: event.head,
         unknownCalls: event.unknownCalls ?? {},
+        pendingCalls: event.pendingCalls ?? run.pendingCalls,
         sharedState: event.content ? event.content.state : run.sharedState,
       };
     case 'RunClaimed':
@@ -108,6 +112,15 @@ export function evolve(before: Run, event: RunEvent): Run {
     case 'AnswerRelayed':
     case 'ErrandsDone':
       return evolveDelegating(run, event);
+    case 'CallDeferred':
+      return deferCall(run, event);
+    case 'CallsHandedOver':
+      return { ...run, toHandOver: run.toHandOver.filter(({ runId }) => !event.runIds.includes(runId)) };
+    case 'HooksAttached':
+    case 'HooksOwed':
+    case 'HookStarted':
+    case 'HookEnded':
+      return evolveHooks({ ...run, updatedAt: before.updatedAt }, event);
     case 'StateMerged':
       return {
         ...run,

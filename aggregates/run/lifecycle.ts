@@ -1,6 +1,7 @@
 import { isOwner } from '../principal.ts';
 import { ok, type Result, refused } from '../refusal.ts';
 import type { CommandOf } from './commands.ts';
+import { askApproval } from './deferring/hand-over.ts';
 import type { RunEvent } from './events.ts';
 import type { Run } from './state.ts';
 
@@ -10,10 +11,11 @@ export const idTaken = (runId: string): Result<never> =>
   refused('RUN_ALREADY_EXISTS', `The run id ${runId} is taken by another request. Choose a new one.`);
 
 export function createRun(_run: Run, command: CommandOf<'CreateRun'>): Decision {
-  const { at, origin, principal, input, flowInput, client } = command;
+  const { at, origin, principal, input, flowInput, client, definition, approval } = command;
   const { attributes, ...facts } = principal;
   return ok([
     { type: 'RunCreated', at, ...origin, principal: facts, content: { input, flowInput, client, attributes } },
+    ...(approval ? askApproval(origin.runId, definition, approval, at) : []),
   ]);
 }
 
@@ -34,12 +36,14 @@ export const awaitTurn = (run: Run, { at }: CommandOf<'AwaitTurn'>): Decision =>
 export const offerTurn = (run: Run, { at }: CommandOf<'OfferTurn'>): Decision =>
   ok(lacksTurn(run) && !run.wasOffered ? [{ type: 'TurnOffered', at }] : []);
 
-export function takeTurn(run: Run, { at, threadVersion, head, unknownCalls, state }: CommandOf<'TakeTurn'>): Decision {
+export function takeTurn(run: Run, command: CommandOf<'TakeTurn'>): Decision {
+  const { at, threadVersion, head, unknownCalls, pendingCalls = {}, state } = command;
   if (!lacksTurn(run)) return ok([]);
   // The thread's state stands in only where the client sent none.
   const content = run.sharedState === undefined && state !== undefined ? { state } : undefined;
   const inherited = Object.keys(unknownCalls).length > 0 ? unknownCalls : undefined;
-  return ok([{ type: 'TurnTaken', at, threadVersion, head, unknownCalls: inherited, content }]);
+  const pending = Object.keys(pendingCalls).length > 0 && { pendingCalls };
+  return ok([{ type: 'TurnTaken', at, threadVersion, head, unknownCalls: inherited, ...pending, content }]);
 }
 
 export function stopRun(run: Run, { at, status, error, requestedBy }: CommandOf<'StopRun'>): Decision {

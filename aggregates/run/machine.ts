@@ -3,9 +3,11 @@ import { repeat, transitionsOf } from '../machine.ts';
 import { ok, type Result, refused } from '../refusal.ts';
 import { endWaits } from './answers.ts';
 import type { CommandOf, RunCommand } from './commands.ts';
+import { recordHandOver } from './deferring/hand-over.ts';
 import { recordErrands, reportDelegation } from './delegating/reports.ts';
 import { expireRun, markErased, recordPurge, requestErasure } from './erasure.ts';
 import type { EndStatus, RunEvent, WaitingStatus } from './events.ts';
+import { endHook, startHook } from './hooks.ts';
 import {
   aliasAgain,
   aliasRun,
@@ -55,6 +57,9 @@ const created = {
   StopRun: by(stopRun),
   ReportDelegation: by(reportDelegation),
   RecordErrands: by(recordErrands),
+  RecordHandOver: by(recordHandOver),
+  StartHook: by(startHook),
+  EndHook: by(endHook),
   ProceedRun: by(proceedRun),
   ExpireRun: by<CommandOf<'ExpireRun'>>(repeat),
 };

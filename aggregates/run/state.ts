@@ -6,10 +6,11 @@ import type { Json } from '../json.ts';
 import type { Marker } from '../marker.ts';
 import type { AssistantPart, Usage } from '../message.ts';
 import type { Principal } from '../principal.ts';
-import type { UnknownCalls } from '../thread/events.ts';
+import type { PendingCalls, UnknownCalls } from '../thread/events.ts';
 import { type Delegating, NOT_DELEGATING } from './delegating/state.ts';
 import type {
   EndStatus,
+  EventOf,
   Failure,
   ModelCall,
   Origin,
@@ -25,6 +26,7 @@ import type {
   WaitingStatus,
   WaitReason,
 } from './events.ts';
+import type { Delivery, HookName } from './hooks.ts';
 import type { PlanStep } from './plan.ts';
 
 export const RUN_STATUSES = [
@@ -177,8 +179,8 @@ export type Run = Readonly<{
   startedAt?: string;
   endedAt?: string;
   updatedAt: string;
-  /** A run with no thread needs no turn. */
-  turn: 'none' | 'wanted' | 'awaited' | 'held';
+  /** A run with no thread needs no turn. A deferred call runs `aside`: it only gives its thread the outcome. */
+  turn: 'none' | 'aside' | 'wanted' | 'awaited' | 'held';
   /** Its thread has called it up. Nothing takes that back, so word that it must wait is stale from then on. */
   wasOffered: boolean;
   /** The last message of the history that the run answers. */
@@ -213,6 +215,12 @@ export type Run = Readonly<{
   sharedState: Json | undefined;
   plan?: PlanStep[];
   unknownCalls: UnknownCalls;
+  pendingCalls: PendingCalls;
+  /** Deferred calls that may not have their own runs yet. */
+  toHandOver: readonly EventOf<'CallDeferred'>[];
+  hooks: readonly HookName[];
+  /** The calls of hooks that it owes. */
+  deliveries: PersistentMap<string, Delivery>;
   usage: Usage;
   stop?: Outcome & { error: Failure };
   outcome?: Outcome;
@@ -267,6 +275,10 @@ export const initial: Run = {
   sharedState: undefined,
   plan: undefined,
   unknownCalls: {},
+  pendingCalls: {},
+  toHandOver: [],
+  hooks: [],
+  deliveries: PersistentMap(),
   usage: {},
   aliasOf: undefined,
   startedAt: undefined,

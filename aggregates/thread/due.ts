@@ -10,9 +10,9 @@ export type ThreadDue =
   /** The events before its marker are to be deleted. */
   | { type: 'purge'; before: number };
 
-function liveRunsFirst({ holder, queue, turns }: Thread): string[] {
+function liveRunsFirst({ holder, queue, turns, deferred }: Thread): string[] {
   const queued = queue.map(({ runId }) => runId);
-  return [...new Set([...(holder === null ? [] : [holder]), ...queued, ...turns.keys()])];
+  return [...new Set([...(holder === null ? [] : [holder]), ...queued, ...deferred.keys(), ...turns.keys()])];
 }
 
 export function due(thread: Thread): ThreadDue | undefined {

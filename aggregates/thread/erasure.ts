@@ -27,7 +27,11 @@ export const eraseThread = (thread: Thread, { at, requestedBy }: EraseThread): D
   tombstone(thread, at, requestedBy);
 
 export const expireThread = (thread: Thread, { at, before }: ExpireThread): Decision =>
-  thread.queue.length === 0 && thread.lastEventAt < before ? tombstone(thread, at) : ok([]);
+  thread.queue.length === 0 &&
+  thread.deferred.every(({ outcome }) => outcome !== undefined) &&
+  thread.lastEventAt < before
+    ? tombstone(thread, at)
+    : ok([]);
 
 export const markErased = ({ remains, version }: Thread, { at, unfinishedRuns }: MarkErased): Decision =>
   ok(remains ? [{ type: 'ThreadErased', at, version: version + 1, remains, unfinishedRuns }] : []);

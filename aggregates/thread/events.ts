@@ -5,6 +5,9 @@ import type { Owner } from '../principal.ts';
 /** Calls whose outcome nobody knows: the digest of the tool and its input, and the idempotency key it ran with. */
 export type UnknownCalls = Record<string, string>;
 
+/** Calls that wait for someone else's approval: the digest of the tool and its input, and the run that holds it. */
+export type PendingCalls = Record<string, string>;
+
 /** Messages are numbered from 1 in the order they were recorded, across branches. 0 is the start of the thread. */
 export type Addition = {
   runId: string;
@@ -35,6 +38,10 @@ export type ThreadEvent = { at: string } & (
   | ({ type: 'TurnEnded'; unknownCalls?: UnknownCalls; content: { messages: Message[]; state?: Json } } & Addition)
   | { type: 'SummaryRecorded'; runId: string; through: number; content: { text: string } }
   | { type: 'TurnWithdrawn'; runId: string }
+  | { type: 'CallDeferred'; runId: string; digests: string[] }
+  /** `doubts` take the place of what the thread has in `unknownCalls` for that call, once the outcome joins. */
+  | { type: 'CallSettled'; runId: string; doubts: UnknownCalls; content: { message: Message } }
+  | ({ type: 'OutcomeJoined'; content: { messages: Message[] } } & Addition)
   /** The tombstone. */
   | { type: 'ThreadErasureRequested'; remains: Remains }
   /** The marker. It names its own version, because the events before it are deleted. */

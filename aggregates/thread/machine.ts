@@ -5,6 +5,7 @@ import { repeat, transitionsOf } from '../machine.ts';
 import type { Message } from '../message.ts';
 import { isOwner, type Owner } from '../principal.ts';
 import { ok, type Result, refused } from '../refusal.ts';
+import { type DeferCall, deferCall, joinOutcomes, type SettleCall, settleCall } from './deferred.ts';
 import { type ErasureCommand, eraseThread, expireThread, markErased, recordPurge } from './erasure.ts';
 import type { Summary, ThreadEvent, UnknownCalls } from './events.ts';
 import { countRepeated, type Placement } from './merge.ts';
@@ -28,7 +29,7 @@ export type EndTurn = FromRun & {
   unknownCalls?: UnknownCalls;
 };
 
-export type ThreadCommand = RequestTurn | EndTurn | ErasureCommand;
+export type ThreadCommand = RequestTurn | EndTurn | DeferCall | SettleCall | ErasureCommand;
 
 type Decision = Result<ThreadEvent[]>;
 
@@ -93,6 +94,7 @@ function end(thread: Thread, { at, runId, messages, summaries = [], state, unkno
       ({ through, text }): ThreadEvent => ({ type: 'SummaryRecorded', at, runId, through, content: { text } }),
     ),
     { type: 'TurnEnded', at, runId, ...place, unknownCalls, content: { messages, state } },
+    ...joinOutcomes(thread, at, messages.length),
   ]);
 }
 
@@ -109,6 +111,8 @@ const when = <Guard extends string, Transition>(guard: Guard, [transition]: Tran
   guard,
   target,
 });
+
+const deferring = { DeferCall: by(deferCall), SettleCall: by(settleCall) };
 
 /** Nothing joins a thread after its tombstone, and a turn that ends then has nothing to give back. */
 const closed = {
@@ -141,6 +145,7 @@ export const machine = setup({
     },
     free: {
       on: {
+        ...deferring,
         RequestTurn: [
           when('isStranger', by<RequestTurn>(foreign)),
           when('isOvertaken', by(overtaken)),
@@ -158,6 +163,7 @@ export const machine = setup({
     },
     busy: {
       on: {
+        ...deferring,
         RequestTurn: [when('isStranger', by<RequestTurn>(foreign)), when('isOvertaken', by(overtaken)), ...by(queue)],
         EndTurn: [when('isStranger', by<EndTurn>(foreign)), when('holdsTurn', by(end), 'free'), ...by(withdraw)],
         EraseThread: by(eraseThread, 'erasing'),

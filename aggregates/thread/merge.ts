@@ -1,6 +1,7 @@
 import { type InputMessage, plainText } from '../input.ts';
 import { type Message, textOf } from '../message.ts';
 import { ok, type Result, refused } from '../refusal.ts';
+import { lastOfTurns } from './deferred.ts';
 import { type Entry, entryAt, lineBackFrom, type Thread } from './state.ts';
 
 /** Where a run's input joins its thread. */
@@ -154,8 +155,9 @@ function readAsWindow(thread: Thread, sent: readonly InputMessage[], fromStart: 
   const atEnd = overlaps(lastQuestions(thread, earlier.length), earlier).at(-1) ?? 0;
   const fromEnd = { cursor: thread.head, fresh: users.slice(atEnd) };
   if (fromStart.fresh.length === users.length - earlier.length) {
-    const [lastSent, lastRecorded] = [sent.findLast((said) => !isUser(said)), entryAt(thread, thread.head)?.message];
-    const endsAlike = lastSent && lastRecorded && gistOf(lastSent) === gistOf(lastRecorded);
+    const lastSent = sent.findLast((said) => !isUser(said));
+    const lastRecorded = [entryAt(thread, thread.head), lastOfTurns(thread)];
+    const endsAlike = lastSent && lastRecorded.some((entry) => entry && gistOf(lastSent) === gistOf(entry.message));
     return atEnd === earlier.length && endsAlike ? fromEnd : fromStart;
   }
   if (atEnd === earlier.length) return fromEnd;

@@ -1,4 +1,4 @@
-import { List, Map as PersistentMap, Set as PersistentSet } from 'immutable';
+import { List, OrderedMap, Map as PersistentMap, Set as PersistentSet } from 'immutable';
 import type { Json } from '../json.ts';
 import type { Marker } from '../marker.ts';
 import { callsOf, type Message } from '../message.ts';
@@ -12,6 +12,9 @@ export type Turn =
   | { status: 'queued' | 'withdrawn' }
   /** `head` is the turn's last message so far, and `version` the thread's when the turn was granted. */
   | { status: 'granted' | 'ended'; version: number; head: number };
+
+/** A call that went on in a run of its own. An edit may leave its outcome behind, which then joins the new line too. */
+export type Deferred = { digests: string[]; outcome?: Message; doubts?: UnknownCalls; isOnLine: boolean };
 
 /** The collections are persistent, so that folding an event never copies the history. */
 export type Thread = Readonly<{
@@ -39,6 +42,8 @@ export type Thread = Readonly<{
   turns: PersistentMap<string, Turn>;
   sharedState: Json | undefined;
   unknownCalls: UnknownCalls;
+  /** By that run's id, oldest first. */
+  deferred: OrderedMap<string, Deferred>;
   remains?: Remains;
   marker?: Marker;
   /** Runs that were still stopping when the marker was written. */
@@ -65,6 +70,7 @@ export const initial: Thread = {
   turns: PersistentMap(),
   sharedState: undefined,
   unknownCalls: {},
+  deferred: OrderedMap(),
   unfinishedRuns: [],
 };
 
@@ -92,6 +98,22 @@ function add(thread: Thread, event: Parameters<typeof entriesAdded>[0]): Thread 
   return { ...thread, entries, sequencesById, children, callIds, head, updatedAt: event.at };
 }
 
+function deferredOnBranch(thread: Thread, from: number): Thread['deferred'] {
+  if (from === thread.head || thread.deferred.isEmpty()) return thread.deferred;
+  const onLine = new Set(lineTo(thread, from).map(({ runId }) => runId));
+  return thread.deferred.map((call, runId) => ({ ...call, isOnLine: onLine.has(runId) }));
+}
+
+function join(thread: Thread, event: Extract<ThreadEvent, { type: 'OutcomeJoined' }>): Thread {
+  const { doubts, ...call } = thread.deferred.get(event.runId) ?? { digests: [] as string[] };
+  const others = Object.entries(thread.unknownCalls).filter(([digest]) => !doubts || !call.digests.includes(digest));
+  return {
+    ...add(thread, event),
+    deferred: thread.deferred.set(event.runId, { ...call, isOnLine: true }),
+    unknownCalls: { ...Object.fromEntries(others), ...doubts },
+  };
+}
+
 export function evolve(before: Thread, event: ThreadEvent): Thread {
   const thread = { ...before, version: before.version + 1, lastEventAt: event.at };
   const queueWithout = (runId: string): Thread['queue'] => thread.queue.filter((queued) => queued.runId !== runId);
@@ -109,7 +131,8 @@ export function evolve(before: Thread, event: ThreadEvent): Thread {
     case 'TurnGranted': {
       const added = add(thread, event);
       const turns = thread.turns.set(event.runId, { status: 'granted', version: thread.version, head: added.head });
-      return { ...added, holder: event.runId, queue: queueWithout(event.runId), turns };
+      const deferred = deferredOnBranch(thread, event.parentSequence);
+      return { ...added, holder: event.runId, queue: queueWithout(event.runId), turns, deferred };
     }
     case 'TurnEnded': {
       const added = add(thread, event);
@@ -121,6 +144,14 @@ export function evolve(before: Thread, event: ThreadEvent): Thread {
         unknownCalls: event.unknownCalls ?? thread.unknownCalls,
       };
     }
+    case 'CallDeferred':
+      return { ...thread, deferred: thread.deferred.set(event.runId, { digests: event.digests, isOnLine: false }) };
+    case 'CallSettled': {
+      const settled = { outcome: event.content.message, doubts: event.doubts };
+      return { ...thread, deferred: thread.deferred.update(event.runId, (call) => call && { ...call, ...settled }) };
+    }
+    case 'OutcomeJoined':
+      return join(thread, event);
     case 'SummaryRecorded':
       return { ...thread, summaries: thread.summaries.set(event.through, event.content.text) };
     case 'TurnWithdrawn':

@@ -5,6 +5,7 @@ import { ownerOf, type Principal } from '../../aggregates/principal.ts';
 import { ok, type Result } from '../../aggregates/refusal.ts';
 import type { Answer } from '../../aggregates/run/commands.ts';
 import type { Run } from '../../aggregates/run/state.ts';
+import { lacksOutcome } from '../../aggregates/thread/deferred.ts';
 import type { Merge } from '../../aggregates/thread/merge.ts';
 import type { Thread } from '../../aggregates/thread/state.ts';
 import type { Context } from '../context.ts';
@@ -75,7 +76,7 @@ export async function start(context: Context, scene: Scene, onBusy?: BusyPolicy)
   if (!started.ok) return started;
   const { run, created } = started.value;
   // While a run is queued, its thread gains messages that the client may not see.
-  const rejoins = !created || merged.outdated || run.turn !== 'held';
+  const rejoins = !created || merged.outdated || lacksOutcome(scene.thread, messages) || run.turn !== 'held';
   return ok({ threadId, run, afterVersion: 0, rejoins, untaken: [] });
 }
 

@@ -22,7 +22,8 @@ import { Translator } from './translator.ts';
 async function historyOf({ threads }: Context, run: Run): Promise<Message[]> {
   const { threadId } = run.origin;
   if (threadId === undefined) return openingMessages(run.id, run.input);
-  return lineTo(await threads.load(threadId), run.head).map(({ message }) => message);
+  const thread = await threads.load(threadId);
+  return lineTo(thread, run.turn === 'aside' ? thread.head : run.head).map(({ message }) => message);
 }
 
 async function showIdleThread({ threads }: Context, threadId: string, held: Held): Promise<AGUIEvent[]> {

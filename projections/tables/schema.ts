@@ -160,6 +160,7 @@ export const runSteps = {
     name: name("The tool's name, or else the node's."),
     status: code<StepStatus | Attempt['status']>(
       'pending, running, waiting, success, failed, cancelled, refused (by a guard or a person), ' +
+        'deferred (to a run of its own, for approval), ' +
         'interrupted (its worker stopped), unknown (it may have taken effect) or ' +
         'skipped (no edge led to the node, or its question was passed over).',
     ),

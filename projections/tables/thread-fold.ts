@@ -26,10 +26,13 @@ function addsMessages(event: ThreadEvent): event is TurnEvent {
   switch (event.type) {
     case 'TurnGranted':
     case 'TurnEnded':
+    case 'OutcomeJoined':
       return true;
     case 'ThreadOpened':
     case 'TurnQueued':
     case 'TurnWithdrawn':
+    case 'CallDeferred':
+    case 'CallSettled':
     case 'SummaryRecorded':
     case 'ThreadErasureRequested':
     case 'ThreadErased':

@@ -3,6 +3,7 @@ import type { JsonObject } from '../../aggregates/json.ts';
 import type { Principal } from '../../aggregates/principal.ts';
 import type { LanguageModel } from '../../gateways/models/language-model.ts';
 import type { SomeFlow } from './flow/signature.ts';
+import type { Hooks } from './hooks.ts';
 import type { McpOptions } from './mcp-options.ts';
 import type { Memory } from './memory.ts';
 import type { OutputOf, Schema } from './schema.ts';
@@ -83,6 +84,8 @@ export type App<
   mcp?: McpOptions;
   /** Stands in for the default model while no provider is set up, so that the app runs without a key. */
   offlineModel?: LanguageModel;
+  /** Told at least once of each approval that is asked for, and of each run that ends. */
+  on?: Hooks;
 };
 
 export const agent = <

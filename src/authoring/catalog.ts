@@ -3,7 +3,9 @@ import { isAgent, toolsIn } from '../../aggregates/definition/graph.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../aggregates/json.ts';
 import type { Limits } from '../../aggregates/limits.ts';
 import { type FieldProblem, ok, type Result } from '../../aggregates/refusal.ts';
-import { STORED_WORKFLOWS } from '../../aggregates/run/catalog-key.ts';
+import { catalogKeyOf, STORED_WORKFLOWS } from '../../aggregates/run/catalog-key.ts';
+import type { Origin } from '../../aggregates/run/events.ts';
+import { HOOKS, type HookName } from '../../aggregates/run/hooks.ts';
 import type { Trigger } from '../../aggregates/trigger/trigger.ts';
 import type { Catalog, CatalogEntry, ModelChoice, RemoteEntry } from '../../commands/ports.ts';
 import type { LanguageModel } from '../../gateways/models/language-model.ts';
@@ -11,6 +13,7 @@ import { type Providers, parseModelName, type ResolvedModel } from '../../gatewa
 import { SetupError } from '../setup-error.ts';
 import type { App } from './agent.ts';
 import { type CompiledAgent, compileApp, compileChatAgent, compileListedServices } from './compile.ts';
+import type { Hooks } from './hooks.ts';
 import { compileRemotes } from './remote.ts';
 import { parseWith } from './schema.ts';
 import { StoredWorkflows } from './stored-workflows.ts';
@@ -46,6 +49,8 @@ export class AppCatalog implements Catalog {
   /** Every agent whose runs a worker takes: the app's, and the built-in ones. */
   readonly runnable: ReadonlyMap<string, CompiledAgent>;
   readonly remotes: ReadonlyMap<string, RemoteEntry>;
+  readonly on: Hooks;
+  readonly hooks: readonly HookName[];
   private readonly stored: StoredWorkflows;
   private readonly compiledTriggers: readonly Trigger[];
 
@@ -55,6 +60,8 @@ export class AppCatalog implements Catalog {
     limits: Limits,
   ) {
     this.agents = compileApp(app, limits);
+    this.on = app.on ?? {};
+    this.hooks = HOOKS.filter((hook) => this.on[hook]);
     this.remotes = compileRemotes(app, this.agents);
     this.compiledTriggers = triggersOf(this.agents.values());
     const chat = compileChatAgent(limits);
@@ -78,6 +85,10 @@ export class AppCatalog implements Catalog {
 
   published(): CompiledAgent[] {
     return [...this.agents.values()];
+  }
+
+  hooksFor(origin: Origin): readonly HookName[] {
+    return this.runnable.has(catalogKeyOf(origin)) ? this.hooks : [];
   }
 
   triggers(): readonly Trigger[] {

@@ -118,6 +118,7 @@ export const AppOptions = z
     flows: z.array(z.unknown()).optional(),
     services: z.array(z.unknown()).optional(),
     offlineModel: model.optional(),
+    on: z.strictObject({ approvalRequested: callback.optional(), runEnded: callback.optional() }).optional(),
     mcp: z
       .strictObject({
         hide: z.array(z.string()).optional(),

@@ -1,6 +1,7 @@
 import { streamName } from '../../aggregates/identifiers.ts';
 import type { RunDue } from '../../aggregates/run/due.ts';
 import type { Run } from '../../aggregates/run/state.ts';
+import { handOverCalls } from '../../commands/deferred-calls.ts';
 import { doErrands } from '../../commands/delegations/errands.ts';
 import { purgeRun } from '../../commands/purge.ts';
 import { closeTurn, serveThread, takeTurn } from '../../commands/turns.ts';
@@ -31,6 +32,8 @@ export class Chores {
     if (owed?.turn === 'take') this.work.do(`take ${run.id}`, async () => void (await takeTurn(context, run)));
     if (owed?.purgeBefore !== undefined) this.work.do(`purge ${run.id}`, () => purgeRun(context, run));
     if (owed?.errands) this.work.do(`errands ${run.id}`, () => doErrands(context, run));
+    if (owed?.handOver)
+      this.work.do(`hand over ${run.id}`, async () => handOverCalls(context, await context.runs.load(run.id)));
     if (owed?.proceed) this.work.do(`proceed ${run.id}`, () => this.proceed(run.id));
     // The thread may have come free just before the run began to wait for it.
     if (run.turn === 'awaited' && !run.outcome && run.origin.threadId !== undefined)

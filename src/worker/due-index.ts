@@ -11,6 +11,7 @@ import { StoreUnavailable } from '../../commands/ports.ts';
 import { missedGrant } from '../../commands/turns.ts';
 import type { EventLog, Tip } from '../../projections/ports.ts';
 import type { Coordination, DueEntry } from './coordination.ts';
+import { hookEntriesNamed, hookEntriesOf } from './due-hooks.ts';
 import { webhooksAfter } from './due-webhooks.ts';
 
 const PAGE_EVENTS = 3000;
@@ -65,6 +66,9 @@ export class DueIndex {
         const entry = await this.entryAfter(last);
         if (entry) due.push(entry);
         else settled.push(last.stream);
+        const hooks = await this.hooksAfter(last);
+        if (hooks) due.push(...hooks.due);
+        if (hooks) settled.push(...hooks.settled);
       }
       for (const { stream, dueAt } of await webhooksAfter(this.context, tips)) {
         if (dueAt) due.push({ stream, dueAtMs: Date.parse(dueAt), agentCode: null, claimedBy: null });
@@ -95,6 +99,20 @@ export class DueIndex {
     return event !== undefined && event.position > position;
   }
 
+  /** A run that ends while it owes a hook says so in a further event, so one that ends last is never read. */
+  private async hooksAfter({ stream, version, type }: Tip): Promise<ReturnType<typeof hookEntriesOf> | undefined> {
+    const runId = idInStream('run', stream);
+    if (runId === undefined) return undefined;
+    if (type === 'RunPurged') return { due: [], settled: hookEntriesNamed(runId) };
+    if (SETTLING.includes(type)) return undefined;
+    try {
+      return hookEntriesOf(await this.context.runs.loadAtLeast(runId, version));
+    } catch (error) {
+      if (error instanceof StoreUnavailable) throw error;
+      return undefined;
+    }
+  }
+
   /** The state that is used may be ahead of the page. That is safe, because its later events are still to be read. */
   private async entryAfter({ stream, version, type, atMs }: Tip): Promise<DueEntry | undefined> {
     if (SETTLING.includes(type)) return undefined;
@@ -118,7 +136,7 @@ export class DueIndex {
       const owed = run && dueOfRun(run);
       if (!run || !owed) return undefined;
       if (owed.work) return { ...forAnyone, agentCode: catalogKeyOf(run.origin), claimedBy: run.workerId };
-      return owed.expiresAt === undefined || owed.errands
+      return owed.expiresAt === undefined || owed.errands || owed.handOver
         ? forAnyone
         : { ...forAnyone, dueAtMs: Date.parse(owed.expiresAt) };
     } catch (error) {

@@ -11,8 +11,10 @@ import type { EventLog } from '../../projections/ports.ts';
 import { Chores } from './chores.ts';
 import type { Coordination } from './coordination.ts';
 import { Delegator } from './delegations/delegator.ts';
+import { codeOfHook, runIdInHookEntry } from './due-hooks.ts';
 import { DueIndex } from './due-index.ts';
 import { Execution, type Host } from './execution.ts';
+import { HookCaller } from './hook-caller.ts';
 import { Lease } from './lease.ts';
 import { Pusher } from './pusher.ts';
 import { isSuspect, Quarantine } from './quarantine.ts';
@@ -43,6 +45,7 @@ export class Worker {
   private readonly chores: Chores;
   private readonly delegator: Delegator;
   private readonly pusher: Pusher;
+  private readonly hooks: HookCaller;
   /** Of a worker that is limited to some runs: the delegations that they made, and the local children of those. */
   private readonly adopted = { delegations: new Set<string>(), runs: new Set<string>() };
   private readonly quarantine: Quarantine;
@@ -79,8 +82,15 @@ export class Worker {
       mayTakeFrom: (workerId) => this.mayTakeFrom(workerId),
       willAsk: (delegation) => this.adopt(delegation),
     });
-    const mayTakeFrom = (workerId: string): boolean => this.mayTakeFrom(workerId);
+    const mayTakeFrom = (workerId: string | null): boolean => this.mayTakeFrom(workerId);
     this.pusher = new Pusher({ surroundings, lease: this.lease, stopped, mayTakeFrom });
+    this.hooks = new HookCaller({
+      surroundings,
+      lease: this.lease,
+      draining: this.draining.signal,
+      stopped,
+      mayTakeFrom,
+    });
     this.quarantine = new Quarantine(clock, options.leaseMs);
     const ended = ({ runId }: Execution): void => this.forget(runId);
     this.host = { surroundings, lease: this.lease, startedAt: clock.now(), stopped, saw, ended };
@@ -122,12 +132,13 @@ export class Worker {
       drained
         .then(() => this.chores.finish())
         .then(() => this.pusher.finish())
+        .then(() => this.hooks.finish())
         .then(() => this.delegator.finish()),
     );
     this.stopped.abort();
     this.chores.cancelAlarms();
     this.delegator.cancelAlarms();
-    await Promise.all([...this.loops, this.pusher.finish(), this.delegator.finishRequests()]);
+    await Promise.all([...this.loops, this.hooks.finish(), this.pusher.finish(), this.delegator.finishRequests()]);
     const results = await Promise.allSettled([
       ...executions.map((execution) => execution.release()),
       this.lease.leave(),
@@ -151,6 +162,7 @@ export class Worker {
     const owed = due(run);
     this.chores.forRun(run, owed);
     this.pusher.consider(run);
+    this.hooks.consider(run);
     if (this.options.onlyRuns) for (const id of run.delegating.open.keys()) this.adopted.delegations.add(id);
     if (!owed?.work || !this.wants(run)) return;
     if (isSuspect(run)) this.claim(run);
@@ -232,6 +244,7 @@ export class Worker {
     await index.catchUp(signal);
     for await (const { stream, agentCode, claimedBy } of index.entries([
       ...this.surroundings.catalog.runnable.keys(),
+      ...this.surroundings.catalog.hooks.map(codeOfHook),
     ])) {
       if (signal.aborted) return;
       const threadId = idInStream('thread', stream);
@@ -239,6 +252,8 @@ export class Worker {
       const delegationId = idInStream('delegation', stream);
       const pushedRunId = idInStream('webhooks', stream);
       if (pushedRunId !== undefined) await this.pusher.lookAt(pushedRunId);
+      const hookedRunId = runIdInHookEntry(stream);
+      if (hookedRunId !== undefined) await this.chores.lookAt(hookedRunId);
       if (threadId !== undefined) this.chores.forThread(threadId);
       if (delegationId !== undefined && this.mayTakeFrom(claimedBy)) await this.delegator.lookAt(delegationId);
       if (runId === undefined || this.executions.has(runId) || !this.mayTakeFrom(claimedBy)) continue;

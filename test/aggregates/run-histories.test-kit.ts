@@ -107,6 +107,8 @@ function proceed(driven, pick) {
   const owed = due(driven.run);
   const interrupts = driven.waits.filter(needsPerson);
   if (owed?.purgeBefore) driven.send({ type: 'RecordPurge' });
+  else if (owed?.handOver)
+    driven.send({ type: 'RecordHandOver', runIds: driven.run.toHandOver.map(({ runId }) => runId) });
   else if (owed?.turn) driven.send(owed.turn === 'take' ? takeTurn : { type: 'EndRun' });
   else if (owed?.expiresAt && Date.parse(owed.expiresAt) <= driven.nowMs) driven.pass(0);
   else if (owed?.work) work(driven, pick);

@@ -80,17 +80,21 @@ test('after a kill -9 in a plain tool, chat asks what happened and show tells th
   expect((await refold(['show', id])).stdout).toMatch(/call +shop.slow.*takeover.*done by dev.*12 tokens in, 3 out/s);
 });
 
-test('beside dev, chat waits for an approver and shows the rest of the run', async () => {
+test('beside dev, chat goes on while a call waits for an approver', async () => {
   const { launch, listening, refold } = project({ 'app.ts': WORKSHOP, '.env': 'JWT_SECRET=for-this-test' });
   const { api } = await listening(['dev', 'app.ts']);
-  const chat = launch(['chat', 'app.ts']);
+  const chat = launch(['chat', 'app.ts', '--thread', 't']);
   chat.type('wire');
-  await chat.prints('Only another user with the scope boss');
+  await chat.prints('pending_approval');
+  chat.type('hello');
+  await chat.prints('Heard hello');
   const token = (await refold(['token', 'grace', '--scope', 'boss'])).stdout.trim();
   const [{ run_id, interrupt_id }] = (await api('GET', '/api/approvals', { token })).body.data;
   const resume = [{ interruptId: interrupt_id, status: 'resolved', payload: { approved: true } }];
   await api('POST', `/api/runs/${run_id}/resume`, { token, body: { resume } });
-  await chat.prints('clerk> Got wired\nyou> ');
+  await expect
+    .poll(async () => (await api('GET', '/api/threads/t/messages')).text, { timeout: 10_000 })
+    .toContain('Result: wired');
   expect((await chat.kill('SIGINT')).code).toBe(0);
 });
 

@@ -8,8 +8,15 @@ import { ISOLATED, scratchFolder } from '../harness/server.ts';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
 const project = mkdtempSync(join(tmpdir(), 'refold-project-'));
-const examples = ['docs/agents.md', 'docs/flows.md', 'docs/memory.md', 'docs/plans.md', 'docs/delegation.md'].flatMap(
-  (page) => [...readFileSync(join(root, page), 'utf8').matchAll(/^```ts\r?\n(.*?)^```/gms)].map(([, code]) => code),
+const examples = [
+  'docs/agents.md',
+  'docs/approvals.md',
+  'docs/flows.md',
+  'docs/memory.md',
+  'docs/plans.md',
+  'docs/delegation.md',
+].flatMap((page) =>
+  [...readFileSync(join(root, page), 'utf8').matchAll(/^```ts\r?\n(.*?)^```/gms)].map(([, code]) => code),
 );
 /** Shorter than every timer that a program could be left waiting for. */
 const EXIT_WITHIN_MS = 45_000;

@@ -4,6 +4,7 @@ import { isJsonObject, type Json } from '../../json.ts';
 import { missingScopes } from '../../principal.ts';
 import { builtInOf } from '../built-ins/index.ts';
 import type { Verdict } from '../commands.ts';
+import { defer, repeatOfPending } from '../deferring/defer.ts';
 import { callDigest, idempotencyKeyOf } from '../derived-ids.ts';
 import type { Failure, RunEvent } from '../events.ts';
 import { nodeAt, toolOf } from '../nodes.ts';
@@ -99,17 +100,22 @@ export function guardCall(
   const passed = verdict.ruling === 'refuse' ? undefined : verdict;
   const final = call.checked ? step.input : passed?.input === undefined ? call.proposed : passed.input;
   const parsed = call.checked || isDeepStrictEqual(final, call.proposed) ? undefined : final;
+  const asks = !call.approved && step.attempt === 0 && (verdict.ruling === 'ask' || tool?.approval === 'always');
+  const message = passed?.reason ?? `Allow ${step.name}?`;
+  const request = { tool, input: final ?? null, message };
+  const deferred = repeatOfPending(run, step, call, request.input, at) ?? (asks && defer(run, step, call, request, at));
+  if (deferred) return deferred;
   const hasDoubts = Object.keys(run.unknownCalls).length > 0;
   if (hasDoubts && !call.cleared && step.attempt === 0 && callDigest(step.name, final) in run.unknownCalls) {
     return [askAboutOutcome(review, at, `The outcome of an earlier, equal call of ${step.name} is unknown.`, parsed)];
   }
-  if (!call.approved && step.attempt === 0 && (verdict.ruling === 'ask' || tool?.approval === 'always')) {
+  if (asks) {
     return [
       waitOpened(run, step, at, {
         reason: 'tool_call',
         approverScope: tool?.approverScope,
         expiresAt: deadline(at, tool?.approvalTimeoutMs),
-        content: { message: passed?.reason ?? `Allow ${step.name}?`, input: parsed },
+        content: { message, input: parsed },
       }),
     ];
   }

@@ -35,6 +35,7 @@ function stepEnding(step: Step): Told | undefined {
     : nameOf(step);
   const afterTries = tries ? ` after ${tries} tries` : '';
   if (error) return [status, `${subject}${afterTries}: ${error.message} (${error.code})`];
+  if (status === 'deferred') return [status, callText(name, output)];
   if (step.call) return ['result', `${callText(name, output)}${afterTries}`];
   return ['model', [subject, textOf(parts)].filter(Boolean).join(': ')];
 }
