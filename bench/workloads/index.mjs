@@ -3,6 +3,7 @@ import { delegation } from './delegation.mjs';
 import { chain10, chain10Alone, fanout16 } from './flows.mjs';
 import { lists } from './lists.mjs';
 import { map, mapApproval, mapLlm } from './map.mjs';
+import { mcp } from './mcp.mjs';
 import { rebuild } from './rebuild.mjs';
 import { thread, threadWindow } from './thread.mjs';
 import { waiting } from './waiting.mjs';
@@ -22,6 +23,7 @@ export const WORKLOADS = {
   'thread-window': threadWindow,
   delegation,
   waiting,
+  mcp,
   appends,
   rebuild,
   lists,
