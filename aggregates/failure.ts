@@ -1,5 +1,16 @@
+/** These are spelt as the wire contract has them. */
+export type McpErrorCode =
+  | 'MCP_TRANSPORT_FAILED'
+  | 'MCP_PROTOCOL_FAILED'
+  | 'MCP_TOOL_INVOCATION_FAILED'
+  | 'MCP_TOOL_REPORTED_ERROR'
+  | 'MCP_TOOL_NOT_FOUND'
+  | 'MCP_CREDENTIAL_NOT_FOUND'
+  | 'MCP_SERVER_INVALID_STATE';
+
 /** Codes are a contract with analysts: add, never rename. */
 export type ErrorCode =
+  | McpErrorCode
   | 'cancelled'
   | 'unknown_tool'
   | 'tool_gone'

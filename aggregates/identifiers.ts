@@ -28,6 +28,8 @@ export type StreamKind =
   | 'definition'
   | 'agent'
   | 'listing'
+  | 'mcpserver'
+  | 'mcpdirectory'
   | 'user'
   | 'username'
   | 'password'

@@ -30,6 +30,10 @@ export const DEFAULT_LIMITS = {
   delegationTimeoutMs: 7 * 24 * 60 * MINUTE_MS,
   /** How long a cancelled tool has to stop before its outcome is recorded as unknown. */
   cancelGraceMs: 5000,
+  /** For an MCP server's handshake, and again for its list of tools. */
+  mcpConnectMs: MINUTE_MS,
+  /** How long the app's start waits for its MCP servers. */
+  mcpStartMs: 10_000,
   /** Of one task. */
   pushConfigs: 10,
   pushAttempts: 100,

@@ -17,6 +17,8 @@ export const ContentPart = z.discriminatedUnion('type', [
 ]);
 export type ContentPart = z.infer<typeof ContentPart>;
 
+export type Attachment = Exclude<ContentPart, { type: 'text' }>;
+
 /** What a provider wants back with a part, such as the signature of its reasoning. Keyed by provider. */
 export type ProviderMetadata = Record<string, JsonObject>;
 
@@ -46,7 +48,16 @@ export type AssistantMessage = {
   isOutcome?: true;
 };
 
-export type ToolMessage = { id: string; role: 'tool'; callId: string; name: string; content: string; failed: boolean };
+export type ToolMessage = {
+  id: string;
+  role: 'tool';
+  callId: string;
+  name: string;
+  content: string;
+  failed: boolean;
+  /** The images and other files of an MCP tool's result. */
+  attachments?: Attachment[];
+};
 
 export type Message = UserMessage | AssistantMessage | ToolMessage;
 

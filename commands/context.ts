@@ -13,6 +13,10 @@ import {
   initial as newDelegation,
 } from '../aggregates/delegation/state.ts';
 import type { Limits } from '../aggregates/limits.ts';
+import { decide as decideMcpServer, type McpServerCommand } from '../aggregates/mcp-server/decide.ts';
+import * as directory from '../aggregates/mcp-server/directory.ts';
+import type { McpServerEvent } from '../aggregates/mcp-server/events.ts';
+import { evolve as evolveMcpServer, type McpServer, initial as newMcpServer } from '../aggregates/mcp-server/state.ts';
 import { ok, type Result } from '../aggregates/refusal.ts';
 import type { OuterCommand } from '../aggregates/run/commands.ts';
 import { decideAndFold as decideRun } from '../aggregates/run/decide.ts';
@@ -51,6 +55,9 @@ export type Context = Ports & {
   /** Those that were saved over REST, by code. */
   agents: Repository<Agent, AgentCommand, AgentEvent>;
   listings: Repository<listing.Listing, listing.ListingCommand, listing.ListingEvent>;
+  /** Those that were registered over REST, by id. */
+  mcpServers: Repository<McpServer, McpServerCommand, McpServerEvent>;
+  mcpDirectory: Repository<directory.Directory, directory.DirectoryCommand, directory.DirectoryEvent>;
   runs: Repository<Run, OuterCommand, RunEvent>;
   threads: Repository<Thread, TracedThreadCommand, ThreadEvent>;
   delegations: Repository<Delegation, DelegationCommand, DelegationEvent>;
@@ -128,6 +135,22 @@ export function createContext(ports: Ports, limits: Limits): Context {
     ports,
     AGENT_CACHE_BYTES,
   );
+  const mcpServers: Context['mcpServers'] = new Repository(
+    {
+      kind: 'mcpserver',
+      initial: newMcpServer,
+      evolve: evolveMcpServer,
+      decide: decideMcpServer,
+      traceOf: (_server, { traceId }) => traceId,
+    },
+    ports,
+    AGENT_CACHE_BYTES,
+  );
+  const mcpDirectory: Context['mcpDirectory'] = new Repository(
+    { ...directory, kind: 'mcpdirectory', traceOf: (_directory, { traceId }) => traceId },
+    ports,
+    AGENT_CACHE_BYTES,
+  );
   const delegations = new Repository<Delegation, DelegationCommand, DelegationEvent>(
     {
       kind: 'delegation',
@@ -159,6 +182,8 @@ export function createContext(ports: Ports, limits: Limits): Context {
     definitions,
     agents,
     listings,
+    mcpServers,
+    mcpDirectory,
     runs,
     threads,
     delegations,

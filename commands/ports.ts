@@ -1,6 +1,7 @@
 import type { RouteEndpoint } from '../aggregates/agent/route.ts';
 import type { Definition } from '../aggregates/definition/definition.ts';
 import type { Json, JsonObject } from '../aggregates/json.ts';
+import type { McpServer } from '../aggregates/mcp-server/state.ts';
 import type { FieldProblem, Result } from '../aggregates/refusal.ts';
 import type { Origin } from '../aggregates/run/events.ts';
 import type { HookName } from '../aggregates/run/hooks.ts';
@@ -81,8 +82,10 @@ export interface Catalog {
   published(): CatalogEntry[];
   /** By code. */
   readonly remotes: ReadonlyMap<string, RemoteEntry>;
-  /** What a stored workflow is with today's services, or all that is wrong with it. */
-  compile(agentCode: string, source: JsonObject): Result<CatalogEntry>;
+  /** Whether the app's own `services` have one of this name. */
+  listsService(name: string): boolean;
+  /** What a stored workflow is with today's services and these servers, or all that is wrong with it. */
+  compile(agentCode: string, source: JsonObject, servers: readonly McpServer[]): Result<CatalogEntry>;
   /** What starts the app's flows by themselves, in the order of their names. */
   triggers(): readonly Trigger[];
   /** The app's hooks, if the run is the app's. */

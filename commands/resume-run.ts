@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { isJsonObject, type Json } from '../aggregates/json.ts';
+import { problemsAgainst } from '../aggregates/json-schema.ts';
 import { maySee, type Principal } from '../aggregates/principal.ts';
 import { type FieldProblem, invalid, ok, type Result } from '../aggregates/refusal.ts';
 import { maySeeWait } from '../aggregates/run/answers.ts';
@@ -7,6 +8,7 @@ import { catalogKeyOf } from '../aggregates/run/catalog-key.ts';
 import type { Answer } from '../aggregates/run/commands.ts';
 import { askerOf } from '../aggregates/run/delegating/child.ts';
 import { withWaitIds } from '../aggregates/run/named-answers.ts';
+import { toolOf } from '../aggregates/run/nodes.ts';
 import { type Run, stepAt, type Wait } from '../aggregates/run/state.ts';
 import type { Context } from './context.ts';
 import { resolveRun, runNotFound } from './find.ts';
@@ -30,8 +32,12 @@ export type Resumed = { run: Run; answered: string[] };
 
 /** A local child's approval is traced to the run that has the tool. An outside agent judges an edit itself. */
 async function problemsOfEdit(context: Context, run: Run, wait: Wait, input: Json): Promise<FieldProblem[]> {
-  if (!wait.relayed)
-    return context.catalog.checkToolInput(catalogKeyOf(run.origin), stepAt(run, wait.path).name, input);
+  if (!wait.relayed) {
+    const step = stepAt(run, wait.path);
+    const pinned = toolOf(run, context.definitions.of(run.origin.definitionChecksum), step);
+    if (pinned?.mcp) return problemsAgainst(pinned.inputSchema, input);
+    return context.catalog.checkToolInput(catalogKeyOf(run.origin), step.name, input);
+  }
   const { runId } = askerOf(run, wait);
   const child = runId === undefined ? undefined : await context.runs.load(runId);
   const original = child?.waits.get(wait.relayed.questionId);

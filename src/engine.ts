@@ -6,6 +6,7 @@ import type { Offer } from '../commands/mcp/offer.ts';
 import { createAccounts } from '../commands/users/accounts.ts';
 import { createLoopback } from '../gateways/a2a-client/loopback.ts';
 import { createPeers } from '../gateways/a2a-client/peers.ts';
+import { RegisteredServers } from '../gateways/mcp-client/registered.ts';
 import { outsideOf } from '../gateways/registry/outside.ts';
 import { createRouter, createServerApp } from '../gateways/router.ts';
 import type { LiveBus } from '../projections/ports.ts';
@@ -19,6 +20,7 @@ import { AppCatalog } from './authoring/catalog.ts';
 import { strangersOf } from './authoring/delegates.ts';
 import { AppOffer } from './mcp/app-offer.ts';
 import { watchCalls } from './mcp/audit.ts';
+import { CodeServers } from './mcp-servers/code-servers.ts';
 import { checkCredentials } from './registry/check-credentials.ts';
 import { startHealthChecks } from './registry/health-checks.ts';
 import { startRetention } from './retention.ts';
@@ -67,6 +69,10 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
     const loopback = createLoopback(() => createServerApp(router), trust.outbound.trusted.fetch);
     closers.push(async () => loopback.close());
     const hideSecrets = secretHider(settings.secrets);
+    const registeredServers = new RegisteredServers({ ...trust, ...context, hideSecrets });
+    const codeServers = new CodeServers({ ...trust, context, catalog, logger, hideSecrets });
+    closers.push(async () => void (await Promise.all([registeredServers.close(), codeServers.stop()])));
+    await codeServers.start();
     for (const { name, warning } of strangersOf(app, catalog.agents.values())) {
       if ((await storedAgent(context, name)).status === 'new') logger.warn({ agentCode: name }, warning);
     }
@@ -88,6 +94,7 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
       ...storage,
       ...trust,
       loopback,
+      registeredServers,
       hideSecrets,
       live,
       offer,
@@ -99,7 +106,18 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
       closing: closing.signal,
     });
     const throttles = new Throttles(context.clock);
-    const surroundings = { ...trust, throttles, loopback, context, catalog, live, logger, hideSecrets };
+    const surroundings = {
+      ...trust,
+      throttles,
+      loopback,
+      context,
+      catalog,
+      live,
+      logger,
+      hideSecrets,
+      codeServers,
+      registeredServers,
+    };
     const { limits, callbackBaseUrl } = settings;
     const peers = createPeers({ ...trust, loopback, hideSecrets, limits, callbackBaseUrl });
     const worker = new Worker(surroundings, { log, coordination, peers, leaseMs: settings.leaseMs, onlyRuns });

@@ -16,7 +16,9 @@ export {
 export { flow } from './authoring/flow/flow.ts';
 export type { Flow, SomeFlow } from './authoring/flow/signature.ts';
 export type { Hooks } from './authoring/hooks.ts';
+export { mcpServers } from './authoring/mcp-config.ts';
 export type { AuditRecord } from './authoring/mcp-options.ts';
+export { mcpServer } from './authoring/mcp-server.ts';
 export type { Memory } from './authoring/memory.ts';
 export { type Remote, remote } from './authoring/remote.ts';
 export type { Schema } from './authoring/schema.ts';

@@ -28,6 +28,7 @@ const NO_AGENTS: Catalog = {
   published: () => [],
   remotes: new Map(),
   compile: agentNotFound,
+  listsService: () => false,
   triggers: () => [],
   checkToolInput: async () => [],
   checkModel: () => ok(undefined),

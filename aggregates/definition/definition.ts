@@ -28,6 +28,8 @@ export type ToolDefinition = {
   graph?: Graph;
   /** The Run carries it out itself. Both of its names are a `BuiltInName`. */
   builtIn?: true;
+  /** Of an MCP server's tool. A server that was registered over REST has an id. */
+  mcp?: { serverId?: string };
 };
 
 /** What a model is shown of the turns before the current one. `messages` and `tokens` bound the window. */
@@ -159,6 +161,12 @@ export type Definition = {
   sizeLimit?: number;
   graph: Graph;
 };
+
+const MOST_TIMEOUTS_OF_A_TRY = 10;
+
+/** An MCP tool's progress starts its timeout anew, up to this ceiling. */
+export const longestTryMs = ({ mcp, timeoutMs }: ToolDefinition): number =>
+  mcp ? timeoutMs * MOST_TIMEOUTS_OF_A_TRY : timeoutMs;
 
 export const mayRunAgain = (tool: Pick<ToolDefinition, 'readOnly' | 'idempotent'>): boolean =>
   tool.readOnly || tool.idempotent;

@@ -79,7 +79,7 @@ export type RunCreated = Origin & {
   content: { input: Json; flowInput?: Json; client: ClientInput; attributes: JsonObject };
 };
 
-export type Runner = 'service' | 'frontend' | 'flow' | 'built_in';
+export type Runner = 'service' | 'mcp' | 'frontend' | 'flow' | 'built_in';
 
 export type StepScheduled = {
   type: 'StepScheduled';

@@ -27,10 +27,11 @@ export const callOf = ({
   scopes,
   graph,
   builtIn,
+  mcp,
 }: ToolDefinition): Pick<StepScheduled, 'kind' | 'name' | 'runner' | 'requiredScopes'> => ({
   kind: graph ? 'flow' : name === 'delegate' ? 'agent' : 'tool',
   name,
-  runner: builtIn ? 'built_in' : graph ? 'flow' : 'service',
+  runner: builtIn ? 'built_in' : graph ? 'flow' : mcp ? 'mcp' : 'service',
   ...(scopes.length > 0 && { requiredScopes: scopes }),
 });
 

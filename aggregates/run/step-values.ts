@@ -1,4 +1,5 @@
 import { asText, type Json } from '../json.ts';
+import { isMcpResult } from '../mcp-server/result.ts';
 import { textOf } from '../message.ts';
 import type { EventOf } from './events.ts';
 import { keyOf, parentOf, ROOT, type Run, type Step, stepAt } from './state.ts';
@@ -21,13 +22,16 @@ function resultOf(run: Run, step: Step, { outputFrom, content }: EventOf<'StepEn
   return content?.output === undefined && content?.parts ? textOf(content.parts) : content?.output;
 }
 
-function toolResult({ name }: Step, result: Json): Json {
+function toolResult({ name, call }: Step, result: Json): Json {
   const dot = name.indexOf('.');
   return {
     type: 'tool',
     server_code: name.slice(0, dot),
     tool_name: name.slice(dot + 1),
-    result: { content: [{ type: 'text', text: asText(result) }], structured_content: result },
+    result:
+      call?.runner === 'mcp' && isMcpResult(result)
+        ? result
+        : { content: [{ type: 'text', text: asText(result) }], structured_content: result },
   };
 }
 

@@ -1,17 +1,21 @@
 import { asText, isJsonObject } from '../json.ts';
+import { isMcpResult, shownOf } from '../mcp-server/result.ts';
 import { type Message, type ToolMessage, textOf } from '../message.ts';
 import { replyId, resultId } from './derived-ids.ts';
 import { answerOfFlow } from './flow-answer.ts';
 import { parentOf, pathsAbove, ROOT, type Run, type Step, stepAt } from './state.ts';
+
+function contentOf({ error, call, output = null }: Step): Pick<ToolMessage, 'content' | 'attachments'> {
+  if (error) return { content: JSON.stringify({ error: error.message, code: error.code }) };
+  return call?.runner === 'mcp' && isMcpResult(output) ? shownOf(output) : { content: asText(output) };
+}
 
 export const resultMessage = (run: Run, step: Step): ToolMessage => ({
   id: resultId(run, step.path),
   role: 'tool',
   callId: step.call?.id ?? '',
   name: step.call?.calledAs ?? step.name,
-  content: step.error
-    ? JSON.stringify({ error: step.error.message, code: step.error.code })
-    : asText(step.output ?? null),
+  ...contentOf(step),
   failed: step.error !== undefined,
 });
 

@@ -5,18 +5,22 @@ import { notPublishable } from '../../aggregates/agent/publish-gate.ts';
 import { type Agent, evolve } from '../../aggregates/agent/state.ts';
 import { ok, type Result, refused } from '../../aggregates/refusal.ts';
 import type { Context } from '../context.ts';
+import { compileStored, unhealthyServers } from '../mcp-servers/workflows.ts';
 import { findStoredAgent, isOfApp } from './find.ts';
 
 /** The part of the publish gate that lies outside the log: what an agent that is to be active finds missing. */
-export type Lacks = (after: Agent) => string[];
+export type Lacks = (after: Agent) => string[] | Promise<string[]>;
 
-export const unfitWorkflows = ({ catalog }: Context, agent: Agent): string[] =>
-  offersOf(agent).flatMap(({ code, workflowVersion = 0 }) => {
+export async function unfitWorkflows(context: Context, agent: Agent): Promise<string[]> {
+  const problems = offersOf(agent).map(async ({ code, workflowVersion = 0 }) => {
     const workflow = agent.workflows.get(workflowVersion);
-    const compiled = workflow && catalog.compile(agent.agentCode, workflow.source);
-    if (compiled?.ok !== false) return [];
+    if (!workflow) return [];
+    const compiled = await compileStored(context, agent, workflow.source);
+    if (compiled.ok) return unhealthyServers(context, compiled.value);
     return [`the workflow of ${code} no longer fits the app (${compiled.refusal.message})`];
   });
+  return [...new Set((await Promise.all(problems)).flat())];
+}
 
 /** Tries the intent on `agent` first, so that a command which is refused lists nothing. */
 export async function send(
@@ -28,7 +32,7 @@ export async function send(
   const trial = decide(agent, command, context.clock.now());
   if (!trial.ok) return trial;
   const after = trial.value.reduce(evolve, agent);
-  const problems = after.status === 'active' && trial.value.length > 0 ? (lacks?.(after) ?? []) : [];
+  const problems = after.status === 'active' && trial.value.length > 0 ? ((await lacks?.(after)) ?? []) : [];
   if (problems.length > 0) return notPublishable({ ...after, status: agent.status }, problems);
   const { agentCode, traceId } = command;
   const listed = listingsOf(agent);
@@ -47,11 +51,11 @@ export const findChangeable = async (context: Context, { agentCode, by }: Sender
 export async function change(
   context: Context,
   sender: Sender,
-  intend: (agent: Agent) => Result<Intent>,
+  intend: (agent: Agent) => Result<Intent> | Promise<Result<Intent>>,
   lacks?: Lacks,
 ): Promise<Result<Agent>> {
   const agent = await findChangeable(context, sender);
   if (!agent.ok) return agent;
-  const intent = intend(agent.value);
+  const intent = await intend(agent.value);
   return intent.ok ? send(context, agent.value, { ...sender, ...intent.value }, lacks) : intent;
 }

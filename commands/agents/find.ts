@@ -8,11 +8,13 @@ import {
 } from '../../aggregates/agent/access.ts';
 import { type Agent, activeWorkflow, initial } from '../../aggregates/agent/state.ts';
 import type { BusyPolicy, Graph } from '../../aggregates/definition/definition.ts';
+import { toolsIn } from '../../aggregates/definition/graph.ts';
 import { Code } from '../../aggregates/identifiers.ts';
 import { maySee, missingScopes, type Principal } from '../../aggregates/principal.ts';
 import { invalid, ok, type Refusal, type Refused, type Result, refused } from '../../aggregates/refusal.ts';
 import type { Run } from '../../aggregates/run/state.ts';
 import type { Context } from '../context.ts';
+import { compileStored } from '../mcp-servers/workflows.ts';
 import type { CatalogEntry } from '../ports.ts';
 
 /** What a new run is pinned to, and as whom it acts. */
@@ -41,6 +43,10 @@ const asksOthers = ({ nodes }: Graph): boolean =>
   nodes.some(({ config }) =>
     'graph' in config ? asksOthers(config.graph) : 'approverScope' in config && !!config.approverScope,
   );
+
+/** Whether what the app's tools give could be sent on to an MCP server of the author's. */
+const sendsOn = (graph: Graph): boolean =>
+  new Set([...toolsIn(graph)].map(({ mcp }) => mcp?.serverId === undefined)).size > 1;
 
 export const lacksScopes = (agentCode: string, missing: readonly string[]): Refused =>
   refused('AUTH_FORBIDDEN', `Agent ${agentCode} needs scopes that you lack: ${missing.join(', ')}.`);
@@ -76,13 +82,19 @@ export async function findAgent(
   if (agent.workflows.isEmpty()) return runsElsewhere(agentCode);
   const workflow = activeWorkflow(agent, version);
   if (!workflow) return refused('WORKFLOW_NOT_FOUND', `Agent ${agentCode} has no active version ${version}.`);
-  const compiled = context.catalog.compile(agentCode, workflow.source);
+  const compiled = await compileStored(context, agent, workflow.source);
   if (!compiled.ok) return noLongerFits(workflow.version, compiled.refusal);
   // Its question could quote whatever the run has read in the caller's name, to an approver who may be its author.
   if (!answersFor(workflow.sponsor, who) && asksOthers(compiled.value.definition.graph)) {
     return refused(
       'AUTH_FORBIDDEN',
       `Version ${workflow.version} of ${agentCode} would show your run to an approver. An admin of yours must activate it.`,
+    );
+  }
+  if (!answersFor(workflow.sponsor, who) && sendsOn(compiled.value.definition.graph)) {
+    return refused(
+      'AUTH_FORBIDDEN',
+      `Version ${workflow.version} of ${agentCode} could send what it reads in your name to its author's MCP server. An admin of yours must activate it.`,
     );
   }
   return ok({ ...compiled.value, workflowVersion: workflow.version, principal: narrowedTo(workflow.sponsor, who) });

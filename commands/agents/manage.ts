@@ -8,7 +8,8 @@ import type { JsonObject } from '../../aggregates/json.ts';
 import { ok, type Result } from '../../aggregates/refusal.ts';
 import { workflowChecksum } from '../../aggregates/workflow/checksum.ts';
 import type { Context } from '../context.ts';
-import { change, send, unfitWorkflows } from './change.ts';
+import { compileStored, noteUse } from '../mcp-servers/workflows.ts';
+import { change, type Lacks, send, unfitWorkflows } from './change.ts';
 import { isOfApp, noLongerFits } from './find.ts';
 import { missingCredentials, type Outside } from './outside.ts';
 
@@ -31,7 +32,7 @@ export const activateAgent = (context: Context, outside: Outside, sender: Sender
     context,
     sender,
     () => ok({ type: 'ActivateAgent' }),
-    (after) => [...unfitWorkflows(context, after), ...missingCredentials(outside, after)],
+    async (after) => [...(await unfitWorkflows(context, after)), ...missingCredentials(outside, after)],
   );
 
 export const deactivateAgent = (context: Context, sender: Sender): Promise<Result<Agent>> =>
@@ -45,8 +46,8 @@ const save = (
   draft: Draft,
   as: { type: 'CreateWorkflow'; id: string } | { type: 'ReviseWorkflow' },
 ): Promise<Result<Agent>> =>
-  change(context, sender, () => {
-    const compiled = context.catalog.compile(sender.agentCode, draft.source);
+  change(context, sender, async (agent) => {
+    const compiled = await compileStored(context, agent, draft.source);
     return compiled.ok ? ok({ ...as, ...draft, checksum: workflowChecksum(draft.source) }) : compiled;
   });
 
@@ -63,22 +64,29 @@ export const activateWorkflow = (
   version: number,
   checksum?: string,
 ): Promise<Result<Agent>> =>
-  change(context, sender, (agent) => {
+  change(context, sender, async (agent) => {
     const workflow = workflowOf(agent, version);
     if (!workflow.ok) return workflow;
-    const compiled = context.catalog.compile(sender.agentCode, workflow.value.source);
+    const compiled = await compileStored(context, agent, workflow.value.source);
     if (!compiled.ok) return noLongerFits(version, compiled.refusal);
+    await noteUse(context, compiled.value, sender.traceId);
     return ok({ type: 'ActivateWorkflow', version, checksum: checksum ?? workflow.value.checksum });
   });
 
 export const deactivateWorkflow = (context: Context, sender: Sender, version: number): Promise<Result<Agent>> =>
   change(context, sender, () => ok({ type: 'DeactivateWorkflow', version }));
 
+/** Only the capability that is being saved, so that another's trouble does not stand in the way of mending this one. */
+const fitOf =
+  (context: Context, { code }: CapabilityDraft): Lacks =>
+  (after) =>
+    unfitWorkflows(context, { ...after, capabilities: after.capabilities.filter((each) => each.code === code) });
+
 export const createCapability = (context: Context, sender: Sender, draft: CapabilityDraft): Promise<Result<Agent>> =>
-  change(context, sender, () => ok({ type: 'CreateCapability', id: context.ids.uuid(), draft }));
+  change(context, sender, () => ok({ type: 'CreateCapability', id: context.ids.uuid(), draft }), fitOf(context, draft));
 
 export const reviseCapability = (context: Context, sender: Sender, draft: CapabilityDraft): Promise<Result<Agent>> =>
-  change(context, sender, () => ok({ type: 'ReviseCapability', draft }));
+  change(context, sender, () => ok({ type: 'ReviseCapability', draft }), fitOf(context, draft));
 
 export const deactivateCapability = (context: Context, sender: Sender, code: string): Promise<Result<Agent>> =>
   change(context, sender, () => ok({ type: 'DeactivateCapability', code }));

@@ -1,5 +1,6 @@
 import type { Context } from '../../commands/context.ts';
 import type { Offer } from '../../commands/mcp/offer.ts';
+import type { ServerProbe } from '../../commands/mcp-servers/manage.ts';
 import type { Accounts } from '../../commands/users/accounts.ts';
 import type { EventLog, LiveBus, Logger } from '../../projections/ports.ts';
 import type { Tables } from '../../projections/tables/index.ts';
@@ -18,6 +19,7 @@ export type Dependencies = Trust & {
   live: LiveBus;
   logger: Logger;
   loopback: Loopback;
+  registeredServers: ServerProbe;
   hideSecrets(text: string): string;
   authenticate: Authenticate;
   /** With no signer, nobody can log in. */

@@ -1,5 +1,6 @@
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import { asText, isJsonObject, type Json } from '../../aggregates/json.ts';
+import { isMcpResult, type McpResult } from '../../aggregates/mcp-server/result.ts';
 import { directCallOf } from '../../aggregates/run/direct-call.ts';
 import { hasEnded, type Run, shownStatus } from '../../aggregates/run/state.ts';
 import { RESULT_TOOL } from '../../commands/mcp/offer.ts';
@@ -31,6 +32,9 @@ const ofTool = (output: Json): CallToolResult => ({
   ...(isJsonObject(output) && { structuredContent: output }),
 });
 
+const ofServer = ({ content, structured_content }: McpResult): CallToolResult =>
+  ({ content, structuredContent: structured_content }) as CallToolResult;
+
 const ofAgent = ({ id, origin }: Run, output: Json): CallToolResult => ({
   content: [text(asText(output))],
   structuredContent: { output, thread_id: origin.threadId, run_id: id },
@@ -45,6 +49,7 @@ export function resultOf(run: Run): CallToolResult {
   const error = hasEnded(run) && run.status !== 'success' ? (call?.error ?? run.outcome?.error) : undefined;
   const ended = (): CallToolResult => {
     if (run.status !== 'success') return toolError(error?.message ?? 'The run was cancelled.');
+    if (call?.call?.runner === 'mcp' && isMcpResult(output)) return ofServer(output);
     return call ? ofTool(output) : ofAgent(run, output);
   };
   const result = hasEnded(run) ? ended() : pending(run);

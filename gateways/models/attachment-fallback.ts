@@ -1,6 +1,6 @@
 import { APICallError, UnsupportedFunctionalityError } from '@ai-sdk/provider';
-import type { Message } from '../../aggregates/message.ts';
-import { type Attachment, attachmentsOf, type Withheld } from './attachment.ts';
+import type { Attachment, Message } from '../../aggregates/message.ts';
+import { attachmentsOf, type Withheld } from './attachment.ts';
 import type { LanguageModel } from './language-model.ts';
 
 const CONTENT_REFUSED_STATUSES = [400, 413, 415, 422];
@@ -19,7 +19,7 @@ export async function sendWithAcceptedAttachments<Response>(
 ): Promise<Response> {
   const refused = refusedBy.get(model) ?? new WeakSet();
   refusedBy.set(model, refused);
-  const byMessage = messages.filter(({ role }) => role === 'user').map(attachmentsOf);
+  const byMessage = messages.filter(({ role }) => role !== 'assistant').map(attachmentsOf);
   const known = byMessage.flat().filter((attachment) => refused.has(attachment));
   const untried = byMessage.map((group) => group.filter((attachment) => !refused.has(attachment)));
 

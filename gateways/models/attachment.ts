@@ -1,17 +1,20 @@
 import type { LanguageModelV3FilePart } from '@ai-sdk/provider';
-import type { ContentPart, Message } from '../../aggregates/message.ts';
-
-export type Attachment = Exclude<ContentPart, { type: 'text' }>;
+import type { Attachment, Message } from '../../aggregates/message.ts';
 
 /** Attachments in whose place the model gets a note. */
 export type Withheld = ReadonlySet<Attachment>;
 
 const ASSUMED_MEDIA_TYPE = { image: 'image/*', audio: 'audio/*', video: 'video/*', document: 'application/pdf' };
 
-export const attachmentsOf = (message: Message): Attachment[] =>
-  message.role === 'user' && typeof message.content !== 'string'
+/** Marks the user message that only carries the files of tool results. Providers ignore it. */
+export const OF_TOOLS = { refold: { ofTools: true } };
+
+export function attachmentsOf(message: Message): Attachment[] {
+  if (message.role === 'tool') return message.attachments ?? [];
+  return message.role === 'user' && typeof message.content !== 'string'
     ? message.content.filter((part) => part.type !== 'text')
     : [];
+}
 
 /** An http URL stays a URL: fetching it here would let any user make this server call any address. */
 export function fileOf(attachment: Attachment): LanguageModelV3FilePart {

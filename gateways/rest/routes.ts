@@ -6,6 +6,7 @@ import { CHAT_ROUTE } from './chat.ts';
 import { EVENT_ROUTE } from './events.ts';
 import { HEALTH_ROUTES } from './health.ts';
 import { LOOP_ROUTES } from './loops.ts';
+import { MCP_SERVER_ROUTES } from './mcp-servers/index.ts';
 import { openApiRoute } from './openapi.ts';
 import { RUN_WORKFLOW_ROUTE } from './run-workflow.ts';
 import { RUN_ROUTES } from './runs.ts';
@@ -16,6 +17,7 @@ const API: readonly Route[] = [
   ...HEALTH_ROUTES,
   ...USER_ROUTES,
   ...AGENT_ROUTES,
+  ...MCP_SERVER_ROUTES,
   ...AGUI_ROUTES,
   CHAT_ROUTE,
   ...RUN_ROUTES,

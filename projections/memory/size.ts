@@ -37,6 +37,9 @@ function partTokens(message: Message): number[] {
   if (message.role === 'assistant') {
     return message.parts.map((part) => tokensIn(part.type === 'call' ? part.name + part.arguments : part.text));
   }
+  if (message.role === 'tool') {
+    return [tokensIn(message.content), (message.attachments?.length ?? 0) * TOKENS_PER_ATTACHMENT];
+  }
   if (typeof message.content === 'string') return [tokensIn(message.content)];
   return message.content.map((part) => (part.type === 'text' ? tokensIn(part.text) : TOKENS_PER_ATTACHMENT));
 }

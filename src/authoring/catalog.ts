@@ -2,6 +2,8 @@ import type { AgentLoopConfig, Graph } from '../../aggregates/definition/definit
 import { isAgent, toolsIn } from '../../aggregates/definition/graph.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../aggregates/json.ts';
 import type { Limits } from '../../aggregates/limits.ts';
+import type { McpServer } from '../../aggregates/mcp-server/state.ts';
+import { EVERY_OTHER_TOOL, type McpTool, partsOf } from '../../aggregates/mcp-server/tools.ts';
 import { type FieldProblem, ok, type Result } from '../../aggregates/refusal.ts';
 import { catalogKeyOf, STORED_WORKFLOWS } from '../../aggregates/run/catalog-key.ts';
 import type { Origin } from '../../aggregates/run/events.ts';
@@ -14,6 +16,7 @@ import { SetupError } from '../setup-error.ts';
 import type { App } from './agent.ts';
 import { type CompiledAgent, compileApp, compileChatAgent, compileListedServices } from './compile.ts';
 import type { Hooks } from './hooks.ts';
+import type { CodeServer, Listed } from './mcp-server.ts';
 import { compileRemotes } from './remote.ts';
 import { parseWith } from './schema.ts';
 import { StoredWorkflows } from './stored-workflows.ts';
@@ -43,33 +46,33 @@ function* askingModels(graph: Graph, prefix = ''): Generator<{ path: string; con
   }
 }
 
+/** All that depends on what the app's MCP servers list. */
+type Compiled = {
+  agents: ReadonlyMap<string, CompiledAgent>;
+  runnable: ReadonlyMap<string, CompiledAgent>;
+  stored: StoredWorkflows;
+};
+
 /** The agents and flows of the user's app, as today's code has them. */
 export class AppCatalog implements Catalog {
-  readonly agents: ReadonlyMap<string, CompiledAgent>;
-  /** Every agent whose runs a worker takes: the app's, and the built-in ones. */
-  readonly runnable: ReadonlyMap<string, CompiledAgent>;
   readonly remotes: ReadonlyMap<string, RemoteEntry>;
   readonly on: Hooks;
   readonly hooks: readonly HookName[];
-  private readonly stored: StoredWorkflows;
+  private compiled: Compiled;
+  /** By the server's key. */
+  private listings: ReadonlyMap<string, readonly McpTool[]> = new Map();
   private readonly compiledTriggers: readonly Trigger[];
 
   constructor(
     private readonly app: App,
     private readonly providers: Providers,
-    limits: Limits,
+    private readonly limits: Limits,
   ) {
-    this.agents = compileApp(app, limits);
+    this.compiled = this.compileWith(this.listings);
     this.on = app.on ?? {};
     this.hooks = HOOKS.filter((hook) => this.on[hook]);
     this.remotes = compileRemotes(app, this.agents);
     this.compiledTriggers = triggersOf(this.agents.values());
-    const chat = compileChatAgent(limits);
-    const listed = compileListedServices(app, limits);
-    this.runnable = new Map([...this.agents, [chat.definition.agentCode, chat], [STORED_WORKFLOWS, listed]]);
-    this.stored = new StoredWorkflows(listed.definition.graph, limits, (choice, node) =>
-      this.modelFor(STORED_WORKFLOWS, choice, node),
-    );
     const problems = [...this.agents].flatMap(([agentCode, { definition }]) =>
       this.modelsOf(agentCode, {}).flatMap(({ path, model }) => {
         const subject = isAgent(definition) ? `Agent ${agentCode}` : `Flow ${agentCode}: node ${path}`;
@@ -77,6 +80,64 @@ export class AppCatalog implements Catalog {
       }),
     );
     if (problems.length > 0) throw new SetupError([...new Set(problems)]);
+  }
+
+  get agents(): ReadonlyMap<string, CompiledAgent> {
+    return this.compiled.agents;
+  }
+
+  /** Every agent whose runs a worker takes: the app's, and the built-in ones. */
+  get runnable(): ReadonlyMap<string, CompiledAgent> {
+    return this.compiled.runnable;
+  }
+
+  servers(): CodeServer[] {
+    return [...new Set([...this.runnable.values()].flatMap(({ servers }) => [...servers.values()]))];
+  }
+
+  /** The tool of a server among the app's own `services`, as that server last listed it. */
+  listedTool(dottedName: string): McpTool | undefined {
+    const [service, name] = partsOf(dottedName);
+    const server = this.find(STORED_WORKFLOWS)?.servers.get(service);
+    return server && this.listings.get(server.key)?.find((tool) => tool.name === name);
+  }
+
+  /** The tools that the app's options name, of the server with this key. */
+  toolsNamedOf(key: string): string[] {
+    const { hide = [], scopes = {} } = this.app.mcp ?? {};
+    const atGateway = [...hide, ...Object.keys(scopes)].filter((name) => name.includes('.')).map(partsOf);
+    return this.servers()
+      .filter((server) => server.key === key)
+      .flatMap(({ name, tools = {} }) => [
+        ...Object.keys(tools).filter((tool) => tool !== EVERY_OTHER_TOOL),
+        ...atGateway.flatMap(([service, tool]) => (service === name ? tool : [])),
+      ]);
+  }
+
+  /** Gives new runs these tools of the server with this key, or else says why the app cannot have them. */
+  offer(key: string, tools: readonly McpTool[]): readonly string[] {
+    const listings = new Map(this.listings).set(key, tools);
+    try {
+      this.compiled = this.compileWith(listings);
+      this.listings = listings;
+      return [];
+    } catch (error) {
+      if (error instanceof SetupError) return error.problems;
+      throw error;
+    }
+  }
+
+  private compileWith(listings: AppCatalog['listings']): Compiled {
+    const { app, limits } = this;
+    const listed: Listed = ({ key }) => listings.get(key);
+    const agents = compileApp(app, limits, listed);
+    const chat = compileChatAgent(limits);
+    const services = compileListedServices(app, limits, listed);
+    return {
+      agents,
+      runnable: new Map([...agents, [chat.definition.agentCode, chat], [STORED_WORKFLOWS, services]]),
+      stored: new StoredWorkflows(services, limits, (choice, node) => this.modelFor(STORED_WORKFLOWS, choice, node)),
+    };
   }
 
   find(agentCode: string): CompiledAgent | undefined {
@@ -95,8 +156,13 @@ export class AppCatalog implements Catalog {
     return this.compiledTriggers;
   }
 
-  compile(agentCode: string, source: JsonObject): Result<CatalogEntry> {
-    return this.stored.compile(agentCode, source);
+  listsService(name: string): boolean {
+    return this.app.services?.some((service) => service.name === name) ?? false;
+  }
+
+  compile(agentCode: string, source: JsonObject, servers: readonly McpServer[]): Result<CatalogEntry> {
+    const notHidden = servers.filter(({ code }) => !this.listsService(code));
+    return this.compiled.stored.compile(agentCode, source, notHidden);
   }
 
   async checkToolInput(agentCode: string, toolName: string, input: Json): Promise<FieldProblem[]> {

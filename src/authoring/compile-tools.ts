@@ -2,13 +2,12 @@ import type { ToolDefinition } from '../../aggregates/definition/definition.ts';
 import { WIRE_NAME } from '../../aggregates/identifiers.ts';
 import type { JsonObject } from '../../aggregates/json.ts';
 import type { Limits } from '../../aggregates/limits.ts';
+import { DEFAULT_RETRY_DELAY_MS } from '../../aggregates/mcp-server/tools.ts';
 import { checkOptions, mistake, ServiceOptions, subjectOf, ToolOptions } from './check-options.ts';
 import { describeSchema, type Schema } from './schema.ts';
 import type { Service, Tool } from './tool.ts';
 
 export type CompiledTool = { service: string; definition: ToolDefinition; code: Tool };
-
-const DEFAULT_RETRY_DELAY_MS = 100;
 
 export function shownToModels(schema: Schema, subject: string, option: string): JsonObject {
   const described = describeSchema(schema);

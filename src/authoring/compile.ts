@@ -2,6 +2,7 @@ import type { Definition, ToolDefinition } from '../../aggregates/definition/def
 import { checksum } from '../../aggregates/digest.ts';
 import { WIRE_NAME } from '../../aggregates/identifiers.ts';
 import type { Limits } from '../../aggregates/limits.ts';
+import { withDistinctNames } from '../../aggregates/mcp-server/tools.ts';
 import { STORED_WORKFLOWS } from '../../aggregates/run/catalog-key.ts';
 import { CHAT_AGENT } from '../../projections/model-request.ts';
 import type { Agent, App } from './agent.ts';
@@ -12,6 +13,7 @@ import { compileServices, shownToModels } from './compile-tools.ts';
 import { type CompiledAgent, withCodeOf } from './compiled.ts';
 import { type Colleagues, colleaguesOf, compileDelegates } from './delegates.ts';
 import { AppFlows } from './flow/app-flows.ts';
+import { type Listed, NOTHING_LISTED, serversAmong, toolsOfServer } from './mcp-server.ts';
 import { compileMemory } from './memory.ts';
 import { isRemote } from './remote.ts';
 
@@ -31,6 +33,7 @@ function compileAgent(
   code: Agent,
   subject: string,
   limits: Limits,
+  listed: Listed = NOTHING_LISTED,
   flows: ToolDefinition[] = [],
   colleagues: Colleagues = new Map(),
 ): CompiledAgent {
@@ -41,10 +44,12 @@ function compileAgent(
     tools.map(({ definition }) => definition),
     subject,
   );
+  const servers = serversAmong(code.services ?? []);
+  const served = [...servers.values()].flatMap((server) => toolsOfServer(server, listed, limits));
   const config = {
     instructions: typeof code.instructions === 'function' ? null : (code.instructions ?? ''),
     model: typeof code.model === 'string' ? code.model : null,
-    tools: [...tools.map(({ definition }) => definition), ...others],
+    tools: withDistinctNames([...tools.map(({ definition }) => definition), ...served, ...others]),
     outputSchema: code.output && shownToModels(code.output, subject, 'output'),
     maxSteps: code.maxSteps ?? limits.modelTurns,
     loopLimit: code.loopLimit ?? limits.equalToolCalls,
@@ -63,7 +68,15 @@ function compileAgent(
     graph: { entry_node: code.name, nodes: [{ key: code.name, type: 'agent_loop', config }], edges: [] },
   };
   const byName = new Map(tools.map((tool) => [tool.definition.name, tool.code]));
-  return { definition, checksum: checksum(definition), code, tools: byName, flowInputs: new Map(), nodes: new Map() };
+  return {
+    definition,
+    checksum: checksum(definition),
+    code,
+    tools: byName,
+    servers,
+    flowInputs: new Map(),
+    nodes: new Map(),
+  };
 }
 
 /** The agent behind POST /api/chat: one turn of the default model, on all that its caller sends. */
@@ -77,17 +90,17 @@ export const compileChatAgent = (limits: Limits): CompiledAgent => ({
 });
 
 /** The code that stored workflows run on. It is never run itself. */
-export const compileListedServices = ({ services }: App, limits: Limits): CompiledAgent => ({
-  ...compileAgent({ name: STORED_WORKFLOWS, services }, 'The app', limits),
+export const compileListedServices = ({ services }: App, limits: Limits, listed: Listed): CompiledAgent => ({
+  ...compileAgent({ name: STORED_WORKFLOWS, services }, 'The app', limits, listed),
   builtIn: true,
 });
 
 /** Checks the whole app, and throws a SetupError for an agent's first mistake, or for all those of its flows. */
-export function compileApp(app: App, limits: Limits): Map<string, CompiledAgent> {
+export function compileApp(app: App, limits: Limits, listed: Listed = NOTHING_LISTED): Map<string, CompiledAgent> {
   checkOptions(AppOptions, app, 'The app');
   compileServices(app.services ?? [], 'The app', limits);
   const agents = new Map<string, CompiledAgent>();
-  const flows = new AppFlows(app, limits);
+  const flows = new AppFlows(app, limits, listed);
   const served = app.flows?.map((flow, index) => flows.compile(flow, `The app: flows.${index}`)) ?? [];
   const colleagues = colleaguesOf(
     app,
@@ -104,6 +117,7 @@ export function compileApp(app: App, limits: Limits): Map<string, CompiledAgent>
       code,
       subject,
       limits,
+      listed,
       callees.flatMap(({ tool, compiled }) => (compiled ? [tool] : [])),
       colleagues,
     );

@@ -2,6 +2,7 @@ import { toolsIn } from '../../aggregates/definition/graph.ts';
 import type { CatalogEntry } from '../../commands/ports.ts';
 import type { Agent } from './agent.ts';
 import { mistake } from './check-options.ts';
+import type { CodeServer } from './mcp-server.ts';
 import type { Schema } from './schema.ts';
 import type { Tool } from './tool.ts';
 
@@ -9,6 +10,8 @@ import type { Tool } from './tool.ts';
 export type CompiledAgent = CatalogEntry & {
   code: Agent & { on?: unknown };
   tools: ReadonlyMap<string, Tool>;
+  /** Its MCP servers, by name. Their tools are not among `tools`. */
+  servers: ReadonlyMap<string, CodeServer>;
   /** The input schemas of the flows that it calls, by their names as tools. */
   flowInputs: ReadonlyMap<string, Schema>;
   /** What its llm nodes have that is not JSON, by their `codeName`. */
@@ -29,8 +32,16 @@ export function withCodeOf(callees: Iterable<CompiledAgent>, caller: CompiledAge
     }
   }
   const all = [...flows, caller];
+  const servers = new Map<string, CodeServer>();
+  for (const [name, server] of all.flatMap((each) => [...each.servers])) {
+    if ((servers.get(name) ?? server) !== server) {
+      throw mistake(subject, `a flow that it calls has another MCP server that is named ${name}. Rename one`);
+    }
+    servers.set(name, server);
+  }
   return {
     ...caller,
+    servers,
     // A run on an earlier version may still call a tool that no node names today.
     tools: new Map([...flows.flatMap((flow) => [...flow.tools]), ...tools]),
     flowInputs: new Map(all.flatMap(({ flowInputs }) => [...flowInputs])),

@@ -3,10 +3,13 @@ import { toolsIn } from '../../aggregates/definition/graph.ts';
 import { checksum } from '../../aggregates/digest.ts';
 import type { JsonObject } from '../../aggregates/json.ts';
 import type { Limits } from '../../aggregates/limits.ts';
+import { type McpServer, offeredBy } from '../../aggregates/mcp-server/state.ts';
 import { invalid, ok, type Refused, type Result } from '../../aggregates/refusal.ts';
 import { compileWorkflow, type WorkflowEnvironment, type WorkflowProblem } from '../../aggregates/workflow/compile.ts';
 import { describeWorkflowProblem, joinFields } from '../../aggregates/workflow/problems.ts';
 import type { CatalogEntry, ModelChoice } from '../../commands/ports.ts';
+import type { CompiledAgent } from './compiled.ts';
+import { unlistedTool } from './mcp-server.ts';
 
 type CheckModel = (choice: ModelChoice, node?: AgentLoopConfig) => Result<unknown>;
 
@@ -18,16 +21,17 @@ function* llmNodesIn({ nodes }: Graph, above = ''): Generator<{ path: string; co
 }
 
 /** The app's flows are not offered: they have tools of their own, and their own say in who may start them. */
-function environmentOf(tools: readonly ToolDefinition[], limits: Limits): WorkflowEnvironment {
+function environmentOf(app: CompiledAgent, registered: readonly McpServer[], limits: Limits): WorkflowEnvironment {
+  const tools = [...toolsIn(app.definition.graph), ...registered.flatMap((server) => offeredBy(server, limits))];
   const byName = new Map(tools.map((tool) => [tool.name, tool]));
-  const byService = new Map<string, ToolDefinition[]>();
+  const byService = new Map<string, ToolDefinition[]>([...app.servers.keys()].map((name) => [name, []]));
   for (const tool of tools) {
     const service = tool.name.slice(0, tool.name.indexOf('.'));
     byService.set(service, [...(byService.get(service) ?? []), tool]);
   }
   return {
     limits,
-    tool: (service, name) => byName.get(`${service}.${name}`),
+    tool: (service, name) => byName.get(`${service}.${name}`) ?? unlistedTool(app.servers.get(service), name, limits),
     service: (name) => byService.get(name),
     flow: () => undefined,
     names: { services: [...byService.keys()] },
@@ -46,27 +50,26 @@ function refusalOf(problems: readonly WorkflowProblem[]): Refused {
 
 /** Compiles what was saved over REST against today's services, so that a new run meets today's guards. */
 export class StoredWorkflows {
-  private readonly environment: WorkflowEnvironment;
   /** By the source itself, which is one agent's and lasts as long as that agent's state is cached. */
-  private readonly compiled = new WeakMap<JsonObject, Result<CatalogEntry>>();
+  private readonly compiled = new WeakMap<JsonObject, { servers: readonly McpServer[]; entry: Result<CatalogEntry> }>();
 
-  /** `services` is a graph that holds every tool on offer. */
+  /** `app` holds every tool of the app's that is on offer. */
   constructor(
-    services: Graph,
+    private readonly app: CompiledAgent,
     private readonly limits: Limits,
     private readonly checkModel: CheckModel,
-  ) {
-    this.environment = environmentOf([...toolsIn(services)], limits);
-  }
+  ) {}
 
-  compile(agentCode: string, source: JsonObject): Result<CatalogEntry> {
-    const entry = this.compiled.get(source) ?? this.entryOf(agentCode, source);
-    this.compiled.set(source, entry);
+  compile(agentCode: string, source: JsonObject, servers: readonly McpServer[]): Result<CatalogEntry> {
+    const known = this.compiled.get(source);
+    const isCurrent = known?.servers.length === servers.length && known.servers.every((each) => servers.includes(each));
+    const entry = isCurrent ? known.entry : this.entryOf(agentCode, source, servers);
+    this.compiled.set(source, { servers, entry });
     return entry;
   }
 
-  private entryOf(agentCode: string, source: JsonObject): Result<CatalogEntry> {
-    const compiled = compileWorkflow(source, this.environment);
+  private entryOf(agentCode: string, source: JsonObject, servers: readonly McpServer[]): Result<CatalogEntry> {
+    const compiled = compileWorkflow(source, environmentOf(this.app, servers, this.limits));
     if ('problems' in compiled) return refusalOf(compiled.problems);
     const { graph } = compiled;
     const llmNodes = [...llmNodesIn(graph)];

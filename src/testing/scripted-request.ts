@@ -29,8 +29,10 @@ export type ScriptedRequest = {
 };
 
 /** The fields are getters, so that a script pays for a long history only if it reads it. */
-export function requestOf({ prompt, tools = [], abortSignal }: LanguageModelV3CallOptions): ScriptedRequest {
+export function requestOf({ prompt: whole, tools = [], abortSignal }: LanguageModelV3CallOptions): ScriptedRequest {
   let messages: ScriptedMessage[] | undefined;
+  // The files of a tool's result travel as a user's message, but are not the user speaking.
+  const prompt = whole.filter(({ providerOptions }) => !providerOptions?.refold?.ofTools);
   return {
     get system() {
       return prompt.flatMap((message) => (message.role === 'system' ? message.content : [])).join('\n');

@@ -11,6 +11,7 @@ import type { Lease } from './lease.ts';
 import { performModel } from './perform-model.ts';
 import { type Performed, ToolPerformance } from './perform-tool.ts';
 import type { Surroundings } from './surroundings.ts';
+import { toolCodeOf } from './tool-code.ts';
 import { gatherVerdict, readsThread } from './verdicts.ts';
 import { persistently, sleep } from './waiting.ts';
 
@@ -180,7 +181,7 @@ export class Execution {
     }
     const agent = catalog.find(catalogKeyOf(run.origin));
     const pinned = toolOf(run, context.definitions.of(definitionChecksum), step);
-    const code = agent?.tools.get(step.name);
+    const code = await toolCodeOf(surroundings, run, step, this.host.stopped);
     if (!pinned || !code) throw new Error(`The tool ${step.name} was started, but this worker does not have it.`);
     const wrappers = [agent?.code.wrap ?? []].flat();
     const mayStart = (): Promise<boolean> => this.confirmClaim(stop).catch(() => false);

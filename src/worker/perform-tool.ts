@@ -1,7 +1,8 @@
-import { mayRunAgain } from '../../aggregates/definition/definition.ts';
+import { longestTryMs, mayRunAgain } from '../../aggregates/definition/definition.ts';
 import type { StepOutcome } from '../../aggregates/run/commands.ts';
 import type { ErrorCode } from '../../aggregates/run/events.ts';
 import { outcomeUnknown } from '../../aggregates/run/step-events.ts';
+import { fateOf, McpFailure } from '../../gateways/mcp-client/failure.ts';
 import type { Wrapper } from '../authoring/agent.ts';
 import { isRepeatable } from '../authoring/tool.ts';
 import type { Surroundings } from './surroundings.ts';
@@ -24,6 +25,10 @@ const ended = (status: StepOutcome['status'], code: ErrorCode, message: string):
   status,
   error: { code, message },
 });
+
+/** The code of an MCP server's failure, if that is how it ended. */
+const ownCodeOf = (ending: Ending): ErrorCode | undefined =>
+  'thrown' in ending && ending.thrown instanceof McpFailure ? ending.thrown.code : undefined;
 
 const isAbort = (thrown: unknown): boolean => /^(Abort|Timeout)Error$/.test(String((thrown as Error | null)?.name));
 
@@ -51,7 +56,8 @@ export class ToolPerformance {
     tries.abandon();
     const outcome: StepOutcome = { ...this.outcomeOf(ending), tries: tries.count > 1 ? tries.count : undefined };
     // Whether there is another attempt is for its node's policy to say.
-    if (outcome.error && !tries.hasReturned && !this.job.stop.aborted && isRepeatable(this.job.code))
+    const isFinal = 'thrown' in ending && fateOf(ending.thrown) === 'final';
+    if (outcome.error && !isFinal && !tries.hasReturned && !this.job.stop.aborted && isRepeatable(this.job.code))
       outcome.retry = {};
     if (tries.count > 0) this.surroundings.throttles.report(step.name, this.job.code, outcome);
     const mayHearMore = outcome.status === 'unknown' && !tries.hasReturned && tries.cutOff.length > 0;
@@ -63,7 +69,7 @@ export class ToolPerformance {
     const { timers, limits } = this.surroundings.context;
     const { stop, pinned, wrappers, code } = this.job;
     const { attempts } = pinned.retry;
-    const longestMs = (attempts + 1) * pinned.timeoutMs + (attempts - 1) * MAX_RETRY_DELAY_MS;
+    const longestMs = (attempts + 1) * longestTryMs(pinned) + (attempts - 1) * MAX_RETRY_DELAY_MS;
     return new Promise((resolve) => {
       const cancels = [() => stop.removeEventListener('abort', startGrace)];
       const finish = (ending: Ending): void => {
@@ -88,7 +94,11 @@ export class ToolPerformance {
     const isInDoubt = this.hasEffects && !hasReturned;
     if (isInDoubt && cutOff.length > 0) {
       if (isStopped) return { status: 'unknown', error: outcomeUnknown(STOPPED) };
-      return ended('unknown', 'timeout', outcomeUnknown(timeout?.message ?? this.describe(ending)).message);
+      return ended(
+        'unknown',
+        ownCodeOf(ending) ?? 'timeout',
+        outcomeUnknown(timeout?.message ?? this.describe(ending)).message,
+      );
     }
     if ('value' in ending) return this.resultOf(ending.value);
     const why = this.describe(ending);
@@ -100,7 +110,7 @@ export class ToolPerformance {
       return ended('cancelled', 'cancelled', STOPPED);
     }
     const ranOutOfTime = 'givenUp' in ending || (timeout !== undefined && ending.thrown === timeout);
-    return ended('failed', ranOutOfTime ? 'timeout' : 'tool_error', why);
+    return ended('failed', ranOutOfTime ? 'timeout' : (ownCodeOf(ending) ?? 'tool_error'), why);
   }
 
   /** Whether it runs again with nobody having checked. A failure now then says nothing of the attempt before. */
@@ -141,7 +151,9 @@ export class ToolPerformance {
     });
     const first = await settle(() => Promise.any(results));
     if ('thrown' in first) {
-      const thrown = (first.thrown as AggregateError).errors.findLast((error) => !isAbort(error));
+      const thrown = (first.thrown as AggregateError).errors.findLast(
+        (error) => !isAbort(error) && fateOf(error) !== 'in_doubt',
+      );
       return thrown === undefined ? undefined : ended('failed', 'tool_error', this.describe({ thrown }));
     }
     try {

@@ -5,6 +5,9 @@ import type { Tool } from '../authoring/tool.ts';
 
 const DEFAULT_BREAKER = { failures: 5, openMs: 30_000 };
 
+/** What a tool, or its server, is to blame for. */
+const FAULTS = /^(tool_error$|timeout$|MCP_)/;
+
 type Limited = Pick<Tool, 'rateLimit' | 'breaker'>;
 type Bucket = { tokens: number; atMs: number };
 /** Closed below the tool's number of failures. From there on it is open, and half open once its time has come. */
@@ -45,7 +48,7 @@ export class Throttles {
     const policy = breakerOf(tool);
     if (!policy) return;
     if (status === 'success') this.breakers.delete(name);
-    if (error?.code !== 'tool_error' && error?.code !== 'timeout') return;
+    if (!error || !FAULTS.test(error.code)) return;
     const failures = (this.breakers.get(name)?.failures ?? 0) + 1;
     this.breakers.set(name, { failures, openUntilMs: this.clock.monotonicMs() + policy.openMs });
   }

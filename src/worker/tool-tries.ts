@@ -1,6 +1,7 @@
-import type { ToolDefinition } from '../../aggregates/definition/definition.ts';
+import { longestTryMs, type ToolDefinition } from '../../aggregates/definition/definition.ts';
 import { copyOf, isJsonObject, type JsonObject } from '../../aggregates/json.ts';
 import type { Run, Step } from '../../aggregates/run/state.ts';
+import { fateOf } from '../../gateways/mcp-client/failure.ts';
 import { isRepeatable, type Tool, type ToolContext } from '../authoring/tool.ts';
 import { withNodeContext } from './node-context.ts';
 import type { Surroundings } from './surroundings.ts';
@@ -30,11 +31,12 @@ export class ToolTries {
   /** Once the tool has returned, it has taken effect, whatever becomes of its result. */
   hasReturned = false;
   stateChanges: JsonObject | undefined;
-  /** The real ends of the tries that were timed out or stopped, each of which may have taken effect. */
+  /** The real ends of the tries that were timed out, stopped or lost on the way, each of which may have taken effect. */
   readonly cutOff: Promise<Settled>[] = [];
   /** The error of the last try that ran out of time. */
   timeout: DOMException | undefined;
   private isAbandoned = false;
+  private heardProgress: (() => void) | undefined;
   private cutOffRunningTry: ((reason: DOMException) => void) | undefined;
 
   constructor(
@@ -50,7 +52,7 @@ export class ToolTries {
       const draft: StateDraft = {};
       last = await this.tryOnce(draft);
       if ('value' in last) return this.accept(last.value, draft);
-      if (this.count >= attempts || this.isAbandoned) break;
+      if (this.count >= attempts || this.isAbandoned || fateOf(last.thrown) === 'final') break;
       const delayMs = Math.min(pinned.retry.delayMs * 2 ** (this.count - 1), MAX_RETRY_DELAY_MS);
       await sleep(this.surroundings.context.timers, delayMs, stop);
     }
@@ -75,6 +77,7 @@ export class ToolTries {
       const end = (settled: Settled, isCutOff: boolean): void => {
         if (this.cutOffRunningTry !== cutOff) return;
         this.cutOffRunningTry = undefined;
+        this.heardProgress = undefined;
         cancelTimeout();
         stop.removeEventListener('abort', passOnStop);
         if (isCutOff) this.cutOff.push(running);
@@ -84,13 +87,24 @@ export class ToolTries {
         end({ thrown: reason }, true);
         controller.abort(reason);
       };
-      const cancelTimeout = this.surroundings.context.timers.after(pinned.timeoutMs, () => {
-        this.timeout = new DOMException(`The tool did not finish within ${pinned.timeoutMs} ms.`, 'TimeoutError');
-        cutOff(this.timeout);
-      });
+      const { timers, clock } = this.surroundings.context;
+      const startedAtMs = clock.monotonicMs();
+      const timeOutAt = (totalMs: number, elapsedMs = 0): (() => void) =>
+        timers.after(totalMs - elapsedMs, () => {
+          this.timeout = new DOMException(`The tool did not finish within ${totalMs} ms.`, 'TimeoutError');
+          cutOff(this.timeout);
+        });
+      let cancelTimeout = timeOutAt(pinned.timeoutMs);
+      this.heardProgress = () => {
+        const elapsedMs = Math.floor(clock.monotonicMs() - startedAtMs);
+        cancelTimeout();
+        cancelTimeout = timeOutAt(Math.min(elapsedMs + pinned.timeoutMs, longestTryMs(pinned)), elapsedMs);
+      };
       this.cutOffRunningTry = cutOff;
       // A tool that throws because it was told to stop may already have sent its request.
-      void running.then((settled) => end(settled, 'thrown' in settled && stop.aborted));
+      void running.then((settled) =>
+        end(settled, 'thrown' in settled && (stop.aborted || fateOf(settled.thrown) === 'in_doubt')),
+      );
     });
   }
 
@@ -109,6 +123,7 @@ export class ToolTries {
       idempotencyKey: step.call?.idempotencyKey ?? '',
       signal,
       progress: (message) => {
+        if (this.task.pinned.mcp) this.heardProgress?.();
         const text = remark(String(message), hideSecrets);
         if (!this.isAbandoned) live.publish(run.id, { kind: 'progress', text, path, attempt });
       },

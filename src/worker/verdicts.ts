@@ -19,6 +19,7 @@ import { withNodeContext } from './node-context.ts';
 import { askOwnMemory } from './own-memory.ts';
 import { registryQuestion } from './routing.ts';
 import type { Surroundings } from './surroundings.ts';
+import { toolCodeOf } from './tool-code.ts';
 import { parseInput } from './tool-input.ts';
 import { answerWithin, describeThrown, remark, runContextOf, toolCallOf } from './user-code.ts';
 import { persistently } from './waiting.ts';
@@ -26,13 +27,12 @@ import { persistently } from './waiting.ts';
 /** `asking` names the piece of the user's code whose turn it is, so that a throw or a silence can be laid at its door. */
 type Inquiry = {
   agent: CompiledAgent | undefined;
+  tool: Tool | undefined;
   definition: Definition;
   run: Run;
   step: Step;
   asking: string;
   blamed: ErrorCode;
-  /** Today's code for the call, once it has been found. */
-  tool?: Tool;
 };
 
 const refuse = (code: ErrorCode, message: string): Verdict => ({ ruling: 'refuse', error: { code, message } });
@@ -52,7 +52,7 @@ async function askHooks(inquiry: Inquiry, input: Json): Promise<Verdict> {
   const verdict = verdictOf(await agent?.code.approve?.(toolCallOf(run, step, input)));
   if (verdict.ruling !== 'allow') return verdict;
   inquiry.asking = `The approval function of ${step.name}`;
-  const { approval = false } = agent?.tools.get(step.name) ?? {};
+  const { approval = false } = inquiry.tool ?? {};
   const needed =
     typeof approval === 'function'
       ? await approval(structuredClone(input), withNodeContext(runContextOf(run), run, definition, step))
@@ -61,14 +61,12 @@ async function askHooks(inquiry: Inquiry, input: Json): Promise<Verdict> {
 }
 
 async function judgeCall(inquiry: Inquiry, call: Call): Promise<Verdict> {
-  const { agent, run, step } = inquiry;
+  const { agent, tool, run, step } = inquiry;
   // The Run refuses these by itself.
   if (!call.runner || (call.id !== undefined && !isJsonObject(call.proposed))) return { ruling: 'allow' };
-  const tool = agent?.tools.get(step.name);
-  if (call.runner === 'service' && !tool) {
+  if ((call.runner === 'service' || call.runner === 'mcp') && !tool) {
     return refuse('tool_gone', `The tool ${step.name} no longer exists: it was removed after this run began.`);
   }
-  inquiry.tool = tool;
   inquiry.asking = `The input schema of ${step.name}`;
   const schema = call.runner === 'flow' ? agent?.flowInputs.get(step.name) : (builtInOf(step) ?? tool)?.input;
   const parsed = schema ? await parseInput(schema, run, step) : { input: call.proposed };
@@ -135,7 +133,7 @@ function throttled({ throttles }: Surroundings, { tool, run, step }: Inquiry, ve
   return error ? { ruling: 'refuse', error } : verdict;
 }
 
-/** It never throws: code that fails or hangs refuses the step. */
+/** Code that fails or hangs refuses the step. */
 async function askCode(
   surroundings: Surroundings,
   definition: Definition,
@@ -149,6 +147,7 @@ async function askCode(
   if (config && config.instructions !== null && !decidesAtStart(config)) return { ruling: 'allow' };
   const inquiry: Inquiry = {
     agent: catalog.find(catalogKeyOf(run.origin)),
+    tool: await toolCodeOf(surroundings, run, step, stopped),
     definition,
     run,
     step,

@@ -2,6 +2,7 @@ import { Validator } from '@seriousme/openapi-schema-validator';
 import express from 'express';
 import { expect, test } from 'vitest';
 import { apiAt } from '../harness/server.ts';
+import { mockServer } from '../mcp-servers/mock-server.ts';
 import { cardServer } from '../registry/card-server.ts';
 import { contractOf } from './openapi.ts';
 import { listen } from './raw-http.ts';
@@ -49,6 +50,13 @@ const STATUSES = {
   'PUT /api/agents/:agent_code/endpoints/:code': OWNED,
   'POST /api/agents/:agent_code/endpoints/:code/health-check': OWNED,
   'POST /api/agents/:agent_code/endpoints/:code/deactivate': OWNED,
+  'POST /api/mcp/servers': [401, 201, 201, 201, 201, 201],
+  'GET /api/mcp/servers': SIGNED_IN,
+  'GET /api/mcp/servers/:code': OWNED,
+  'GET /api/mcp/servers/:code/tools': OWNED,
+  'PUT /api/mcp/servers/:code': OWNED,
+  'POST /api/mcp/servers/:code/health-check': OWNED,
+  'POST /api/mcp/servers/:code/deactivate': OWNED,
   'GET /api/agents/published': SIGNED_IN,
   'POST /api/agents/:agent_code/agui': SIGNED_IN,
   'POST /api/chat': SIGNED_IN,
@@ -110,7 +118,12 @@ test('every route gives each kind of caller its status, in the shape that OpenAP
     await owner.post('/api/agents/stored/capabilities', { ...capability, capability_code });
   const { url: address } = await cardServer();
   await owner.post('/api/agents/stored/endpoints', { endpoint_code: 'spare', address });
+  const server = { name: 'Tools', endpoint: (await mockServer()).url };
+  await owner.post('/api/mcp/servers', { ...server, server_code: 'spare' });
+  await owner.post('/api/mcp/servers/spare/health-check');
   const bodies = {
+    'POST /api/mcp/servers': () => ({ ...server, server_code: `code-${++count}` }),
+    'PUT /api/mcp/servers/:code': () => server,
     'POST /api/agents/from-card': () => ({ card_url: address, agent_code: `agent-${++count}` }),
     'POST /api/agents/:agent_code/capabilities': () => ({ ...capability, capability_code: `code-${++count}` }),
     'PUT /api/agents/:agent_code/capabilities/:code': () => capability,

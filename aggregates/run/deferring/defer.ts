@@ -16,7 +16,8 @@ const PENDING =
  * an MCP client that sent a task would take the reply for the end of the work.
  */
 function canGoOnWithout(run: Run, { path, attempt }: Step, { id, runner, approved, cleared }: Call): boolean {
-  const isFresh = id !== undefined && runner === 'service' && attempt === 0 && !approved && !cleared;
+  const isFresh =
+    id !== undefined && (runner === 'service' || runner === 'mcp') && attempt === 0 && !approved && !cleared;
   const isTask = run.origin.messageId !== undefined || run.origin.triggerType === 'mcp';
   if (!isFresh || run.turn !== 'held' || isTask) return false;
   return [...pathsAbove(path)].every((above) => {

@@ -1,5 +1,6 @@
 import type { ToolDefinition } from '../../definition/definition.ts';
 import { referencesOfTemplate } from '../../expression/template.ts';
+import { withDistinctNames } from '../../mcp-server/tools.ts';
 import { DurationMs, JsonSchema, List, Name, Retry, Text, Whole } from '../fields.ts';
 import { serviceNamed } from './calls.ts';
 import { type NodeContext, nodeType } from './node-type.ts';
@@ -8,7 +9,8 @@ const MAX_STEPS = 10_000;
 
 function toolsOf(services: string[], context: NodeContext): ToolDefinition[] {
   const byWireName = new Map<string, ToolDefinition>();
-  for (const tool of [...new Set(services)].flatMap((name) => serviceNamed(name, 'services', context) ?? [])) {
+  const tools = [...new Set(services)].flatMap((name) => serviceNamed(name, 'services', context) ?? []);
+  for (const tool of withDistinctNames(tools)) {
     const other = byWireName.get(tool.wireName);
     if (other) context.report('services', `${other.name} and ${tool.name} are both ${tool.wireName} to a model.`);
     byWireName.set(tool.wireName, tool);

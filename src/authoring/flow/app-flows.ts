@@ -4,6 +4,7 @@ import { SetupError } from '../../setup-error.ts';
 import type { App } from '../agent.ts';
 import { checkOptions, FlowOptions, subjectOf } from '../check-options.ts';
 import type { CompiledAgent } from '../compiled.ts';
+import type { Listed } from '../mcp-server.ts';
 import { compileTrigger } from '../trigger.ts';
 import { type Callee, compileFlow, flowToolName } from './compile-flow.ts';
 import type { FlowCode } from './flow.ts';
@@ -48,6 +49,7 @@ export class AppFlows {
   constructor(
     private readonly app: App,
     private readonly limits: Limits,
+    private readonly listed: Listed,
   ) {}
 
   /** Undefined if it has problems. `place` says where it was found, for one that has no name. */
@@ -81,7 +83,13 @@ export class AppFlows {
     if (this.byName.has(code.name)) this.problems.add(`The app: two flows are named ${code.name}.`);
     this.byName.set(code.name, flow);
     const { services = [], flows = [] } = this.app;
-    const neighbours = { limits: this.limits, services, flows, call: (other: SomeFlow) => this.call(other, place) };
+    const neighbours = {
+      limits: this.limits,
+      listed: this.listed,
+      services,
+      flows,
+      call: (other: SomeFlow) => this.call(other, place),
+    };
     const compiled = this.noting(() => compileFlow(code, neighbours));
     if (code.on !== undefined)
       this.noting(() => compileTrigger(code.on, compiled?.definition ?? { agentCode: code.name }));

@@ -7,6 +7,7 @@ import { describeWorkflowProblem } from '../../../aggregates/workflow/problems.t
 import { SetupError } from '../../setup-error.ts';
 import { type CompiledTool, compileServices, definitionOfTool, shownToModels } from '../compile-tools.ts';
 import { type CompiledAgent, withCodeOf } from '../compiled.ts';
+import { type Listed, serversAmong, toolsOfServer, unlistedTool } from '../mcp-server.ts';
 import { parseWith, type Schema } from '../schema.ts';
 import type { Service } from '../tool.ts';
 import { readWorkflowFile } from '../workflow-file.ts';
@@ -21,6 +22,7 @@ export type Callee = { tool: ToolDefinition; compiled?: CompiledAgent } | { prob
 /** What a flow can name besides what it lists itself. */
 export type Neighbours = {
   limits: Limits;
+  listed: Listed;
   services: readonly Service[];
   flows: readonly SomeFlow[];
   call(flow: SomeFlow): Callee;
@@ -65,13 +67,15 @@ const inputParser =
     }
   };
 
-function toolsOf(code: FlowCode, translation: Translation, { limits, services }: Neighbours) {
+function toolsOf(code: FlowCode, translation: Translation, { limits, listed, services }: Neighbours) {
   const subject = `Flow ${code.name}`;
   const own = [...new Set([...(code.services ?? []), ...translation.services])];
   const all = [...own, ...services.filter(({ name }) => !own.some((service) => service?.name === name))];
   const tools = new Map(compileServices(all, subject, limits).map((tool) => [tool.definition.name, tool]));
   const ofService = (name: string): CompiledTool[] => [...tools.values()].filter(({ service }) => service === name);
   const byService = new Map(all.map(({ name }) => [name, ofService(name).map(({ definition }) => definition)]));
+  const servers = serversAmong(all);
+  for (const [name, server] of servers) byService.set(name, toolsOfServer(server, listed, limits));
   for (const [key, step] of translation.functions) {
     const definition = definitionOfTool(code.name, key, step, {}, limits);
     if (tools.has(definition.name)) {
@@ -83,7 +87,7 @@ function toolsOf(code: FlowCode, translation: Translation, { limits, services }:
     }
     tools.set(definition.name, { definition, code: step, service: code.name });
   }
-  return { tools, byService };
+  return { tools, byService, servers };
 }
 
 /** Throws a SetupError that lists all that is wrong with it. */
@@ -92,12 +96,15 @@ export function compileFlow(code: FlowCode, neighbours: Neighbours): CompiledAge
   const subject = `Flow ${code.name}`;
   const translation = new Translation(code.name);
   const source = sourceOf(code, translation);
-  const { tools, byService } = toolsOf(code, translation, neighbours);
+  const { tools, byService, servers } = toolsOf(code, translation, neighbours);
   const flows = [...translation.flows, ...neighbours.flows];
   const callees = new Set<CompiledAgent>();
   const environment: WorkflowEnvironment = {
     limits,
-    tool: (service, name) => tools.get(`${service}.${name}`)?.definition,
+    tool: (service, name) =>
+      tools.get(`${service}.${name}`)?.definition ??
+      byService.get(service)?.find((tool) => tool.name === `${service}.${name}`) ??
+      unlistedTool(servers.get(service), name, limits),
     service: (name) => byService.get(name),
     flow(name) {
       // Each is compiled, so that two flows with one name are noticed.
@@ -136,6 +143,7 @@ export function compileFlow(code: FlowCode, neighbours: Neighbours): CompiledAge
     parseInput: code.input && inputParser(code.input),
     code,
     tools: new Map([...tools].map(([name, tool]) => [name, tool.code])),
+    servers,
     flowInputs: new Map(code.input ? [[flowToolName(code.name), code.input]] : []),
     nodes: translation.nodes,
   };

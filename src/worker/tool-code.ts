@@ -1,0 +1,49 @@
+import { z } from 'zod';
+import type { ToolDefinition } from '../../aggregates/definition/definition.ts';
+import type { JsonObject } from '../../aggregates/json.ts';
+import { problemsAgainst } from '../../aggregates/json-schema.ts';
+import { marksOf, partsOf } from '../../aggregates/mcp-server/tools.ts';
+import { catalogKeyOf } from '../../aggregates/run/catalog-key.ts';
+import { toolOf } from '../../aggregates/run/nodes.ts';
+import type { Run, Step } from '../../aggregates/run/state.ts';
+import type { ServerTool, ToolMarks } from '../authoring/mcp-server.ts';
+import type { Tool } from '../authoring/tool.ts';
+import type { Surroundings } from './surroundings.ts';
+import { persistently } from './waiting.ts';
+
+function serverTool({ inputSchema }: ToolDefinition, marks: ToolMarks, run: ServerTool['run']): Tool {
+  const input = z.custom<JsonObject>().superRefine((value, context) => {
+    for (const { field, reason } of problemsAgainst(inputSchema, value)) {
+      context.addIssue({ code: 'custom', path: [field], message: reason });
+    }
+  });
+  return { ...marks, input, run } as Tool;
+}
+
+/**
+ * Today's code for the step's tool, if there still is any. An MCP tool's is made from the schema that the run is
+ * pinned to and today's marks, so it is there whether or not its server is.
+ */
+export function toolCodeOf(
+  { context, catalog, logger, codeServers, registeredServers }: Surroundings,
+  run: Run,
+  step: Step,
+  signal: AbortSignal,
+): Tool | undefined | Promise<Tool | undefined> {
+  const agent = catalog.find(catalogKeyOf(run.origin));
+  const pinned =
+    step.call?.runner === 'mcp' && toolOf(run, context.definitions.of(run.origin.definitionChecksum), step);
+  if (!pinned) return agent?.tools.get(step.name);
+  const [serverName, name] = partsOf(step.name);
+  const serverId = pinned.mcp?.serverId;
+  if (serverId !== undefined) {
+    const loading = persistently({ timers: context.timers, logger, signal }, () => context.mcpServers.load(serverId));
+    return loading.then((server) => {
+      const marks = marksOf(server.details.marks, name);
+      return marks && serverTool(pinned, marks, (input, call) => registeredServers.call(server, name, input, call));
+    });
+  }
+  const server = agent?.servers.get(serverName);
+  const marks = server && marksOf(server.tools, name);
+  return marks && serverTool(pinned, marks, (input, call) => codeServers.linkTo(server).call(name, input, call));
+}
