@@ -1,0 +1,38 @@
+// Node spends most of a start on finding modules, so refold's hundreds of files are joined into a few.
+import { chmodSync, readdirSync, readFileSync } from 'node:fs';
+import { build } from 'rolldown';
+
+const PUBLIC = ['src/index', 'src/testing/index', 'src/cli/main'];
+const FOR_TESTS_AND_BENCH = [
+  'src/adapters/event-store/index',
+  'src/adapters/coordination/index',
+  'gateways/identity/sign-token',
+];
+
+/** Each is dozens or hundreds of files, and none of its objects passes to the user's code. */
+const JOINED_LIBRARIES = ['kysely', 'jose'];
+
+const licences = {
+  name: 'licences',
+  generateBundle() {
+    for (const library of JOINED_LIBRARIES) {
+      const file = readdirSync(`node_modules/${library}`).find((name) => name.startsWith('LICENSE'));
+      const source = readFileSync(`node_modules/${library}/${file}`);
+      this.emitFile({ type: 'asset', fileName: `licences/${library}.txt`, source });
+    }
+  },
+};
+
+await build({
+  input: {
+    ...Object.fromEntries([...PUBLIC, ...FOR_TESTS_AND_BENCH].map((name) => [name, `${name}.ts`])),
+    // Node loads it into a thread of its own, from beside the chunk that registers it.
+    'chunks/fresh-imports': 'src/cli/app/fresh-imports.ts',
+  },
+  platform: 'node',
+  external: (id) => /^[\w@]/.test(id) && !id.endsWith('.ts') && !JOINED_LIBRARIES.includes(id),
+  transform: { target: 'node20' },
+  plugins: [licences],
+  output: { dir: 'dist', chunkFileNames: 'chunks/[name].js' },
+});
+chmodSync('dist/src/cli/main.js', 0o755);
