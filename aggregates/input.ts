@@ -40,6 +40,12 @@ const Messages = z.array(InputMessage);
 const messagesIn = (input: Json): InputMessage[] | undefined =>
   isConversation(input) ? Messages.safeParse(input.messages).data : undefined;
 
+/** What the person said, if the input is one message of theirs and nothing more. */
+export function soleQuestionOf(input: Json): InputMessage['content'] | undefined {
+  const [message, another] = (isJsonObject(input) && Object.keys(input).length === 1 && messagesIn(input)) || [];
+  return message?.role === 'user' && message.content.length > 0 && !another ? message.content : undefined;
+}
+
 /** A node's input as messages. The wire contract takes `messages`, or else `prompt`, whatever stands beside them. */
 export function nodeMessages(idPrefix: string, input: Json): Message[] {
   const messages = messagesIn(input)?.filter(({ role }) => role === 'user' || role === 'assistant');

@@ -29,6 +29,8 @@ export type Settings = {
   outbound: Omit<OutboundSettings, 'maxBytes'>;
   /** `credentials` are by `credential_ref`. `roots` are the secrets that keys derive from, best first. */
   machines: { credentials: ReadonlyMap<string, string>; roots: string[]; maxSkewMs: number };
+  /** The most that one request to another agent may take, whatever its node allows. */
+  agentTimeoutMs?: number;
   /** Where the agents that are delegated to reach this server, with no slash at its end. */
   callbackBaseUrl?: string;
   /** Between checks of the endpoints in use. 0 means never. */
@@ -153,6 +155,10 @@ export function readSettings(env: Environment): Settings {
   const secret = text('JWT_SECRET');
   const roots = [text('REFOLD_SECRET'), secret].filter((root) => root !== undefined);
   const credentials = read('A2A_AUTH_CREDENTIALS_JSON', secretsByName) ?? new Map<string, string>();
+  // Whoever starts a task may approve its calls, so no caller may be nameless.
+  if (read('A2A_AUTH_REQUIRED', yesOrNo) === false) {
+    throw new SetupError('A2A_AUTH_REQUIRED cannot be turned off. Give callers a token, or use "refold dev".');
+  }
   const breaker = {
     failures: read('CIRCUIT_FAILURE_THRESHOLD', wholeNumber(1)) ?? 3,
     openMs: read('CIRCUIT_OPEN_TIMEOUT_SECONDS', milliseconds(0.01)) ?? 10_000,
@@ -181,6 +187,7 @@ export function readSettings(env: Environment): Settings {
       breaker: read('SERVICE_GOVERNANCE_ENABLE', yesOrNo) === false ? undefined : breaker,
     },
     machines: { credentials, roots, maxSkewMs: read('A2A_AUTH_MAX_CLOCK_SKEW_SECONDS', milliseconds(1)) ?? 300_000 },
+    agentTimeoutMs: read('A2A_CLIENT_REQUEST_TIMEOUT_SECONDS', milliseconds(0.01)),
     callbackBaseUrl: read('A2A_CALLBACK_BASE_URL', baseUrl),
     healthCheckMs: read('A2A_HEALTH_CHECK_INTERVAL_SECONDS', milliseconds(0)) ?? 60_000,
     leaseMs: read('WORKER_LEASE_SECONDS', milliseconds(0.1)) ?? 10_000,

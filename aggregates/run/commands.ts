@@ -36,6 +36,8 @@ export type Verdict =
       delegates?: Record<string, string>;
       /** Of a step that delegates: to whom. */
       route?: Route;
+      /** Of a `delegate` call: its task as the capability's schema wants it. */
+      taskInput?: Json;
     };
 
 export type StepOutcome = {

@@ -53,6 +53,8 @@ export type Origin = {
   publication?: Publication;
   /** Of an A2A task: the message that started it. */
   messageId?: string;
+  /** The tasks that it refers to, which need not be this server's. */
+  referenceTaskIds?: string[];
   /** The agent that signed that message. */
   sentBy?: string;
   traceId: string;

@@ -14,6 +14,7 @@ import type { CatalogEntry } from '../ports.ts';
 import { checkChosenRunId, startKeyedRun } from '../start-run.ts';
 import { believed, findTask, type TaskCaller } from './caller.ts';
 import { findPublished, skillAsked } from './published.ts';
+import { referredTo } from './references.ts';
 
 export type TaskRequest = {
   agentCode: string;
@@ -21,6 +22,7 @@ export type TaskRequest = {
   /** Only a peer may choose one. */
   taskId?: string;
   contextId?: string;
+  referenceTaskIds?: string[];
   capabilityCode?: string;
   traceId: string;
   delegatedBy?: DelegatedBy;
@@ -93,13 +95,15 @@ export async function startTask(context: Context, caller: TaskCaller, request: T
   // Anyone may name a chain, which can only get them refused. A parent is recorded only beside who vouches for it.
   const provenance = {
     messageId,
+    referenceTaskIds: request.referenceTaskIds,
     sentBy,
     delegatedBy: delegatedBy && (sentBy === undefined ? { chain: delegatedBy.chain } : delegatedBy),
   };
+  const client = await referredTo(context, caller, request);
   const started = await startKeyedRun(
     context,
     agent.value,
-    { principal: agent.value.principal, agentCode, threadId, traceId, input: input.value },
+    { principal: agent.value.principal, agentCode, threadId, traceId, input: input.value, client },
     { runId, requestDigest, provenance },
   );
   if (started.ok) return ok(started.value.run);

@@ -32,9 +32,9 @@ export class Directory {
   constructor(private readonly dependencies: ClientDependencies) {}
 
   async peerOf(request: Request, signal: AbortSignal): Promise<Peer> {
-    const { outbound, loopback } = this.dependencies;
+    const { outbound, loopback, agentTimeoutMs = Number.POSITIVE_INFINITY } = this.dependencies;
     const { agentCode, endpoint } = request.route;
-    const timeoutMs = Math.ceil(request.requestTimeoutMs * TIMEOUT_SHARE);
+    const timeoutMs = Math.min(Math.ceil(request.requestTimeoutMs * TIMEOUT_SHARE), agentTimeoutMs);
     const channel = endpoint?.vetted ? outbound.trusted : outbound.guarded;
     const offer = endpoint
       ? await this.cached(cardKey(request), () => discover(channel, endpoint.address, timeoutMs))

@@ -1,10 +1,11 @@
 import type { PeerAnswer } from '../../aggregates/delegation/events.ts';
 import { outboundMessageId } from '../../aggregates/delegation/outbound-ids.ts';
 import type { Delegation } from '../../aggregates/delegation/state.ts';
-import { questionOf } from '../../aggregates/input.ts';
+import { questionOf, soleQuestionOf } from '../../aggregates/input.ts';
 import { asText, type Json } from '../../aggregates/json.ts';
 import { keyOf } from '../../aggregates/run/state.ts';
 import { carrying, type Hop } from '../a2a/extension.ts';
+import { sentParts } from '../a2a/task-view.ts';
 import type { WirePart } from '../a2a/wire.ts';
 import type { Offer } from './card.ts';
 import type { Peer } from './peer.ts';
@@ -15,6 +16,12 @@ const NO_ANSWER = 'No answer will be given.';
 /** A data part cannot hold null. */
 function partOf(value: Json, { takesJson }: Offer, inWords: (value: Json) => string): WirePart {
   return typeof value === 'string' || !takesJson ? { text: inWords(value) } : { data: value ?? {} };
+}
+
+/** Only refold and GoAI know `{ messages }`, which is what a flow gets from a chat. Others get the message itself. */
+function openingParts(input: Json, offer: Offer): WirePart[] {
+  const said = offer.hasExtension ? undefined : soleQuestionOf(input);
+  return said === undefined ? [partOf(input, offer, questionOf)] : sentParts(said);
 }
 
 function hopOf({ request, principal }: Delegation, signs: boolean): Hop {
@@ -38,7 +45,7 @@ function hopOf({ request, principal }: Delegation, signs: boolean): Hop {
 export const openingMessage = (delegation: Delegation, { offer, signs }: Peer): object => ({
   messageId: outboundMessageId(delegation.request),
   role: 'ROLE_USER',
-  parts: [partOf(delegation.input, offer, questionOf)],
+  parts: openingParts(delegation.input, offer),
   ...(offer.hasExtension && carrying(hopOf(delegation, signs))),
 });
 

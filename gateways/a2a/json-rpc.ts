@@ -5,8 +5,9 @@ import { A2A_ERROR_CODE } from '@a2a-js/sdk/errors';
 import { JsonRpcTransportHandler, ServerCallContext } from '@a2a-js/sdk/server';
 import { isJsonObject, type JsonObject } from '../../aggregates/json.ts';
 import type { Call } from './call.ts';
+import { markFinal } from './final.ts';
 import { requestHandler, userOf } from './request-handler.ts';
-import { LEGACY_VERSION } from './version.ts';
+import { CURRENT_VERSION, LEGACY_VERSION } from './version.ts';
 
 // The SDK's express handler for this binding prints every refused stream to the console, so only its dispatch is used.
 
@@ -26,11 +27,12 @@ const LEGACY = {
 
 const UNREADABLE = { code: A2A_ERROR_CODE.INVALID_PARAMS, message: 'The params do not fit the method.' };
 
-/** In 0.3 the last event of a stream says so, which the SDK forgets for a task that asks. */
-function markFinal(reply: Reply): Reply {
-  const event = reply.result as { kind?: string; status?: { state: unknown } };
-  const asks = event.kind === 'status-update' && event.status?.state === 'input-required';
-  return asks ? { ...reply, result: { ...event, final: true } } : reply;
+/** The methods of 0.3 have a slash and those of 1.0 none, so the likely mistake is the version. */
+function unknownMethod(method: string, version: string): JsonObject {
+  const named = method.includes('/') ? LEGACY_VERSION : CURRENT_VERSION;
+  const advice = named === version ? 'Check its name.' : `If it is of ${named}, send "A2A-Version: ${named}".`;
+  const message = `A2A ${version} has no method ${JSON.stringify(method)}. ${advice}`;
+  return { code: A2A_ERROR_CODE.METHOD_NOT_FOUND, message };
 }
 
 /** Servers of 0.3 wait unless they are told not to. The SDK waits only if it is told to. */
@@ -59,9 +61,11 @@ export async function serveJsonRpc(call: Call): Promise<void> {
   const answer = (reply: Reply): void => {
     if (res.headersSent) return;
     nameExtensions();
-    // Refold's own failures have been answered, so this is the SDK tripping over the params.
-    const hasTripped = isJsonObject(reply.error) && reply.error.code === A2A_ERROR_CODE.INTERNAL_ERROR;
-    res.json(hasTripped ? { ...reply, error: UNREADABLE } : reply);
+    const code = isJsonObject(reply.error) ? reply.error.code : undefined;
+    // Refold's own failures have been answered, so an internal one is the SDK tripping over the params.
+    if (code === A2A_ERROR_CODE.INTERNAL_ERROR) res.json({ ...reply, error: UNREADABLE });
+    else if (code !== A2A_ERROR_CODE.METHOD_NOT_FOUND) res.json(reply);
+    else res.json({ ...reply, error: unknownMethod(req.body.method, version) });
   };
 
   const replies: Reply | AsyncIterable<Reply> = await transport.handle(withDefaults(req.body), context);

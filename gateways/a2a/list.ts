@@ -2,9 +2,10 @@ import { type ListTasksRequest, type ListTasksResponse, Task, TaskState, taskSta
 import { z } from 'zod';
 import { invalid, problemsOf, refused } from '../../aggregates/refusal.ts';
 import { findTask } from '../../commands/tasks/caller.ts';
+import { findPublished } from '../../commands/tasks/published.ts';
 import type { TaskFilter } from '../../projections/tables/listings.ts';
 import type { Call } from './call.ts';
-import { errorOf } from './errors.ts';
+import { errorOf, orThrow } from './errors.ts';
 import { taskOf } from './task-view.ts';
 
 const DEFAULT_PAGE_SIZE = 50;
@@ -57,6 +58,8 @@ export async function listTasks(call: Call, request: ListTasksRequest): Promise<
   if (!page.ok) throw errorOf((page.refusal.code === 'VALIDATION_FAILED' ? BAD_TOKEN : page).refusal);
   const { rows, nextCursor, total = 0, stale } = page.value;
   if (stale) throw errorOf(BEHIND.refusal);
+  // The tasks of an agent that has since gone are still listed.
+  if (total === 0) orThrow(await findPublished(dependencies.context, agentCode, caller.principal));
   const found = await Promise.all(rows.map(({ run_id }) => findTask(dependencies.context, caller, agentCode, run_id)));
   const tasks = found.flatMap((run) => (run.ok ? [taskOf(run.value, request.historyLength)] : []));
   return {

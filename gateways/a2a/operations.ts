@@ -7,23 +7,17 @@ import {
   Task,
 } from '@a2a-js/sdk';
 import { TaskNotCancelableError, UnsupportedOperationError } from '@a2a-js/sdk/errors';
-import { invalid } from '../../aggregates/refusal.ts';
-import { hasEnded, isAtRest, type Run } from '../../aggregates/run/state.ts';
+import { hasEnded, isAtRest } from '../../aggregates/run/state.ts';
 import { cancelRun } from '../../commands/cancel-run.ts';
 import { awaitRun, runNotFound } from '../../commands/find.ts';
-import { findTask } from '../../commands/tasks/caller.ts';
 import { findPublished } from '../../commands/tasks/published.ts';
 import type { Call } from './call.ts';
 import { agentUrlOf, cardOf } from './card.ts';
 import { errorOf, orThrow } from './errors.ts';
 import { receive } from './send.ts';
+import { taskNamed } from './task-named.ts';
 import { taskOf } from './task-view.ts';
 import { subscriptionTo, type Updates, updatesOf } from './updates.ts';
-
-export async function taskNamed({ dependencies, caller, agentCode }: Call, id: string | undefined): Promise<Run> {
-  if (!id) throw errorOf(invalid({ field: 'id', reason: 'must name a task' }).refusal);
-  return orThrow(await findTask(dependencies.context, caller, agentCode, id));
-}
 
 export async function sendMessage(call: Call, request: SendMessageRequest): Promise<Task> {
   const { returnImmediately = false, historyLength } = request.configuration ?? {};

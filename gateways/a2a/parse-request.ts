@@ -10,7 +10,7 @@ import { z } from 'zod';
 import { nestsDeeperThan, parseJson } from '../../aggregates/json.ts';
 import { describeProblems, problemsOf } from '../../aggregates/refusal.ts';
 import { isJsonRpc } from './errors.ts';
-import { RequestShape } from './request-shape.ts';
+import { QueryShape, RequestShape } from './request-shape.ts';
 import { VERSIONS, versionOf } from './version.ts';
 
 type Fault = { error: A2AError; code?: number };
@@ -46,6 +46,8 @@ export function parseRequest(req: Request, maxDepth: number): Fault | undefined 
   if (!VERSIONS.includes(versionOf(req))) {
     return { error: new VersionNotSupportedError(`A2A-Version must be one of ${VERSIONS.join(', ')}.`) };
   }
-  const { error } = RequestShape.safeParse((isJsonRpc(req) ? req.body.params : req.body) ?? {});
+  const { error = QueryShape.safeParse(req.query).error } = RequestShape.safeParse(
+    (isJsonRpc(req) ? req.body.params : req.body) ?? {},
+  );
   return error && malformed(describeProblems(problemsOf(error)));
 }

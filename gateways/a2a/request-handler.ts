@@ -7,12 +7,14 @@ import { refusalFor } from '../http/failures.ts';
 import { SseResponse } from '../http/sse.ts';
 import type { Call } from './call.ts';
 import { CAPABILITIES, interfacesAt } from './card.ts';
-import { HttpRefusal, sendRefusal } from './errors.ts';
+import { HttpRefusal, isJsonRpc, sendRefusal } from './errors.ts';
 import { EXTENSION } from './extension.ts';
+import { finalFrameOf } from './final.ts';
 import { listTasks } from './list.ts';
 import { cancelTask, getExtendedCard, getTask, sendMessage, streamMessage, subscribe } from './operations.ts';
 import { createPushConfig, deletePushConfig, getPushConfig, listPushConfigs } from './push/configs.ts';
 import type { Updates } from './updates.ts';
+import { LEGACY_VERSION } from './version.ts';
 
 type Operation<Request, Response> = (call: Call, request: Request) => Promise<Response>;
 type Calling = User & { call: Call };
@@ -49,11 +51,14 @@ const streamed = <Request>(operation: Operation<Request, Updates>) =>
     const call = callIn(context);
     const { res, signal, dependencies } = call;
     const stream = new SseResponse(res, dependencies.context.timers, dependencies.keepAliveMs, dependencies.closing);
+    const isLegacyRest = call.version === LEGACY_VERSION && !isJsonRpc(res.req);
     let isWhole = false;
     try {
       let next = await updates.next();
       for (; !next.done; next = await updates.next()) {
-        yield StreamResponse.fromJSON(next.value);
+        const ownFrame = isLegacyRest ? finalFrameOf(next.value) : undefined;
+        if (ownFrame) res.write(ownFrame);
+        else yield StreamResponse.fromJSON(next.value);
         if (res.writableNeedDrain) await once(res, 'drain', { signal });
       }
       isWhole = next.value;

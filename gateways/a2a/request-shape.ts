@@ -3,8 +3,15 @@ import { z } from 'zod';
 // The SDK coerces what it reads: an object for a text becomes "[object Object]", and broken base64 some other bytes. So
 // the types are checked first, in one shape that covers both bindings and both versions.
 
-const fields = <Shape extends Record<string, z.ZodType>>(shape: Shape): z.ZodType =>
-  z.object(Object.fromEntries(Object.entries(shape).map(([name, schema]) => [name, schema.nullish()])));
+/** ProtoJSON takes each name in snake case too. */
+const spellings = (name: string): string[] => [name, name.replace(/[A-Z]/g, '_$&').toLowerCase()];
+
+const fields = (shape: Record<string, z.ZodType>): z.ZodType =>
+  z.object(
+    Object.fromEntries(
+      Object.entries(shape).flatMap(([name, schema]) => spellings(name).map((spelt) => [spelt, schema.nullish()])),
+    ),
+  );
 
 const Text = z.string();
 const Texts = z.array(Text);
@@ -22,6 +29,7 @@ const Part = z
     url: Text.nullish(),
     file: File.optional(),
     mediaType: Text.nullish(),
+    media_type: Text.nullish(),
     metadata: Record.nullish(),
   })
   .refine(
@@ -41,15 +49,18 @@ const Message = fields({
   referenceTaskIds: Texts,
 });
 
-const PushConfig = fields({
+const PUSH_CONFIG = {
   id: Text,
   url: Text,
   token: Text,
   authentication: fields({ scheme: Text, schemes: Texts, credentials: Text }),
-});
+};
+const PushConfig = fields(PUSH_CONFIG);
+
+export const QueryShape = fields({ includeArtifacts: z.enum(['true', 'false']), pageToken: Text });
 
 export const RequestShape = fields({
-  id: Text,
+  ...PUSH_CONFIG,
   taskId: Text,
   contextId: Text,
   message: Message,

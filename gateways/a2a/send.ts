@@ -5,6 +5,7 @@ import { ChosenId, MessageId } from '../../aggregates/identifiers.ts';
 import { invalid, ok, problemsOf, type Result } from '../../aggregates/refusal.ts';
 import type { Run } from '../../aggregates/run/state.ts';
 import { findTask } from '../../commands/tasks/caller.ts';
+import { MAX_REFERENCES } from '../../commands/tasks/references.ts';
 import { startTask } from '../../commands/tasks/start-task.ts';
 import { SANE_TRACE_ID, TRACE_HEADER, traceOf } from '../http/envelope.ts';
 import { answerTask } from './answer.ts';
@@ -20,6 +21,7 @@ const Sent = z.object({
   messageId: MessageId,
   role: z.literal(Role.ROLE_USER, "must be the user's"),
   contextId: z.literal('').or(ChosenId),
+  referenceTaskIds: z.array(MessageId).max(MAX_REFERENCES).optional(),
   parts: z.array(z.object({ content: z.object({}, 'is missing') })).min(1),
 });
 
@@ -47,6 +49,7 @@ function open(call: Call, message: Message, waits: boolean): Promise<Result<Run>
     messageId: message.messageId,
     taskId: message.taskId || undefined,
     contextId: message.contextId || undefined,
+    referenceTaskIds: message.referenceTaskIds?.length ? message.referenceTaskIds : undefined,
     capabilityCode,
     traceId: traceOf(res),
     delegatedBy: chain.length > 0 ? { chain, runId: parentRunId, delegationId } : undefined,

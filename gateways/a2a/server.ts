@@ -10,7 +10,7 @@ import { isJsonRpc, sendBadRequest, sendRefusal } from './errors.ts';
 import { serveJsonRpc } from './json-rpc.ts';
 import { parseRequest } from './parse-request.ts';
 import { requestHandler, userOf } from './request-handler.ts';
-import { VERSION_HEADER, versionOf } from './version.ts';
+import { CURRENT_VERSION, VERSION_HEADER, versionOf } from './version.ts';
 
 function signalOf(res: Response, closing: AbortSignal): AbortSignal {
   const gone = new AbortController();
@@ -42,7 +42,9 @@ export function createServer(dependencies: Dependencies): RequestHandler {
     const fault = parseRequest(req, context.limits.jsonDepth);
     if (fault) return sendBadRequest(res, fault.error, fault.code);
 
-    const [agentCode, version] = [String(req.params.agent_code), versionOf(req)];
+    const agentCode = String(req.params.agent_code);
+    // The paths of 1.0 speak 1.0 whatever the header says, and so must the pushes that are asked for there.
+    const version = isJsonRpc(req) || req.path.startsWith('/v1/') ? versionOf(req) : CURRENT_VERSION;
     const call = { dependencies, agentCode, caller: caller.value, version, res, signal: signalOf(res, closing) };
     if (isJsonRpc(req)) return serveJsonRpc(call);
     calls.set(req, call);

@@ -1,5 +1,6 @@
+import { z } from 'zod';
 import { isConversation, openingMessages } from '../../aggregates/input.ts';
-import { asText, type Json } from '../../aggregates/json.ts';
+import { asText, isJsonObject, type Json } from '../../aggregates/json.ts';
 import { type ContentPart, textOf } from '../../aggregates/message.ts';
 import { needsPerson, type Run, type RunStatus, shownStatus, type Wait } from '../../aggregates/run/state.ts';
 import { type Interrupt, interruptView, openInterrupts } from '../../projections/views.ts';
@@ -26,10 +27,21 @@ export const idsOf = ({ id, origin }: Run): TaskIds => ({ taskId: id, contextId:
 const partOf = (value: Json): WirePart =>
   typeof value === 'string' || value === null ? { text: asText(value) } : { data: value };
 
+const ABOUT_FILE = { mediaType: z.string().min(1), filename: z.string().min(1).optional() };
+
+/** The shape in which a flow gets another agent's file, so that it can pass one on. */
+const OutputFile = z.union([
+  z.strictObject({ url: z.string().regex(/^https?:\/\//), ...ABOUT_FILE }),
+  z.strictObject({ raw: z.base64().min(1), ...ABOUT_FILE }),
+]);
+
+const resultPartOf = (value: Json): WirePart =>
+  (isJsonObject(value) && 'mediaType' in value && OutputFile.safeParse(value).data) || partOf(value);
+
 export const resultArtifact = (value: Json): WireArtifact => ({
   artifactId: 'result',
   name: 'result',
-  parts: [partOf(value)],
+  parts: [resultPartOf(value)],
 });
 
 export const agentMessage = (run: Run, messageId: string, text: string): WireMessage => ({
@@ -82,17 +94,20 @@ function sentPart(part: ContentPart): WirePart {
   return type === 'data' ? { raw: value, mediaType } : { url: value, mediaType };
 }
 
+export const sentParts = (content: string | ContentPart[]): WirePart[] =>
+  typeof content === 'string' ? [{ text: content }] : content.map(sentPart);
+
 function openingOf(run: Run): WireMessage[] {
-  const { messageId = `${run.id}:input-1` } = run.origin;
-  if (!isConversation(run.input)) return [{ ...idsOf(run), messageId, role: 'ROLE_USER', parts: [partOf(run.input)] }];
+  const { messageId = `${run.id}:input-1`, referenceTaskIds } = run.origin;
+  const sent = { ...idsOf(run), role: 'ROLE_USER', referenceTaskIds } as const;
+  if (!isConversation(run.input)) return [{ ...sent, messageId, parts: [partOf(run.input)] }];
   return openingMessages(run.id, run.input).map((message, index, all) => {
     if (message.role === 'assistant') return agentMessage(run, message.id, textOf(message.parts));
     const { id, content } = message;
     return {
-      ...idsOf(run),
+      ...sent,
       messageId: index === all.length - 1 ? (run.origin.messageId ?? id) : id,
-      role: 'ROLE_USER',
-      parts: typeof content === 'string' ? [{ text: content }] : content.map(sentPart),
+      parts: sentParts(content),
     };
   });
 }

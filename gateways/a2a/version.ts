@@ -2,7 +2,8 @@ import type { Request } from 'express';
 
 export const VERSION_HEADER = 'a2a-version';
 export const LEGACY_VERSION = '0.3';
-export const VERSIONS = ['1.0', LEGACY_VERSION];
+export const CURRENT_VERSION = '1.0';
+export const VERSIONS = [CURRENT_VERSION, LEGACY_VERSION];
 
 /** A request that names none means 0.3, and a patch number does not count. */
 export function versionOf(req: Request): string {

@@ -10,6 +10,7 @@ export type WireState =
 
 export type WirePart = ({ text: string } | { data: unknown } | { raw: string } | { url: string }) & {
   mediaType?: string;
+  filename?: string;
 };
 
 export type TaskIds = { taskId: string; contextId: string };
@@ -18,6 +19,7 @@ export type WireMessage = TaskIds & {
   messageId: string;
   role: 'ROLE_USER' | 'ROLE_AGENT';
   parts: WirePart[];
+  referenceTaskIds?: string[];
   extensions?: string[];
   metadata?: Record<string, unknown>;
 };

@@ -1,5 +1,6 @@
 import type { AgentLoopConfig, Definition, Graph } from '../../aggregates/definition/definition.ts';
 import { quoted } from '../../aggregates/expression/problem.ts';
+import type { JsonObject } from '../../aggregates/json.ts';
 import type { Limits } from '../../aggregates/limits.ts';
 import { DEFAULT_TIMEOUT_MS } from '../../aggregates/workflow/node-types/calls.ts';
 import { nearestName } from '../../aggregates/workflow/problems.ts';
@@ -15,12 +16,17 @@ export type Colleagues = ReadonlyMap<string, string | undefined>;
 const listedIn = ({ agents = [], flows = [] }: App): Listed[] =>
   [...agents, ...flows].filter((each) => typeof each?.name === 'string');
 
+export function describeColleague(description: string, inputSchema?: JsonObject): string {
+  if (!inputSchema) return description;
+  const { $schema: _draft, ...form } = inputSchema;
+  const what = form.type === 'string' ? 'text' : 'JSON';
+  return `${description} Its task must be ${what} that fits ${JSON.stringify(form)}`.trim();
+}
+
 export function colleaguesOf(app: App, flows: readonly Definition[]): Colleagues {
   const colleagues = new Map(listedIn(app).map(({ name, description = '' }) => [name, description]));
   for (const { agentCode, description, inputSchema } of flows) {
-    if (!inputSchema) continue;
-    const { $schema: _draft, ...form } = inputSchema;
-    colleagues.set(agentCode, `${description} Its task must be JSON that fits ${JSON.stringify(form)}`.trim());
+    if (inputSchema) colleagues.set(agentCode, describeColleague(description, inputSchema));
   }
   return colleagues;
 }

@@ -35,6 +35,7 @@ export function openTrust(settings: Settings, ports: Pick<Ports, 'clock' | 'time
     outbound,
     keys: createKeys(credentials, rootSecrets(roots, settings.eventStoreUrl)),
     signatures: createSignatures(ports, nonces, maxSkewMs),
+    agentTimeoutMs: settings.agentTimeoutMs,
     close: async () => void (await Promise.all([outbound.close(), nonces.close()])),
   };
 }

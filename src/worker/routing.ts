@@ -1,6 +1,8 @@
 import { isInAudience } from '../../aggregates/agent/access.ts';
+import { offersOf } from '../../aggregates/agent/capabilities.ts';
+import type { Agent } from '../../aggregates/agent/state.ts';
 import type { AgentCall, AgentLoopConfig, Definition } from '../../aggregates/definition/definition.ts';
-import { isJsonObject, type Json } from '../../aggregates/json.ts';
+import { isJsonObject, type Json, type JsonObject } from '../../aggregates/json.ts';
 import type { RefusalCode } from '../../aggregates/refusal.ts';
 import { isDelegate, isDelegateCall } from '../../aggregates/run/built-ins/delegate.ts';
 import type { Verdict } from '../../aggregates/run/commands.ts';
@@ -11,6 +13,8 @@ import type { Run, Step } from '../../aggregates/run/state.ts';
 import { storedAgent } from '../../commands/agents/find.ts';
 import { routeFor } from '../../commands/agents/route.ts';
 import type { Context } from '../../commands/context.ts';
+import { describeColleague } from '../authoring/delegates.ts';
+import { taskAsInput } from './task-input.ts';
 
 type Passed = Exclude<Verdict, { ruling: 'refuse' }>;
 
@@ -43,13 +47,24 @@ async function withRoute(context: Context, run: Run, wanted: Wanted, verdict: Pa
   return problem === undefined ? { ...verdict, route: route.value } : refuse(problem);
 }
 
+/** `delegate` names no capability, so it gets the first. */
+const taskSchemaOf = (agent: Agent): JsonObject | undefined => offersOf(agent)[0]?.content.inputSchema;
+
+async function withTask(context: Context, run: Run, target: string, task: string, verdict: Passed): Promise<Verdict> {
+  const schema = taskSchemaOf(await storedAgent(context, target));
+  if (!schema) return withRoute(context, run, { target }, verdict);
+  const input = taskAsInput(task, schema, context.limits.jsonDepth);
+  return withRoute(context, run, { target, input }, { ...verdict, taskInput: input });
+}
+
 const undescribed = ({ delegation }: AgentLoopConfig): string[] =>
   delegation?.agents.flatMap(({ name, description }) => (description === undefined ? [name] : [])) ?? [];
 
 async function withDescriptions(context: Context, run: Run, names: string[], verdict: Passed): Promise<Verdict> {
   const agents = await Promise.all(names.map((name) => storedAgent(context, name)));
   const shown = agents.filter((agent) => agent.status !== 'new' && isInAudience(run.principal, agent));
-  return { ...verdict, delegates: Object.fromEntries(shown.map((agent) => [agent.agentCode, agent.description])) };
+  const described = shown.map((agent) => [agent.agentCode, describeColleague(agent.description, taskSchemaOf(agent))]);
+  return { ...verdict, delegates: Object.fromEntries(described) };
 }
 
 /** What the registry must add to a verdict, if anything. It reads the store, so it may have to be asked again. */
@@ -65,10 +80,9 @@ export function registryQuestion(
     return names.length > 0 ? () => withDescriptions(context, run, names, verdict) : undefined;
   }
   if (isDelegateCall(step)) {
-    const target = isJsonObject(verdict.input) ? verdict.input.to : undefined;
+    const { to: target, task }: JsonObject = isJsonObject(verdict.input) ? verdict.input : {};
     const isAgent = isDelegate(configOf(run, definition, loopAround(run, step)), target);
-    // A task is a message in words, which no schema describes.
-    return isAgent ? () => withRoute(context, run, { target }, verdict) : undefined;
+    return isAgent ? () => withTask(context, run, target, String(task), verdict) : undefined;
   }
   const call = agentCallOf(run, definition, step);
   return call && (() => withRoute(context, run, { ...call, input: step.input ?? null }, verdict));

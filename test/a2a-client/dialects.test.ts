@@ -84,3 +84,16 @@ test('each question is asked once, also when it is worded as the last or the pee
   expect((await hirer.answer(second, undefined, 'cancelled')).output).toBe('No answer will be given.');
   expect(peer.turns).toHaveLength(3);
 });
+
+test("a chat's message reaches an agent as its text and files, and other messages as data", async () => {
+  const peer = await sdkAgent((turn) => turn.reply({ text: 'Seen.' }));
+  const hirer = await openHirer({ peer });
+  const picture = { type: 'image', source: { type: 'data', value: 'AAAA', mimeType: 'image/png' } };
+  const messages = [{ role: 'user', content: [{ type: 'text', text: 'Look.' }, picture] }];
+  await hirer.hire('peer', { messages }, { threadId: 'chat' });
+  await hirer.hire('peer', { messages, urgent: true }, {});
+  expect(peer.turns.map(({ message }) => message.parts)).toMatchObject([
+    [{ text: 'Look.' }, { raw: 'AAAA', mediaType: 'image/png' }],
+    [{ data: { urgent: true } }],
+  ]);
+});

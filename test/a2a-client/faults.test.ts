@@ -172,3 +172,9 @@ test('an answer that the peer refuses is asked for again, with the reason', asyn
   expect(again.interrupts).toMatchObject([{ message: expect.stringMatching(/Where to\?\n.*not taken.*No such city/) }]);
   expect((await hirer.answer(again, 'Oslo')).output).toBe('Done.');
 });
+
+test('A2A_CLIENT_REQUEST_TIMEOUT_SECONDS cuts a request short that its node would wait for', async () => {
+  const peer = await sdkAgent(done, { intercept: on('SendMessage', ({ next, count }) => count > 1 && next()) });
+  const env = { A2A_CLIENT_REQUEST_TIMEOUT_SECONDS: '0.3', SERVICE_GOVERNANCE_ENABLE: 'false' };
+  expect((await (await openHirer({ peer }, env)).hire('peer')).output).toBe('Done.');
+});

@@ -1,3 +1,5 @@
+import { agent, flow } from 'refold';
+import { scriptedModel } from 'refold/testing';
 import { describe, expect, test } from 'vitest';
 import { carrying, collect, DIALECTS, messageOf, openDesk, questionsOf } from './desk.ts';
 
@@ -67,4 +69,33 @@ describe.each(DIALECTS)('the official client over %s %s', (...dialect) => {
     expect(desk.seen.stopped).toBe(1);
     expect(await slow.cancel(id)).toEqual(cancelled);
   });
+});
+
+test('a model is shown the results that a message refers to, if they are of its context', async () => {
+  const model = scriptedModel(({ system, userText }) => (userText === 'Which?' ? system : `Drew ${userText}`));
+  const desk = await openDesk({}, { agents: [agent({ name: 'painter', instructions: 'Paint.', model })] });
+  const painter = await desk.hire('painter');
+  const [boat, , other] = [
+    await painter.send('a boat', { contextId: 'c' }),
+    await painter.send('a kite', { contextId: 'c' }),
+    await painter.send('a cat'),
+  ];
+  const referenceTaskIds = [boat.id, other.id, 'elsewhere'];
+  const task = await painter.send('Which?', { contextId: 'c', referenceTaskIds });
+  expect(task.artifacts[0].parts[0].text.match(/Drew a \w+/g)).toEqual(['Drew a boat']);
+  expect(task.history).toMatchObject([{ referenceTaskIds }]);
+});
+
+test('an output in the shape of a file is a file part in every dialect', async () => {
+  const same = flow({ name: 'same', steps: (start) => start.step('give', (input) => input) });
+  const desk = await openDesk({}, { flows: [same] });
+  const linked = { url: 'https://files.example/a.pdf', mediaType: 'application/pdf' };
+  for (const dialect of DIALECTS) {
+    const { send } = await desk.hire('same', dialect);
+    const partsFor = async (data) => (await send([{ data }])).artifacts[0].parts;
+    for (const file of [linked, { raw: 'aGk=', mediaType: 'text/csv' }]) expect(await partsFor(file)).toEqual([file]);
+    expect(await partsFor({ ...linked, pages: 2 })).toEqual([{ data: { ...linked, pages: 2 } }]);
+  }
+  const named = { ...linked, filename: 'a.pdf' };
+  expect((await (await desk.hire('same')).send([{ data: named }])).artifacts[0].parts).toEqual([named]);
 });

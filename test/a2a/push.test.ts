@@ -73,7 +73,7 @@ describe.each(DIALECTS)('the official client over %s %s', (binding, version) => 
 
 test("the manual's request is answered by a push", async () => {
   const [desk, hook] = await Promise.all([openDesk(ENV), listener()]);
-  const manual = readFileSync(new URL('../../docs/a2a-security.md', import.meta.url), 'utf8');
+  const manual = readFileSync(new URL('../../docs/a2a.md', import.meta.url), 'utf8').split('## Push')[1];
   await desk.raw('POST', 'echo/message:send', /```json(.*?)```/s.exec(manual)[1].replace(/https:[^"]+/, hook.url));
   await soon(() => expect(statesAt(hook)).toEqual(['COMPLETED']));
 });
@@ -205,4 +205,23 @@ test('a peer is called back at its own origin under a signature, and GoAI gets t
     });
     expect(JSON.parse(request.body).task).toMatchObject({ id: taskId, artifacts: [{ parts: [part] }] });
   }
+});
+
+test('configs are listed in pages, and one given at a path of 1.0 is pushed to in 1.0', async () => {
+  const [desk, hook] = await Promise.all([openDesk(ENV), listener()]);
+  const { client, send } = await desk.hire('support');
+  const { id: taskId } = await send('Refund');
+  const path = `support/tasks/${taskId}/pushNotificationConfigs`;
+  for (const id of ['b', 'c', 'a']) await desk.raw('POST', path, { id, url: hook.url }, { 'a2a-version': '' });
+  await soon(() => expect(statesAt(hook)).toEqual(Array(3).fill('INPUT_REQUIRED')));
+
+  const first = await client.listTaskPushNotificationConfig({ taskId, tenant: '', pageSize: 2, pageToken: '' });
+  await desk.raw('DELETE', `${path}/b`);
+  const second = (await desk.raw('GET', `${path}?pageSize=1&pageToken=${first.nextPageToken}`)).body;
+  expect([first, second].map(({ configs }) => configs.map(({ id }) => id))).toEqual([['a', 'b'], ['c']]);
+  expect(second.nextPageToken ?? '').toBe('');
+  expect((await desk.raw('GET', `${path}?pageSize=-1`)).status).toBe(400);
+  await expect(client.deleteTaskPushNotificationConfig({ taskId, id: '', tenant: '' })).rejects.toMatchObject({
+    name: 'RequestMalformedError',
+  });
 });

@@ -47,6 +47,15 @@ test('a request without a version is 0.3: it waits by default, and marks the las
   );
   expect(frames.filter(({ result }) => result.final)).toEqual([frames.at(-1)]);
   expect(frames.at(-1).result.status.state).toBe('input-required');
+  const message = { messageId: 'rest', role: 'ROLE_USER', content: [{ text: 'Refund' }] };
+  const updates = framesOf(await raw('POST', 'support/v1/message:stream', { message }, LEGACY));
+  expect(updates.filter(({ statusUpdate }) => statusUpdate?.final)).toEqual([updates.at(-1)]);
+  const asking = await raw('GET', `support/v1/tasks/${updates[0].task.id}`, undefined, LEGACY);
+  expect(updates.at(-1).statusUpdate.status).toEqual(asking.body.status);
+  expect((await raw('POST', 'echo', rpc('SendMessage', {}), LEGACY)).body.error).toEqual({
+    code: -32601,
+    message: expect.stringContaining('send "A2A-Version: 1.0"'),
+  });
 
   const headers = { 'a2a-version': '1.0.2', 'a2a-extensions': `urn:other, ${EXTENSION}` };
   for (const [path, body] of [
@@ -80,6 +89,11 @@ test("bad requests get the specification's codes", async () => {
     [send({ parts: [{ raw: '%%%', mediaType: 'image/png' }] }), -32602],
     [send({ parts: [{ data: JSON.parse('['.repeat(70) + ']'.repeat(70)) }] }), -32602],
     [send({ contextId: 'x'.repeat(65) }), -32602],
+    [send({ context_id: {} }), -32602],
+    [send({}, { return_immediately: 'false' }), -32602],
+    [send({ referenceTaskIds: Array(17).fill('t') }), -32602],
+    [rpc('CreateTaskPushNotificationConfig', { taskId: 'x', url: 'https://a.example', token: {} }), -32602],
+    [rpc('ListTaskPushNotificationConfigs', {}), -32602],
     [send({}, { acceptedOutputModes: ['image/png'] }), -32005],
     [send(), -32005, { 'content-type': 'text/plain' }],
     [send(), -32009, { 'a2a-version': '2.0' }],
@@ -100,10 +114,12 @@ test("bad requests get the specification's codes", async () => {
     [await raw('POST', 'vault/message:stream', send().params), 'PERMISSION_DENIED'],
     [await raw('POST', 'nobody/message:send', send().params), 'NOT_FOUND'],
     [await raw('GET', 'echo/nothing/at/all'), 'NOT_FOUND'],
+    [await raw('GET', 'nobody/tasks'), 'NOT_FOUND'],
+    [await raw('GET', 'echo/tasks?includeArtifacts=yes'), 'INVALID_ARGUMENT'],
     [await raw('GET', 'echo/tasks/%E0'), 'INVALID_ARGUMENT'],
     [await raw('POST', 'echo/message:send', { message: messageOf('x'.repeat(2000)) }), 'RESOURCE_EXHAUSTED'],
   ];
-  expect(statuses.map(([{ status }]) => status)).toEqual([401, 403, 404, 404, 400, 413]);
+  expect(statuses.map(([{ status }]) => status)).toEqual([401, 403, 404, 404, 404, 400, 400, 413]);
   for (const [{ body }, name] of statuses) expect(body.error.status).toBe(name);
   expect(statuses[0][0].headers.get('www-authenticate')).toContain('Bearer');
   expect((await raw('GET', 'echo/tasks')).body.totalSize).toBe(0);

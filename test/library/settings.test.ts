@@ -38,6 +38,8 @@ test.each([
   ['AUTH_LOGIN_ATTEMPTS', '0'],
   ['AUTH_LOGIN_WINDOW_SECONDS', '5m'],
   ['RBAC_ENABLE', 'maybe'],
+  ['A2A_AUTH_REQUIRED', 'false'],
+  ['A2A_CLIENT_REQUEST_TIMEOUT_SECONDS', '30s'],
   ['SERVER_TRUSTED_PROXIES', 'true'],
   ['RETENTION_DAYS', '0'],
   ['RETENTION_DAYS', '30d'],

@@ -123,7 +123,7 @@ export function guardCall(
   const builtIn = builtInOf(step);
   if (builtIn) {
     const config = configOf(run, definition, loopAround(run, step));
-    return builtIn.begin(run, step, final, at, { config, route: passed?.route });
+    return builtIn.begin(run, step, final, at, { config, route: passed?.route, taskInput: passed?.taskInput });
   }
   const content = parsed === undefined ? undefined : { input: parsed };
   if (call.runner === 'flow') {

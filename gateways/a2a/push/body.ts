@@ -14,18 +14,18 @@ async function inLegacyShape(update: WireUpdate): Promise<Body> {
 }
 
 /** GoAI takes a callback's result only from a data part. */
-const withTextAsData = ({ artifacts, ...task }: WireTask): WireTask => ({
+const withOnlyData = ({ artifacts, ...task }: WireTask): WireTask => ({
   ...task,
   artifacts: artifacts?.map((artifact) => ({
     ...artifact,
-    parts: artifact.parts.map((part) => ('text' in part ? { data: { text: part.text } } : part)),
+    parts: artifact.parts.map((part) => ('data' in part ? part : { data: part })),
   })),
 });
 
 /** The whole task without its history, so that no push needs the one before it. */
 export async function bodyOf(run: Run, dialect: Webhook['dialect']): Promise<Body> {
   const task = taskOf(run, 0);
-  const update = { task: dialect === 'goai' ? withTextAsData(task) : task };
+  const update = { task: dialect === 'goai' ? withOnlyData(task) : task };
   return dialect === '0.3'
     ? inLegacyShape(update)
     : { body: JSON.stringify(update), contentType: 'application/a2a+json' };

@@ -8,23 +8,24 @@ import {
   TaskPushNotificationConfig,
 } from '@a2a-js/sdk';
 import { TaskNotFoundError } from '@a2a-js/sdk/errors';
+import { z } from 'zod';
 import { digest } from '../../../aggregates/digest.ts';
+import { invalid, problemsOf } from '../../../aggregates/refusal.ts';
 import type { Run } from '../../../aggregates/run/state.ts';
 import type { Registration, Webhook } from '../../../aggregates/webhook/events.ts';
 import { webhookOf } from '../../../aggregates/webhook/state.ts';
-import { findTask } from '../../../commands/tasks/caller.ts';
 import { changeWebhooks } from '../../../commands/webhooks.ts';
 import type { Call } from '../call.ts';
-import { orThrow } from '../errors.ts';
+import { errorOf, isJsonRpc, orThrow } from '../errors.ts';
 import { carriedBy } from '../extension.ts';
+import { taskNamed } from '../task-named.ts';
 import { LEGACY_VERSION } from '../version.ts';
 import { checkConfig } from './check-config.ts';
 import { type Address, openTarget, sealTarget } from './sealing.ts';
 
 type Config = TaskPushNotificationConfig;
 
-const taskNamed = async ({ dependencies, caller, agentCode }: Call, taskId: string): Promise<Run> =>
-  orThrow(await findTask(dependencies.context, caller, agentCode, taskId));
+const Page = z.object({ pageSize: z.coerce.number().int().min(0).default(0), pageToken: z.string().default('') });
 
 /** Without its token and credentials, which are never read back. */
 const shown = ({ id: taskId }: Run, id: string, { url, scheme }: Address): Config =>
@@ -63,12 +64,12 @@ export function preparePush(call: Call, config: Config, message?: Message): (tas
 }
 
 export async function createPushConfig(call: Call, config: Config): Promise<Config> {
-  const run = await taskNamed(call, config.taskId);
+  const run = await taskNamed(call, config.taskId, 'taskId');
   return preparePush(call, config)(run);
 }
 
 export async function getPushConfig(call: Call, { taskId, id }: GetTaskPushNotificationConfigRequest): Promise<Config> {
-  const run = await taskNamed(call, taskId);
+  const run = await taskNamed(call, taskId, 'taskId');
   const webhooks = await call.dependencies.context.webhooks.load(run.id);
   // In 0.3 a request may name only the task.
   const namesNone = call.version === LEGACY_VERSION && (id === '' || id === run.id);
@@ -77,17 +78,24 @@ export async function getPushConfig(call: Call, { taskId, id }: GetTaskPushNotif
   return opened(call, run, webhook);
 }
 
-/** They are few, so all are on one page. */
+/** In the order of their ids. A page's token is the last id on it, so a change between pages skips nothing. */
 export async function listPushConfigs(
   call: Call,
-  { taskId }: ListTaskPushNotificationConfigsRequest,
+  request: ListTaskPushNotificationConfigsRequest,
 ): Promise<ListTaskPushNotificationConfigsResponse> {
-  const run = await taskNamed(call, taskId);
+  const run = await taskNamed(call, request.taskId, 'taskId');
+  // Over HTTP+JSON the SDK does not read the query.
+  const { data, error } = Page.safeParse(isJsonRpc(call.res.req) ? request : call.res.req.query);
+  if (error) throw errorOf(invalid(...problemsOf(error)).refusal);
   const { registered } = await call.dependencies.context.webhooks.load(run.id);
-  return { configs: registered.map((webhook) => opened(call, run, webhook)), nextPageToken: '' };
+  const rest = registered.filter(({ id }) => id > data.pageToken).sort((one, other) => (one.id < other.id ? -1 : 1));
+  const page = rest.slice(0, data.pageSize || undefined);
+  const nextPageToken = page.length < rest.length ? (page.at(-1)?.id ?? '') : '';
+  return { configs: page.map((webhook) => opened(call, run, webhook)), nextPageToken };
 }
 
 export async function deletePushConfig(call: Call, request: DeleteTaskPushNotificationConfigRequest): Promise<void> {
-  const run = await taskNamed(call, request.taskId);
+  const run = await taskNamed(call, request.taskId, 'taskId');
+  if (!request.id) throw errorOf(invalid({ field: 'id', reason: 'must name a push notification config' }).refusal);
   orThrow(await changeWebhooks(call.dependencies.context, run, { type: 'RemoveWebhook', webhookId: request.id }));
 }
