@@ -4,7 +4,7 @@ import type { Json, JsonObject } from '../aggregates/json.ts';
 import type { McpServer } from '../aggregates/mcp-server/state.ts';
 import type { FieldProblem, Result } from '../aggregates/refusal.ts';
 import type { Origin } from '../aggregates/run/events.ts';
-import type { HookName } from '../aggregates/run/hooks.ts';
+import type { HookName } from '../aggregates/run/hook-events.ts';
 import type { NewEvent, StoredEvent } from '../aggregates/stored-event.ts';
 import type { Trigger } from '../aggregates/trigger/trigger.ts';
 

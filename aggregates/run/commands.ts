@@ -6,7 +6,6 @@ import type { Json, JsonObject } from '../json.ts';
 import type { AssistantPart } from '../message.ts';
 import type { Owner, Principal } from '../principal.ts';
 import type { PendingCalls, UnknownCalls } from '../thread/events.ts';
-import type { Approval } from './deferring/hand-over.ts';
 import type {
   Failure,
   ModelCall,
@@ -18,6 +17,9 @@ import type {
   WaitingStatus,
 } from './events.ts';
 import type { Outcome } from './state.ts';
+
+/** What the approver is shown: the arguments as their schema parsed them, and why. */
+export type Approval = { input: Json; message: string };
 
 /** What the user's code said about a step. The worker gathers it; the Run decides. */
 export type Verdict =

@@ -8,7 +8,7 @@ import type { PendingCalls, UnknownCalls } from '../thread/events.ts';
 import type { Placement } from '../thread/merge.ts';
 import type { Publication } from '../trigger/trigger.ts';
 import type { DelegatingEvent } from './delegating/events.ts';
-import type { HookEvent } from './hooks.ts';
+import type { HookEvent } from './hook-events.ts';
 import type { PlanStep } from './plan.ts';
 
 export type EndStatus = 'success' | 'failed' | 'cancelled';

@@ -3,27 +3,12 @@ import { ok, type Result } from '../refusal.ts';
 import type { CommandOf } from './commands.ts';
 import { askerOf } from './delegating/child.ts';
 import type { RunEvent } from './events.ts';
+import type { Delivery, HookEvent, HookName, Owed } from './hook-events.ts';
 import { type Run, type Wait, waitOf } from './state.ts';
 import { later } from './step-events.ts';
 
 // A call of the app's hook is owed only because an event says so, in the append that gave cause for it. So reading the
 // log again owes nothing, and neither does the past when a hook is new.
-
-export const HOOKS = ['approvalRequested', 'runEnded'] as const;
-export type HookName = (typeof HOOKS)[number];
-
-type Owed = { hook: HookName; waitId?: string };
-
-export type Delivery = Readonly<Owed & { attempt: number; dueAt: string; claimedBy: string | null }>;
-
-export type HookEvent =
-  /** From here on the run owes these, also for what a process without the app decides. */
-  | { type: 'HooksAttached'; hooks: HookName[] }
-  /** It follows the run's end for as long as anything is owed, even if it adds nothing. */
-  | { type: 'HooksOwed'; added: Owed[] }
-  | { type: 'HookStarted'; id: string; attempt: number; workerId: string }
-  /** Without `retryAt` it was delivered. */
-  | { type: 'HookEnded'; id: string; retryAt?: string };
 
 const FIRST_RETRY_MS = 1000;
 const LONGEST_RETRY_MS = 3_600_000;

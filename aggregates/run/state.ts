@@ -26,7 +26,7 @@ import type {
   WaitingStatus,
   WaitReason,
 } from './events.ts';
-import type { Delivery, HookName } from './hooks.ts';
+import type { Delivery, HookName } from './hook-events.ts';
 import type { PlanStep } from './plan.ts';
 
 export const RUN_STATUSES = [

@@ -7,7 +7,7 @@ import { EVERY_OTHER_TOOL, type McpTool, partsOf } from '../../aggregates/mcp-se
 import { type FieldProblem, ok, type Result } from '../../aggregates/refusal.ts';
 import { catalogKeyOf, STORED_WORKFLOWS } from '../../aggregates/run/catalog-key.ts';
 import type { Origin } from '../../aggregates/run/events.ts';
-import { HOOKS, type HookName } from '../../aggregates/run/hooks.ts';
+import { HOOKS, type HookName } from '../../aggregates/run/hook-events.ts';
 import type { Trigger } from '../../aggregates/trigger/trigger.ts';
 import type { Catalog, CatalogEntry, ModelChoice, RemoteEntry } from '../../commands/ports.ts';
 import type { LanguageModel } from '../../gateways/models/language-model.ts';

@@ -1,4 +1,4 @@
-import { HOOKS, type HookName } from '../../aggregates/run/hooks.ts';
+import { HOOKS, type HookName } from '../../aggregates/run/hook-events.ts';
 import type { Run } from '../../aggregates/run/state.ts';
 import type { DueEntry } from './coordination.ts';
 

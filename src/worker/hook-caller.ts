@@ -1,6 +1,6 @@
 import { digest } from '../../aggregates/digest.ts';
 import { copyOf } from '../../aggregates/json.ts';
-import type { Delivery } from '../../aggregates/run/hooks.ts';
+import type { Delivery } from '../../aggregates/run/hook-events.ts';
 import { type Run, waitOf } from '../../aggregates/run/state.ts';
 import { isErased } from '../../commands/find.ts';
 import { interruptView } from '../../projections/views.ts';

@@ -1,15 +1,11 @@
 import type { Definition } from '../../definition/definition.ts';
 import { placeOf } from '../../definition/graph.ts';
-import type { Json } from '../../json.ts';
 import { ok, type Result } from '../../refusal.ts';
-import type { CommandOf } from '../commands.ts';
+import type { Approval, CommandOf } from '../commands.ts';
 import { CALL } from '../direct-call.ts';
 import type { EventOf, RunEvent } from '../events.ts';
 import { initial, ROOT, type Run } from '../state.ts';
 import { callOf, deadline, waitOpened } from '../step-events.ts';
-
-/** What the approver is shown: the arguments as their schema parsed them, and why. */
-export type Approval = { input: Json; message: string };
 
 export const deferCall = (run: Run, event: EventOf<'CallDeferred'>): Run => ({
   ...run,
