@@ -157,7 +157,7 @@ export function readSettings(env: Environment): Settings {
   const credentials = read('A2A_AUTH_CREDENTIALS_JSON', secretsByName) ?? new Map<string, string>();
   // Whoever starts a task may approve its calls, so no caller may be nameless.
   if (read('A2A_AUTH_REQUIRED', yesOrNo) === false) {
-    throw new SetupError('A2A_AUTH_REQUIRED cannot be turned off. Give callers a token, or use "refold dev".');
+    throw new SetupError('A2A_AUTH_REQUIRED must stay on. Give callers a token, or use "refold dev".');
   }
   const breaker = {
     failures: read('CIRCUIT_FAILURE_THRESHOLD', wholeNumber(1)) ?? 3,

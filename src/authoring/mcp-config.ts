@@ -1,5 +1,7 @@
+import { readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isJsonObject, type Json, type JsonObject, mapStrings, toJson } from '../../aggregates/json.ts';
+import { variablesIn } from '../env-text.ts';
 import { SetupError } from '../setup-error.ts';
 import { mistake } from './check-options.ts';
 import { type McpServerOptions, mcpServer, type ServerOptions, type ServerTool } from './mcp-server.ts';
@@ -29,6 +31,13 @@ const textsOf = (values: Json | undefined): Json | undefined =>
       ? values.map(asText)
       : (values ?? undefined);
 
+function variablesInFile(path: string, subject: string): JsonObject {
+  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) throw mistake(subject, `its envFile ${path} is not a file`);
+  const variables = variablesIn(readFileSync(path));
+  if (!variables) throw mistake(subject, `save its envFile ${path} as UTF-8`);
+  return variables;
+}
+
 /** Whatever else an entry holds is another client's business, such as which tools it approves by itself. */
 function connectionOf(entry: JsonObject, subject: string): JsonObject {
   const { command, args, env, cwd, headers, type = entry.transport ?? entry.transportType } = entry;
@@ -37,7 +46,9 @@ function connectionOf(entry: JsonObject, subject: string): JsonObject {
   const connection = command
     ? { command, args: textsOf(args), env: textsOf(env), cwd: cwd ?? undefined }
     : { url, type: transport, headers: textsOf(headers) };
-  return mapStrings(toJson(connection), (text) => expanded(text, subject)) as JsonObject;
+  const filled = mapStrings(toJson(connection), (text) => expanded(text, subject)) as JsonObject;
+  if (!command || typeof entry.envFile !== 'string') return filled;
+  return { ...filled, env: { ...variablesInFile(expanded(entry.envFile, subject), subject), ...Object(filled.env) } };
 }
 
 /** Other clients allow any name, and a model does not. */

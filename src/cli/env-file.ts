@@ -1,4 +1,3 @@
-import { isUtf8 } from 'node:buffer';
 import { readFile } from 'node:fs/promises';
 import { Mistake } from './exit.ts';
 
@@ -10,10 +9,8 @@ export async function readEnvFile(path: string): Promise<Record<string, string>>
     if (!NOT_A_FILE.includes(code)) throw new Mistake(`Cannot read .env: ${message}.`);
   });
   if (!bytes) return {};
-  const variables = (await import('dotenv')).parse(bytes);
-  // Read as UTF-8, UTF-16 would set nothing, and another encoding would change a password. In a comment it is harmless.
-  const hasBadValue = !isUtf8(bytes) && Object.values(variables).some((value) => value.includes('\uFFFD'));
-  if (hasBadValue || bytes.includes(0)) throw new Mistake('Cannot read .env: it is not UTF-8. Save it as UTF-8.');
+  const variables = (await import('../env-text.ts')).variablesIn(bytes);
+  if (!variables) throw new Mistake('Cannot read .env: it is not UTF-8. Save it as UTF-8.');
   return variables;
 }
 

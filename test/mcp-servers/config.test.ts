@@ -37,7 +37,15 @@ test("other clients' spellings are understood, and their approvals are not taken
   ]);
 });
 
+test("a command gets its envFile's variables as they are written, beneath its env", () => {
+  const envFile = join(scratchFolder(), '.env');
+  writeFileSync(envFile, `\uFEFFKEY=a\${b}\r\n\r\nPORT=1\r\n`);
+  const [tools] = mcpServers({ servers: { tools: { command: 'tools', envFile, env: { PORT: 2 } } } });
+  expect(serverOf(tools).env).toEqual({ KEY: `a\${b}`, PORT: '2' });
+});
+
 test.each([
+  [() => mcpServers({ mcpServers: { a: { command: 'a', envFile: 'none.env' } } }), 'none.env is not a file'],
   [() => mcpServer({ name: 'a' }), 'either url or command'],
   [() => mcpServer({ name: 'a', url: 'http://example.com' }), 'url: must be an https URL'],
   [() => mcpServer({ name: 'a', url, tools: { pay: { aproval: true } } }), 'aproval'],

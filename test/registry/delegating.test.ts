@@ -1,6 +1,6 @@
 import { agent, remote } from 'refold';
 import { scriptedModel } from 'refold/testing';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { chain, says } from '../versions/studio.ts';
 import { openRegistry } from './registry.ts';
 
@@ -46,22 +46,21 @@ test('an agent of another server is hired by its card, and as a remote agent in 
 });
 
 test("a model's task is held to the capability's schema, which it is shown, and is sent as data", async () => {
-  const offered = [];
-  const model = scriptedModel(({ userText: task, toolResults: [result], tools }) => {
-    offered.push(...tools);
+  const model = scriptedModel(({ userText: task, toolResults: [result] }) => {
     return result ? result.text : { toolCalls: [{ name: 'delegate', input: { to: 'writer', task } }] };
   });
+  const doStream = vi.spyOn(model, 'doStream');
   const { ada } = await openRegistry({ agents: [agent({ name: 'boss', delegates: ['writer'], model })] });
-  await ada.publish('writer', says('one'));
+  await ada.publish('writer', answers('one'));
   const input_schema = { type: 'object', properties: { message: { type: 'string', minLength: 3 } } };
-  await ada.offer('writer', 'write', 1, { input_schema });
+  await ada.offer('writer', 'draft', 1, { input_schema });
   const outputs = [];
   for (const input of ['{"message":"tides"}', 'waves', '{"message":7}', 'no']) {
     outputs.push((await ada.run('boss', { input })).output);
   }
-  const refusal = expect.stringMatching(/does not fit the capability write.*"invalid_input"/);
-  expect(outputs).toEqual(['one', 'one', refusal, refusal]);
-  expect(offered[0].description).toMatch(/writer.*must be JSON that fits.*minLength/);
+  const refusal = expect.stringMatching(/does not fit the capability draft.*"invalid_input"/);
+  expect(outputs).toEqual(['{"said":"one"}', '{"said":"one"}', refusal, refusal]);
+  expect(doStream.mock.calls[0][0].tools[0].description).toMatch(/writer.*must be JSON that fits.*minLength/);
   const children = await ada.read('/api/runs?agent_code=writer');
   const inputs = await Promise.all(children.map(async ({ run_id }) => (await ada.read(`/api/runs/${run_id}`)).input));
   expect(inputs).toEqual([{ message: 'waves' }, { message: 'tides' }]);

@@ -3,6 +3,7 @@ import { scriptedModel } from 'refold/testing';
 import { expect, test } from 'vitest';
 import { ROUTES } from '../../gateways/rest/routes.ts';
 import { serve } from '../harness/server.ts';
+import { listed, mockServer } from '../mcp-servers/mock-server.ts';
 import { openShop } from './shop.ts';
 
 const column = (rows, key) => rows.map((row) => row[key]);
@@ -66,7 +67,7 @@ test('a page of large rows ends early, and the next takes up the rest', async ()
 });
 
 test('every list gives the same rows page by page as at once, and refuses a cursor or a filter that it does not know', async () => {
-  const shop = await openShop();
+  const shop = await openShop({ OUTBOUND_ALLOW: 'loopback' });
   const root = await shop.as('root', { roles: ['admin'] });
   for (const id of ['a', 'b', 'c']) {
     await root.run('support', { run_id: id, thread_id: id });
@@ -82,6 +83,9 @@ test('every list gives the same rows page by page as at once, and refuses a curs
     await root.post('/api/agents/r/capabilities', capability);
     await root.post('/api/agents/r/endpoints', { endpoint_code: code, address: 'https://peer.invalid' });
   }
+  const { url: endpoint } = await mockServer({ tools: [listed('pay', {}), listed('ship', {})] });
+  for (const server_code of ['r', 's']) await root.post('/api/mcp/servers', { server_code, name: 'Tools', endpoint });
+  await root.post('/api/mcp/servers/r/health-check');
   const lists = ROUTES.filter(({ query }) => query?.shape.cursor).map(({ path }) => path.replace(/:\w+/, 'r'));
   expect(lists.length).toBeGreaterThanOrEqual(10);
   for (const path of lists) {

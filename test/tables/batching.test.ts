@@ -21,7 +21,10 @@ test('any batching gives the rows of one batch, which are the rows of the folded
     expect(await live.dump()).toEqual(rows);
     expect(await paged.dump()).toEqual(rows);
 
-    const runs = (await Promise.all(RUN_IDS.map(world.load))).filter((run) => run.status !== 'new');
+    const turns = await Promise.all(RUN_IDS.map(world.load));
+    const deferred = turns.flatMap((run) => Object.values(run.pendingCalls));
+    const ids = [...new Set([...RUN_IDS, ...deferred])].sort();
+    const runs = (await Promise.all(ids.map(world.load))).filter((run) => run.status !== 'new');
     const waitRows = (run) => [...run.waits.values()].filter(needsPerson).map((wait) => interruptRow(run, wait));
     expect(rows.runs).toEqual(runs.map(runRow));
     expect(new Set(rows.run_steps)).toEqual(new Set(runs.flatMap(stepRows)));

@@ -1,7 +1,8 @@
-import { isAbsolute, sep } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { createRequire } from 'node:module';
+import { isAbsolute, join, sep } from 'node:path';
 
-const REFOLD_FOLDER = fileURLToPath(new URL('../', import.meta.resolve('refold')));
+// This also runs in Node's thread for import hooks, which has no import.meta.resolve.
+const REFOLD_FOLDER = join(createRequire(import.meta.url).resolve('refold/package.json'), '..', 'dist', sep);
 
 /** Whether the user wrote this file, as opposed to installing it. */
 export const isUsersFile = (path: string): boolean =>
