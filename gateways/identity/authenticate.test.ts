@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { decodeJwt, exportJWK, exportSPKI, generateKeyPair, SignJWT, UnsecuredJWT } from 'jose';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { createAuthenticator } from './authenticate.ts';
 import { signToken } from './sign-token.ts';
 
@@ -47,6 +47,17 @@ describe('a secret', () => {
     expect(exp - iat).toBe(86_400);
     const expired = signToken({ secret }, { ...grant, lifetimeSeconds: -1 });
     expect(await withToken({ secret }, expired)).toEqual(invalidToken('expired'));
+  });
+
+  test('a token that was accepted a moment ago is refused as it expires', async () => {
+    vi.useFakeTimers({ toFake: ['Date'] });
+    onTestFinished(() => vi.useRealTimers());
+    const [authenticate, exp] = [createAuthenticator({ secret }), inAnHour()];
+    const request = { headers: { authorization: `Bearer ${await sign({ sub: 'ada', exp })}` } };
+    vi.setSystemTime(exp * 1000 - 1);
+    for (const _ of [1, 2]) expect(await authenticate(request)).toEqual(accepted({ id: 'ada' }));
+    vi.setSystemTime(exp * 1000);
+    expect(await authenticate(request)).toEqual(invalidToken('expired'));
   });
 
   test('no token is signed that a server would refuse', async () => {

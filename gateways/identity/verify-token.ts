@@ -1,4 +1,5 @@
 import { createRemoteJWKSet, errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from 'jose';
+import { LRUCache } from 'lru-cache';
 import { ok, type Refused, type Result, refused } from '../../aggregates/refusal.ts';
 
 /** Which tokens are believed: those signed with the secret, or with a key of the set, or either. */
@@ -10,6 +11,9 @@ const KEY_SET_ALGORITHMS = [
   'EdDSA',
   'Ed25519',
 ];
+
+/** Checking a signature is a tenth of a short request. A key that left the set is believed this much longer. */
+const REMEMBERED = { ttl: 5000, maxSize: 4_000_000 };
 
 class KeySetUnavailable extends Error {}
 
@@ -45,9 +49,13 @@ export function createVerifier(trust: Trust): (token: string) => Promise<Result<
     if (!source) throw new errors.JOSEAlgNotAllowed('this server has no key for its algorithm');
     return source(header, token);
   };
-  return (token) =>
-    jwtVerify(token, keyFor, { issuer, audience, requiredClaims: ['exp'] }).then(
-      ({ payload }) => ok(payload),
-      refusalFor,
-    );
+  const verified = new LRUCache<string, JWTPayload>(REMEMBERED);
+  return async (token) => {
+    const known = verified.get(token);
+    if (known && Date.now() < Number(known.exp) * 1000) return ok(known);
+    return jwtVerify(token, keyFor, { issuer, audience, requiredClaims: ['exp'] }).then(({ payload }) => {
+      verified.set(token, payload, { size: token.length });
+      return ok(payload);
+    }, refusalFor);
+  };
 }
