@@ -37,6 +37,7 @@ type Folded<State> = { state: State; version: number; size: number; lastEventId:
 
 type Request<State, Command, Event> = {
   command: Command;
+  isFirst: boolean;
   resolve(result: Result<Sent<State, Event>>): void;
   reject(error: unknown): void;
 };
@@ -99,11 +100,24 @@ export class Repository<State, Command, Event extends DomainEvent> {
   }
 
   send(id: string, command: Command): Promise<Result<Sent<State, Event>>> {
+    return this.enqueue(id, command, false);
+  }
+
+  /** For a stream that is expected to be empty, which spares reading it. If it is not, the append conflicts. */
+  sendFirst(id: string, command: Command): Promise<Result<Sent<State, Event>>> {
+    return this.enqueue(id, command, true);
+  }
+
+  private enqueue(id: string, command: Command, isFirst: boolean): Promise<Result<Sent<State, Event>>> {
     return new Promise((resolve, reject) => {
       const waiting = this.queues.get(id);
-      if (waiting) waiting.push({ command, resolve, reject });
-      else void this.drain(id, [{ command, resolve, reject }]);
+      if (waiting) waiting.push({ command, isFirst, resolve, reject });
+      else void this.drain(id, [{ command, isFirst, resolve, reject }]);
     });
+  }
+
+  private empty(): Folded<State> {
+    return { state: this.aggregate.initial, version: 0, size: 0, lastEventId: null };
   }
 
   private remember(id: string, folded: Folded<State>): void {
@@ -137,7 +151,7 @@ export class Repository<State, Command, Event extends DomainEvent> {
 
   private async refresh(id: string): Promise<Folded<State>> {
     const { aggregate } = this;
-    const known = this.cache.get(id) ?? { state: aggregate.initial, version: 0, size: 0, lastEventId: null };
+    const known = this.cache.get(id) ?? this.empty();
     const unread = await this.ports.store.read(streamName(aggregate.kind, id), known.version);
     // What is before a marker may be partly deleted, and must not be folded.
     const markerIndex = unread.findLastIndex(({ event }) => aggregate.isMarker?.(event));
@@ -178,7 +192,7 @@ export class Repository<State, Command, Event extends DomainEvent> {
     queue: Request<State, Command, Event>[],
   ): Promise<Draft<State, Event>> {
     const stream = streamName(this.aggregate.kind, id);
-    let base = this.cache.get(id) ?? (await this.refresh(id));
+    let base = this.cache.get(id) ?? (batch[0]?.isFirst ? this.empty() : await this.refresh(id));
     for (;;) {
       const draft = await this.decideAll(base, batch, queue);
       const { state, events } = draft;

@@ -206,7 +206,7 @@ async function create(context: Context, agent: Agent, request: StartRequest, key
   }
 
   await context.definitions.store(definitionChecksum, definition, origin.traceId);
-  const sent = await runs.send(origin.runId, {
+  const sent = await runs.sendFirst(origin.runId, {
     type: 'CreateRun',
     origin,
     principal,

@@ -18,6 +18,10 @@ export function createRouter(dependencies: Dependencies): express.Router {
   const atEdge = edge(dependencies);
   const identify = identifyCaller(dependencies.authenticate);
   const readBody = readJsonBody(dependencies.context.limits);
+  // Express tries routes in turn, so these few go before REST's many.
+  router.post(CALLBACK_ROUTE, ...atEdge, takeCallbacks(dependencies));
+  router.use(AGENT_PATH, createA2aRouter(dependencies));
+  router.use(createMcpRouter(dependencies));
   for (const route of ROUTES) {
     const checks = [
       ...(route.public ? [] : [identify]),
@@ -27,9 +31,6 @@ export function createRouter(dependencies: Dependencies): express.Router {
     router[route.method](route.path, ...atEdge, ...checks, route.handler(dependencies));
   }
   router.options([...new Set(ROUTES.map(({ path }) => path))], ...atEdge);
-  router.post(CALLBACK_ROUTE, ...atEdge, takeCallbacks(dependencies));
-  router.use(AGENT_PATH, createA2aRouter(dependencies));
-  router.use(createMcpRouter(dependencies));
   // It sees only this router's errors: express skips a mounted router once the host has one of its own.
   router.use(answerFailure(dependencies.logger));
   return router;

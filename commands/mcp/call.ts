@@ -30,7 +30,7 @@ export async function startCall(
     requestDigest: digest(runId),
   };
   await definitions.store(definitionChecksum, definition, traceId);
-  const sent = await runs.send(runId, { type: 'CreateRun', origin, principal, input, client: {} });
+  const sent = await runs.sendFirst(runId, { type: 'CreateRun', origin, principal, input, client: {} });
   return sent.ok ? { ok: true, value: sent.value.state } : sent;
 }
 

@@ -1,7 +1,6 @@
-import { randomBytes } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import type { Response } from 'express';
 import type { Refusal, RefusalCode } from '../../aggregates/refusal.ts';
-import { TRACE_ID_LENGTH } from '../../commands/start-run.ts';
 
 export const TRACE_HEADER = 'X-Trace-ID';
 export const RUN_HEADER = 'X-Run-ID';
@@ -68,12 +67,15 @@ const CHALLENGE_OF: Partial<Record<RefusalCode, string[]>> = {
   AUTH_INVALID_TOKEN: ['error="invalid_token"'],
 };
 
+/** Cut from UUIDs, which Node makes in bulk. Their last 12 digits are wholly random. */
+const newTraceId = (): string => randomUUID().slice(-12) + randomUUID().slice(-12);
+
 /** The request's trace id: the client's if it is sane, or else a new one. The first call puts it in the response. */
 export function traceOf(res: Response): string {
   const echoed = res.get(TRACE_HEADER);
   if (echoed) return echoed;
   const sent = res.req.get(TRACE_HEADER) ?? '';
-  const traceId = SANE_TRACE_ID.test(sent) ? sent : randomBytes(TRACE_ID_LENGTH / 2).toString('hex');
+  const traceId = SANE_TRACE_ID.test(sent) ? sent : newTraceId();
   res.set(TRACE_HEADER, traceId);
   return traceId;
 }
