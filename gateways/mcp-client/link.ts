@@ -13,8 +13,8 @@ import type { Target } from './target.ts';
 
 export type CallContext = { idempotencyKey: string; signal: AbortSignal; progress(message: string): void };
 
-/** `stale` is told when the tools may have changed. */
-export type LinkOptions = { timers: Timers; limits: Limits; stale?(): void };
+/** `stale` is told when the tools may have changed, and `exited` when a spawned server ends by itself. */
+export type LinkOptions = { timers: Timers; limits: Limits; stale?(): void; exited?(stderr: string): void };
 
 const AnObject = z.custom<JsonObject>(isJsonObject);
 const Answer = z
@@ -120,8 +120,9 @@ export class Link {
   private async open(): Promise<Session> {
     const { Session } = await import('./session.ts');
     if (this.isClosed) throw this.unsent('was closed.');
-    const { timers, stale = () => {} } = this.options;
-    const session: Session = new Session(this.target, timers, {
+    const { stale = () => {}, exited } = this.options;
+    const session: Session = new Session(this.target, this.options, {
+      exited: () => exited?.(session.stderr),
       toolsChanged: stale,
       closed: () => this.sessions.delete(session),
     });

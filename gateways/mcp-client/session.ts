@@ -3,9 +3,11 @@ import { SSEClientTransport, SseError } from '@modelcontextprotocol/sdk/client/s
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import type { RequestOptions } from '@modelcontextprotocol/sdk/shared/protocol.js';
+import { STDIO_DEFAULT_MAX_BUFFER_SIZE } from '@modelcontextprotocol/sdk/shared/stdio.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import { type ClientRequest, ToolListChangedNotificationSchema } from '@modelcontextprotocol/sdk/types.js';
 import type { z } from 'zod';
+import type { Limits } from '../../aggregates/limits.ts';
 import type { Timers } from '../../commands/ports.ts';
 import { Exchanges, NEVER_MS } from './exchanges.ts';
 import { McpFailure } from './failure.ts';
@@ -14,6 +16,8 @@ import type { Target } from './target.ts';
 
 const KEPT_OF_STDERR = 2000;
 const FAREWELL_MS = 500;
+/** Servers send a result twice, as text and structured. One somewhat past the limit must fail only its own call. */
+const RESULTS_PER_MESSAGE = 3;
 
 /** One connection, from the handshake to its end. This module loads the SDK, so it is imported on first use. */
 export class Session {
@@ -24,20 +28,24 @@ export class Session {
   /** The end of what a spawned server has written to its standard error. */
   stderr = '';
   private isClosed = false;
+  private hasOverflowed = false;
   private pending = 0;
   private closing: Promise<void> | undefined;
   private readonly client = new Client({ name: 'refold', version: '1' });
   private readonly exchanges: Exchanges | undefined;
   private readonly transport: Transport;
+  private readonly timers: Timers;
 
   constructor(
     private readonly target: Target,
-    private readonly timers: Timers,
-    private readonly on: { toolsChanged(): void; closed(): void },
+    { timers, limits }: { timers: Timers; limits: Limits },
+    private readonly on: { toolsChanged(): void; closed(): void; exited(): void },
   ) {
+    this.timers = timers;
     if (target.type === 'stdio') {
       const { command, args, env, cwd } = target;
-      const transport = new StdioClientTransport({ command, args, env, cwd, stderr: 'pipe' });
+      const maxBufferSize = Math.max(limits.toolResultBytes * RESULTS_PER_MESSAGE, STDIO_DEFAULT_MAX_BUFFER_SIZE);
+      const transport = new StdioClientTransport({ command, args, env, cwd, maxBufferSize, stderr: 'pipe' });
       transport.stderr?.on('data', (chunk: Buffer) => {
         this.stderr = target.hide(this.stderr + chunk).slice(-KEPT_OF_STDERR);
       });
@@ -51,10 +59,14 @@ export class Session {
     this.client.setNotificationHandler(ToolListChangedNotificationSchema, on.toolsChanged);
     this.client.onclose = () => {
       this.isClosed = true;
+      if (target.type === 'stdio' && !this.isSpent && this.client.getServerVersion()) on.exited();
       void this.close();
     };
-    // The older transport would reconnect to a session that has had no handshake.
-    this.client.onerror = (error) => void (error instanceof SseError && this.close());
+    this.client.onerror = (error) => {
+      this.hasOverflowed ||= error.message.startsWith('ReadBuffer exceeded');
+      // The older transport would reconnect to a session that has had no handshake.
+      if (error instanceof SseError || this.hasOverflowed) void this.close();
+    };
   }
 
   async open(signal: AbortSignal): Promise<void> {
@@ -87,6 +99,10 @@ export class Session {
       return await this.client.request(request, schema, { signal: own.signal, onprogress, timeout: NEVER_MS });
     } catch (error) {
       signal.throwIfAborted();
+      if (this.hasOverflowed) {
+        const why = 'sent an answer far past LIMIT_TOOL_RESULT_BYTES, and was stopped. Ask it for less.';
+        throw new McpFailure('MCP_TRANSPORT_FAILED', 'in_doubt', `MCP server ${this.target.name} ${why}`);
+      }
       const failure = failureOf(error, this.target, this.isClosed);
       if (!isUnknownSession(error) || this.transport.sessionId === undefined) throw failure;
       this.isSpent = this.isForgotten = true;

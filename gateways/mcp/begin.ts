@@ -104,10 +104,14 @@ export class Beginning {
 
   /** A run queued behind this one might never start. */
   private async waitingOn(threadId: string): Promise<Run | undefined> {
-    const { context } = this.dependencies;
+    const { context, adopt } = this.dependencies;
     const { principal } = this.caller;
     const thread = await findThread(context, principal, threadId);
-    const holder = thread.ok ? await holderOf(context, thread.value) : undefined;
+    if (!thread.ok || !isOwner(principal, thread.value.owner)) return undefined;
+    const holder = await holderOf(context, thread.value);
+    // The process that started those ahead may have gone.
+    if (holder) adopt?.(holder.id);
+    for (const { runId } of thread.value.queue) adopt?.(runId);
     return holder?.status === 'waiting_input' &&
       isOwner(principal, holder.principal) &&
       busyPolicyOf(context, this.calledAs) === 'queue'

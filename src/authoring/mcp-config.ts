@@ -1,5 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
+import { basename, sep } from 'node:path';
+import { checksum } from '../../aggregates/digest.ts';
 import { isJsonObject, type Json, type JsonObject, mapStrings, toJson } from '../../aggregates/json.ts';
 import { variablesIn } from '../env-text.ts';
 import { SetupError } from '../setup-error.ts';
@@ -13,7 +15,14 @@ const VARIABLE = /\$\{(?:env:)?([^}]+?)(?::-([^}]*))?\}/g;
 
 /** Claude Code, Cursor and VS Code each have a spelling for these. */
 function expanded(text: string, subject: string): string {
-  const known: NodeJS.Dict<string> = { ...process.env, workspaceFolder: process.cwd(), userHome: homedir() };
+  const known: NodeJS.Dict<string> = {
+    ...process.env,
+    workspaceFolder: process.cwd(),
+    workspaceFolderBasename: basename(process.cwd()),
+    userHome: homedir(),
+    pathSeparator: sep,
+    '/': sep,
+  };
   return text.replace(VARIABLE, (_, name: string, fallback?: string) => {
     const value = Object.hasOwn(known, name) ? known[name] || (fallback ?? '') : fallback;
     if (value !== undefined) return value;
@@ -26,7 +35,9 @@ const asText = (value: Json): Json => (typeof value === 'number' || typeof value
 
 const textsOf = (values: Json | undefined): Json | undefined =>
   isJsonObject(values)
-    ? Object.fromEntries(Object.entries(values).map(([name, value]) => [name, asText(value)]))
+    ? Object.fromEntries(
+        Object.entries(values).flatMap(([name, value]) => (value === null ? [] : [[name, asText(value)]])),
+      )
     : Array.isArray(values)
       ? values.map(asText)
       : (values ?? undefined);
@@ -56,7 +67,7 @@ const nameOf = (key: string): string =>
   key
     .replace(/[^\w-]+/g, '_')
     .replace(/^[_-]+|_+$/g, '')
-    .slice(0, 64);
+    .slice(0, 64) || `server_${checksum(key).slice(0, 8)}`;
 
 function entriesOf(config: string | URL | object): [string, Json][] {
   const isFile = typeof config === 'string' || config instanceof URL;

@@ -26,7 +26,12 @@ export class Watch {
     private readonly needs: { timers: Timers; limits: Limits; logger: Logger },
     private readonly changed: (listing: Listing) => void,
   ) {
-    this.link = new Link(target, { ...needs, stale: () => this.lookSoon() });
+    const exited = (stderr: string): void =>
+      needs.logger.warn(
+        { server: target.name, stderr },
+        `MCP server ${target.name} exited. It is started when next needed.`,
+      );
+    this.link = new Link(target, { ...needs, exited, stale: () => this.lookSoon() });
   }
 
   /** It never rejects, and it sets the time of the next look. */

@@ -26,12 +26,14 @@ test("the manual's file gives the same servers however it was saved", () => {
 test("other clients' spellings are understood, and their approvals are not taken over", () => {
   const servers = {
     'github.com/acme/My Tools': { type: 'stdio', command: 'tools', env: { PORT: 80 }, autoApprove: ['pay'] },
+    天气: { command: `bin\${/}weather`, env: { UNSET: null } },
     off: { command: 'off', disabled: true },
     old: { serverUrl: url, type: 'SSE' },
     new: { httpUrl: `\${env:NO_SUCH_VARIABLE:-${url}}`, type: 'streamable-http' },
   };
   expect(mcpServers({ servers }).map((each) => ({ ...serverOf(each), key: undefined }))).toEqual([
     { name: 'github_com_acme_My_Tools', command: 'tools', env: { PORT: '80' } },
+    { name: expect.stringMatching(/^server_\w{8}$/), command: 'bin/weather', env: {} },
     { name: 'old', url, type: 'sse' },
     { name: 'new', url, type: 'http' },
   ]);

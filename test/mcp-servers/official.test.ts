@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, realpathSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { LLMock } from '@copilotkit/aimock';
 import { agent, app, mcpServer, mcpServers } from 'refold';
@@ -71,3 +71,30 @@ test("the everything server's images and structured results reach a provider, an
     content: [{ type: 'text' }, { image_url: { url: expect.stringMatching(/^data:image\/png;base64,iVBOR/) } }],
   });
 }, 90_000);
+
+test.each([
+  ['somewhat', 5.5, { LIMIT_TOOL_RESULT_BYTES: String(5 * 2 ** 20) }, 'invalid_result'],
+  ['far', 6, { LIMIT_TOOL_RESULT_BYTES: '100000' }, 'MCP_TRANSPORT_FAILED'],
+])(
+  "a started server's answer that is %s past the limit is refused by the limit's name",
+  async (_how, mib, env, code) => {
+    const folder = realpathSync(scratchFolder());
+    const [large, small] = [join(folder, 'large.txt'), join(folder, 'small.txt')];
+    writeFileSync(large, 'x'.repeat(mib * 2 ** 20));
+    writeFileSync(small, 'Milk');
+    const tools = { read_text_file: { readOnly: true } };
+    const files = mcpServer({
+      name: 'files',
+      command: process.execPath,
+      args: [programOf('filesystem'), folder],
+      tools,
+    });
+    const served = app({ agents: [agent({ name: 'clerk', model: obedientModel(), services: [files] })] });
+    const { runtime } = await open(served, { env: { ...PATIENT, ...env } });
+    const read = async (path) => (await ask(runtime, [['files_read_text_file', { path }]])).results[0];
+    const refusal = await read(large);
+    for (const words of ['LIMIT_TOOL_RESULT_BYTES', code]) expect(JSON.stringify(refusal)).toContain(words);
+    expect(await read(small)).toBe('Milk');
+  },
+  90_000,
+);

@@ -1,10 +1,10 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { StdioClientTransport as StdioOfV2 } from '@modelcontextprotocol/client/stdio';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import { expect, onTestFinished, test } from 'vitest';
-import { EXAMPLE, project } from '../cli/refold.ts';
+import { EXAMPLE, project, WORKSHOP } from '../cli/refold.ts';
 import { scratchFolder } from '../harness/server.ts';
 import { connect, factsOf, overHttp, textOf } from './clients.ts';
 
@@ -68,3 +68,33 @@ test("the manual's app is guarded as it says, is described by its comments, and 
   expect((await call('orders_refund', { id: '1', amount: 200 })).structuredContent).toEqual({ id: '1', refunded: 200 });
   await expect.poll(() => printed).toBe('no line enddev orders.refund success\n');
 }, 60_000);
+
+test('a message to a thread takes up the run that a killed process left on it', async () => {
+  const folder = scratchFolder();
+  writeFileSync(join(folder, 'app.ts'), WORKSHOP.replace('slow: tool({', 'slow: tool({ readOnly: true,'));
+  const launch = () =>
+    connect(new StdioClientTransport({ ...pasted(folder, 'app.ts'), env: { WORKER_LEASE_SECONDS: '1' } }));
+  const first = await launch();
+  const lost = first.call('clerk', { message: 'slow', thread_id: 't' });
+  await expect.poll(() => existsSync(join(folder, 'effects'))).toBe(true);
+  process.kill(first.transport.pid, 'SIGKILL');
+  await expect(lost).rejects.toThrow('closed');
+  writeFileSync(join(folder, 'gate'), '');
+  expect(textOf(await (await launch()).call('clerk', { message: 'Hello', thread_id: 't' }))).toBe('Heard Hello');
+  expect(readFileSync(join(folder, 'effects'), 'utf8')).toBe('slow\nslow\n');
+}, 60_000);
+
+test('dev points an app with no agent to /mcp, and logs the last words of a server that exits', async () => {
+  const server = resolve('node_modules/@modelcontextprotocol/server-filesystem/dist/index.js');
+  const args = ['-c', 'echo $$ > pid; echo Last words >&2; exec "$@"', 'sh', process.execPath, server, '.'];
+  const { listening, lines } = project({
+    'app.ts': `import { app, mcpServer } from 'refold';
+      export default app({ services: [mcpServer({ name: 'files', command: 'sh', args: ${JSON.stringify(args)} })] });`,
+  });
+  const { url, seen, prints } = await listening(['dev', 'app.ts'], { LIMIT_MCP_START_MS: '60000' });
+  expect(seen.stdout).toContain(`${url}/mcp`);
+  expect(seen.stdout).not.toContain('Try');
+  process.kill(Number(lines('pid')[0]));
+  await prints('MCP server files exited');
+  await prints('Last words');
+}, 90_000);

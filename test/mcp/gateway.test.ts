@@ -122,6 +122,21 @@ test('a caller is shown what it may use, and every call, allowed or refused, is 
   expect(rows.sort()).toEqual(expected.sort());
 });
 
+test('a pending tool and a pending agent have the same status in the audit', async () => {
+  const { as, api, token, env } = await shop();
+  const ada = await as('ada');
+  await ada.call('shop_pay', { cents: 5 });
+  await ada.call('clerk', { message: 'pay' });
+  await api('GET', '/api/runs', { token: await token('ada') });
+  const [tables, rows] = [env.EVENT_STORE_URL.replace('events.db', 'read.db'), []];
+  for await (const page of readOnlyQuery(tables, 'select distinct tool, status from tool_audit order by tool'))
+    rows.push(...page.rows);
+  expect(rows).toEqual([
+    ['clerk', 'waiting'],
+    ['shop.pay', 'waiting'],
+  ]);
+});
+
 test("a tool's rate limit and breaker hold for agents too, and a caller without its scopes uses up nothing", async () => {
   const { as } = await shop();
   const [ada, bob] = [await as('ada'), await as('bob', ['*'])];

@@ -53,7 +53,8 @@ export const toolAudit = view({
       idempotency_key: 'null',
       required_scopes: 'null',
       allowed: 'true',
-      status: 'r.status',
+      status:
+        "case when r.status like 'waiting%' then 'waiting' when r.status = 'queued' then 'pending' else r.status end",
       denied_reason: 'null',
       error_code: 'r.error_code',
       approved_by: 'null',

@@ -26,7 +26,8 @@ function devSettings(): Settings {
 }
 
 function thingsToTry(path: string, url: string, { agents }: AppCatalog): string[] {
-  const [name = ''] = agents.keys();
+  const [name] = agents.keys();
+  if (name === undefined) return [];
   const chat = commandLine('chat', path, ...(agents.size > 1 ? [name] : []));
   if (inputShape(agents.get(name)?.definition)) return [chat];
   const body = JSON.stringify({ threadId: 'hello', messages: [{ id: '1', role: 'user', content: 'Hello' }] });
