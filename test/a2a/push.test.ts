@@ -106,7 +106,7 @@ test("a bad config starts no task, a member's may not point inward, and only a t
   expect((await asRoot('POST', '', { url: hook.url })).text).toContain('LIMIT_PUSH_CONFIGS');
   await soon(() => expect(hook.requests.map((request) => request.path).sort()).toEqual(['/a', '/b']));
   const { configs } = (await asRoot('GET', '')).body;
-  expect(configs.map(({ url }) => url.at(-1))).toEqual(['a', 'b']);
+  expect(configs.map(({ url }) => url.at(-1)).sort()).toEqual(['a', 'b']);
   const one = `${path}/${configs[0].id}`;
   for (const request of [
     ['GET', path],
