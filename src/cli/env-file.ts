@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import { variablesIn } from '../env-text.ts';
 import { Mistake } from './exit.ts';
 
 /** Python's virtual environments are often folders named .env. */
@@ -9,7 +10,7 @@ export async function readEnvFile(path: string): Promise<Record<string, string>>
     if (!NOT_A_FILE.includes(code)) throw new Mistake(`Cannot read .env: ${message}.`);
   });
   if (!bytes) return {};
-  const variables = (await import('../env-text.ts')).variablesIn(bytes);
+  const variables = variablesIn(bytes);
   if (!variables) throw new Mistake('Cannot read .env: it is not UTF-8. Save it as UTF-8.');
   return variables;
 }

@@ -4,7 +4,7 @@ import { agent, app, flow, service, tool } from 'refold';
 import { scriptedModel } from 'refold/testing';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { readOnlyQuery } from '../../src/adapters/read-only-query/index.ts';
+import { rowsOf } from '../delegating/office.ts';
 import { open, serve } from '../harness/server.ts';
 import { bearer, connect, factsOf, overHttp, textOf } from './clients.ts';
 
@@ -116,9 +116,7 @@ test('a caller is shown what it may use, and every call, allowed or refused, is 
 
   // A list waits for the tables.
   expect((await api('GET', '/api/runs?agent_code=refold:mcp', { token: await token('ada') })).status).toBe(200);
-  const [tables, rows] = [env.EVENT_STORE_URL.replace('events.db', 'read.db'), []];
-  for await (const page of readOnlyQuery(tables, 'select run_id, user_id, tool, denied_reason from tool_audit'))
-    rows.push(...page.rows);
+  const rows = rowsOf(env, 'select run_id, user_id, tool, denied_reason from tool_audit').map(Object.values);
   expect(rows.sort()).toEqual(expected.sort());
 });
 
@@ -128,9 +126,7 @@ test('a pending tool and a pending agent have the same status in the audit', asy
   await ada.call('shop_pay', { cents: 5 });
   await ada.call('clerk', { message: 'pay' });
   await api('GET', '/api/runs', { token: await token('ada') });
-  const [tables, rows] = [env.EVENT_STORE_URL.replace('events.db', 'read.db'), []];
-  for await (const page of readOnlyQuery(tables, 'select distinct tool, status from tool_audit order by tool'))
-    rows.push(...page.rows);
+  const rows = rowsOf(env, 'select distinct tool, status from tool_audit order by tool').map(Object.values);
   expect(rows).toEqual([
     ['clerk', 'waiting'],
     ['shop.pay', 'waiting'],
