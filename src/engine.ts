@@ -16,7 +16,7 @@ import { promoteBootstrapAdmin, startSettling } from './accounts/upkeep.ts';
 import { openCoordination } from './adapters/coordination/index.ts';
 import { processLiveBus } from './adapters/live-bus.ts';
 import type { App } from './authoring/agent.ts';
-import { AppCatalog } from './authoring/catalog.ts';
+import { AppCatalog, type StandIns } from './authoring/catalog.ts';
 import { strangersOf } from './authoring/delegates.ts';
 import { AppOffer } from './mcp/app-offer.ts';
 import { watchCalls } from './mcp/audit.ts';
@@ -26,7 +26,7 @@ import { startHealthChecks } from './registry/health-checks.ts';
 import { startRetention } from './retention.ts';
 import { secretHider } from './secrets.ts';
 import type { Settings } from './settings.ts';
-import { opening, openStorage, type Storage } from './storage.ts';
+import { opening, openStorage, type Storage, type Time } from './storage.ts';
 import { startScheduler } from './triggers/scheduler.ts';
 import { openTrust } from './trust/open-trust.ts';
 import { Throttles } from './worker/throttles.ts';
@@ -37,6 +37,9 @@ export type EngineOptions = {
   anonymous?: Principal;
   /** Limits the worker to these runs, to which the caller adds an id before it starts or resumes that run. */
   onlyRuns?: ReadonlySet<string>;
+  /** By default, the system's. */
+  time?: Time;
+  standIns?: StandIns;
 };
 
 /** An app with everything wired to it. The library and the command line are both built on this. */
@@ -52,8 +55,8 @@ export type Engine = Omit<Storage, 'close'> & {
 
 export async function startEngine(app: App, settings: Settings, options: EngineOptions = {}): Promise<Engine> {
   const { anonymous, onlyRuns } = options;
-  const catalog = new AppCatalog(app, settings.providers, settings.limits);
-  const { close: closeStorage, ...storage } = await openStorage(settings, catalog);
+  const catalog = new AppCatalog(app, settings.providers, settings.limits, options.standIns);
+  const { close: closeStorage, ...storage } = await openStorage(settings, catalog, options.time);
   const { context, log, tables, logger } = storage;
   const live = processLiveBus();
   const closers = [closeStorage];

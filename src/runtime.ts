@@ -92,7 +92,7 @@ export type StartOptions = {
 
 const StartOptions = z.strictObject({ env: z.record(z.string(), z.string().optional()).optional() });
 
-function runtimeOn<Agents extends readonly SomeAgent[], Flows extends readonly SomeFlow[]>({
+export function runtimeOn<Agents extends readonly SomeAgent[], Flows extends readonly SomeFlow[]>({
   context,
   router,
   closing,

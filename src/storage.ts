@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { agentNotFound } from '../aggregates/agent/access.ts';
 import { ok } from '../aggregates/refusal.ts';
 import { type Context, createContext } from '../commands/context.ts';
-import type { Catalog } from '../commands/ports.ts';
+import type { Catalog, Ports } from '../commands/ports.ts';
 import type { EventLog, Logger } from '../projections/ports.ts';
 import { startTables, type Tables } from '../projections/tables/index.ts';
 import { openEventStore } from './adapters/event-store/index.ts';
@@ -17,6 +17,8 @@ import { repeatedly } from './worker/waiting.ts';
 
 /** The log and its tables, with the commands on top. It performs nothing: that takes a worker. */
 export type Storage = { context: Context; log: EventLog; tables: Tables; logger: Logger; close(): Promise<void> };
+
+export type Time = Pick<Ports, 'clock' | 'timers'>;
 
 /** A read database that takes longer is left to the projector, so that one which hangs delays runs no more than this. */
 const FIRST_LOOK_MS = 2000;
@@ -44,7 +46,11 @@ export async function opening<Opened>(setting: string, open: Promise<Opened>): P
   }
 }
 
-export async function openStorage(settings: Settings, catalog: Catalog = NO_AGENTS): Promise<Storage> {
+export async function openStorage(
+  settings: Settings,
+  catalog: Catalog = NO_AGENTS,
+  time: Time = { clock: systemClock, timers: systemTimers },
+): Promise<Storage> {
   const logger = createLogger(settings.logLevel, secretHider(settings.secrets));
   const store = await opening('EVENT_STORE_URL', openEventStore(settings.eventStoreUrl));
   try {
@@ -57,7 +63,7 @@ export async function openStorage(settings: Settings, catalog: Catalog = NO_AGEN
       throw new SetupError(fault.message);
     }
     const signals = new Listeners<number>();
-    const ports = { store, signals, catalog, clock: systemClock, timers: systemTimers, ids: randomIds };
+    const ports = { store, signals, catalog, ...time, ids: randomIds };
 
     const closing = new AbortController();
     setMaxListeners(0, closing.signal);

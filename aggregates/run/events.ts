@@ -46,6 +46,8 @@ export type Origin = {
   runId: string;
   agentCode: string;
   definitionChecksum: string;
+  /** What the app called itself when the run was created. */
+  release?: string;
   /** Of a workflow that was saved over REST. */
   workflowVersion?: number;
   triggerType: TriggerType;

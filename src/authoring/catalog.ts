@@ -20,6 +20,7 @@ import type { CodeServer, Listed } from './mcp-server.ts';
 import { compileRemotes } from './remote.ts';
 import { parseWith } from './schema.ts';
 import { StoredWorkflows } from './stored-workflows.ts';
+import type { Tool } from './tool.ts';
 import { triggersOf } from './trigger.ts';
 
 const MAX_KEY_SHOWN = 64;
@@ -46,6 +47,9 @@ function* askingModels(graph: Graph, prefix = ''): Generator<{ path: string; con
   }
 }
 
+/** What a test puts in the place of every model, and of the `run` of the tools with these dotted names. */
+export type StandIns = { model?: LanguageModel; stubs?: ReadonlyMap<string, Tool['run']> };
+
 /** All that depends on what the app's MCP servers list. */
 type Compiled = {
   agents: ReadonlyMap<string, CompiledAgent>;
@@ -67,6 +71,7 @@ export class AppCatalog implements Catalog {
     private readonly app: App,
     private readonly providers: Providers,
     private readonly limits: Limits,
+    readonly standIns: StandIns = {},
   ) {
     this.compiled = this.compileWith(this.listings);
     this.on = app.on ?? {};
@@ -193,6 +198,7 @@ export class AppCatalog implements Catalog {
     { provider, model }: ModelChoice,
     pinned?: Pick<AgentLoopConfig, 'model' | 'codeName'>,
   ): Result<ResolvedModel> {
+    if (this.standIns.model) return given(this.standIns.model);
     const agent = this.find(agentCode);
     const own = pinned?.model ?? agent?.nodes.get(pinned?.codeName ?? '')?.model ?? agent?.code.model;
     const named = typeof own === 'string' ? parseModelName(own) : {};
