@@ -28,7 +28,7 @@ export function markErased(run: Run, { at }: CommandOf<'EraseRun' | 'ExpireRun'>
   if (!outcome) return ok([]);
   const { runId, agentCode, definitionChecksum, triggerType, traceId, threadId, parentRunId, provider, model } =
     run.origin;
-  const { workflowVersion, publication, sentBy, delegatedBy } = run.origin;
+  const { release, workflowVersion, publication, sentBy, delegatedBy } = run.origin;
   return ok([
     {
       type: 'RunErased',
@@ -38,6 +38,7 @@ export function markErased(run: Run, { at }: CommandOf<'EraseRun' | 'ExpireRun'>
         runId,
         agentCode,
         definitionChecksum,
+        release,
         workflowVersion,
         triggerType,
         publication,

@@ -86,7 +86,7 @@ export function startTables(ports: ProjectorPorts): Tables {
   }
 
   return {
-    listRuns: (who, filter, paging) => page(runListing(who, filter), paging),
+    listRuns: (who, filter, paging) => page(runListing(database.dialect, who, filter), paging),
     listThreads: (who, filter, paging) => page(threadListing(who, filter), paging),
     listTasks: (filter, paging) => page(taskListing(database.dialect, filter), paging),
     listApprovals: (who, filter, paging) => page(approvalListing(who, filter), paging),

@@ -7,7 +7,17 @@ import type { Listing } from './page.ts';
 import { APPROVAL_ORDER, interrupts, RUN_ORDER, runs, TASK_ORDER, THREAD_ORDER, threads } from './schema.ts';
 import { type Condition, equals, isOneOf, maySeeInterrupt, maySeeRow } from './visibility.ts';
 
-export type RunFilter = { threadId?: string; agentCode?: string; status?: RunStatus };
+export type RunFilter = {
+  threadId?: string;
+  agentCode?: string;
+  status?: RunStatus;
+  /** It narrows what the caller may see, and never widens it. */
+  tenant?: string;
+  release?: string;
+  /** As `toISOString` writes it. A run of this very millisecond is included. */
+  createdFrom?: string;
+  createdBefore?: string;
+};
 export type ThreadFilter = { agentCode?: string };
 export type TaskFilter = ({ owner: Owner } | { sentBy: string }) & {
   agentCode: string;
@@ -25,12 +35,23 @@ const isListed: Condition = sql`(case when erased_at is null then 1 else 0 end) 
 const matching = (filter: Record<string, string | undefined>): Condition[] =>
   Object.entries(filter).flatMap(([column, value]) => (value === undefined ? [] : [equals(column, value)]));
 
-export const runListing = (who: Principal, { threadId, agentCode, status }: RunFilter): Listing<typeof runs> => ({
-  table: runs,
-  order: RUN_ORDER,
-  direction: 'desc',
-  where: [maySeeRow(who), isListed, ...matching({ thread_id: threadId, agent_code: agentCode, status })],
-});
+const isBefore = (dialect: Dialect, column: string, time: string): Condition =>
+  sql`${sql.ref(column)} < ${encodeValue(dialect, runs.columns.created_at, time)}`;
+
+const isFrom = (dialect: Dialect, column: string, time: string): Condition =>
+  sql`${sql.ref(column)} >= ${encodeValue(dialect, runs.columns.created_at, time)}`;
+
+export function runListing(dialect: Dialect, who: Principal, filter: RunFilter): Listing<typeof runs> {
+  const { threadId, agentCode, status, tenant, release, createdFrom, createdBefore } = filter;
+  const where = [
+    maySeeRow(who),
+    isListed,
+    ...matching({ thread_id: threadId, agent_code: agentCode, status, tenant, app_release: release }),
+  ];
+  if (createdFrom !== undefined) where.push(isFrom(dialect, 'created_at', createdFrom));
+  if (createdBefore !== undefined) where.push(isBefore(dialect, 'created_at', createdBefore));
+  return { table: runs, order: RUN_ORDER, direction: 'desc', where };
+}
 
 export const threadListing = (who: Principal, { agentCode }: ThreadFilter): Listing<typeof threads> => ({
   table: threads,
@@ -52,9 +73,6 @@ export const approvalListing = (who: Principal, { runId }: ApprovalFilter): List
   ],
 });
 
-const isBefore = (dialect: Dialect, column: string, time: string): Condition =>
-  sql`${sql.ref(column)} < ${encodeValue(dialect, runs.columns.created_at, time)}`;
-
 export function taskListing(dialect: Dialect, filter: TaskFilter): Listing<typeof runs> {
   const { agentCode, threadId, statuses, hasStarted, updatedFrom } = filter;
   const where: Condition[] =
@@ -68,7 +86,7 @@ export function taskListing(dialect: Dialect, filter: TaskFilter): Listing<typeo
   );
   if (statuses) where.push(isOneOf('status', statuses));
   if (hasStarted !== undefined) where.push(hasStarted ? sql`started_at is not null` : sql`started_at is null`);
-  if (updatedFrom !== undefined) where.push(sql`not (${isBefore(dialect, 'updated_at', updatedFrom)})`);
+  if (updatedFrom !== undefined) where.push(isFrom(dialect, 'updated_at', updatedFrom));
   return { table: runs, order: TASK_ORDER, direction: 'desc', where, counts: true };
 }
 

@@ -28,6 +28,7 @@ export function runRow(run: Run): RunRow {
     trace_id: origin.traceId,
     agent_code: origin.agentCode,
     definition_checksum: origin.definitionChecksum,
+    app_release: origin.release ?? null,
     workflow_version: origin.workflowVersion ?? null,
     user_id: principal.id,
     tenant: principal.tenant ?? null,

@@ -70,6 +70,7 @@ onEach(['postgres', 'mysql', 'mariadb'], (emptyDatabase, kind) => {
         { threadId: 't1' },
         { agentCode: 'rare' },
         { status: 'failed' },
+        { createdFrom: timeOf(100), createdBefore: timeOf(1500) },
         { agentCode: 'rare', status: 'failed' },
       ],
       listThreads: [{}, { agentCode: 'rare' }],
