@@ -4,7 +4,7 @@ import { expireRun, expireThread } from '../commands/erase.ts';
 import { StoreUnavailable } from '../commands/ports.ts';
 import type { Logger } from '../projections/ports.ts';
 import type { Tables } from '../projections/tables/index.ts';
-import { repeatedly, sleep } from './worker/waiting.ts';
+import { firstOf, repeatedly } from './worker/waiting.ts';
 
 export type RetentionPorts = { context: Context; tables: Tables; logger: Logger };
 
@@ -60,7 +60,7 @@ export function startRetention(ports: RetentionPorts, retentionMs: number): { st
     const runs = await sweep(ports, 'run', before, signal);
     if (threads + runs > 0) logger.info({ threads, runs }, 'Erased what was older than RETENTION_DAYS.');
   };
-  const sweeping = sleep(timers, Math.min(FIRST_SWEEP_AFTER_MS, pauseMs), signal).then(() =>
+  const sweeping = firstOf(timers, { poll: Math.min(FIRST_SWEEP_AFTER_MS, pauseMs) }, signal).then(() =>
     repeatedly({ timers, logger, signal }, 'The retention sweep', pauseMs, sweepAll),
   );
   return {

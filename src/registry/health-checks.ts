@@ -7,7 +7,7 @@ import { faultOf, recordHealth } from '../../commands/agents/health.ts';
 import type { Outside } from '../../commands/agents/outside.ts';
 import type { Context } from '../../commands/context.ts';
 import type { Logger } from '../../projections/ports.ts';
-import { repeatedly, sleep } from '../worker/waiting.ts';
+import { firstOf, repeatedly } from '../worker/waiting.ts';
 
 /** A peer that merely restarts keeps its routes. */
 const FAILURES_IN_A_ROW = 3;
@@ -56,7 +56,7 @@ export function startHealthChecks(
     await allOf(Array.from({ length: AGENTS_AT_ONCE }, () => checkEach(agentCodes)));
   }
 
-  const checking = sleep(timers, intervalMs, signal).then(() =>
+  const checking = firstOf(timers, { poll: intervalMs }, signal).then(() =>
     repeatedly({ timers, logger, signal }, 'Checking endpoints', intervalMs, round),
   );
   return {

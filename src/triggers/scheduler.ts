@@ -4,7 +4,7 @@ import type { Context } from '../../commands/context.ts';
 import { adoptSchedule, fireTick } from '../../commands/triggers/schedule.ts';
 import type { Logger } from '../../projections/ports.ts';
 import { unwrap } from '../library-requests.ts';
-import { sleep } from '../worker/waiting.ts';
+import { firstOf } from '../worker/waiting.ts';
 import { ticksAround } from './ticks.ts';
 
 type Adopted = { trigger: Trigger; schedule: Schedule; sinceMs: number };
@@ -32,7 +32,7 @@ async function keep(context: Context, logger: Logger, adopted: Adopted, signal: 
       if (!isFailing) logger.error({ err, flow: trigger.agentCode }, 'A scheduled run cannot start. Trying again.');
       isFailing = true;
     }
-    await sleep(context.timers, Math.min(nextMs - now(), isFailing ? RETRY_MS : MAX_SLEEP_MS), signal);
+    await firstOf(context.timers, { alarm: nextMs - now(), poll: isFailing ? RETRY_MS : MAX_SLEEP_MS }, signal);
   }
 }
 

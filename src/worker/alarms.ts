@@ -1,11 +1,12 @@
-import type { Ports } from '../../commands/ports.ts';
+import type { Clock } from '../../commands/ports.ts';
+import type { PurposeTimers } from './waiting.ts';
 
 /** One timer for each key. A time beyond the horizon gets none, and so costs no memory: the index finds it. */
 export class Alarms {
   private readonly set = new Map<string, { at: string; cancel(): void }>();
 
   constructor(
-    private readonly ports: Pick<Ports, 'timers' | 'clock'>,
+    private readonly ports: { timers: PurposeTimers; clock: Clock },
     private readonly horizonMs: number,
     private readonly ring: (key: string) => void,
   ) {}
@@ -18,11 +19,11 @@ export class Alarms {
     if (at === undefined) return;
     const delayMs = Date.parse(at) - Date.parse(this.ports.clock.now());
     if (delayMs > this.horizonMs) return;
-    const cancel = this.ports.timers.after(delayMs, () => {
+    const ring = (): void => {
       this.set.delete(key);
       this.ring(key);
-    });
-    this.set.set(key, { at, cancel });
+    };
+    this.set.set(key, { at, cancel: this.ports.timers.after(delayMs, ring, 'alarm') });
   }
 
   cancelAll(): void {

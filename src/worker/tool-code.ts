@@ -24,7 +24,7 @@ function serverTool({ inputSchema }: ToolDefinition, marks: ToolMarks, run: Serv
  * Today's code for the step's tool, if there still is any. An MCP tool's is made from the schema that the run is
  * pinned to and today's marks, so it is there whether or not its server is.
  */
-export function toolCodeOf(
+function ownCodeOf(
   { context, catalog, logger, codeServers, registeredServers }: Surroundings,
   run: Run,
   step: Step,
@@ -47,3 +47,10 @@ export function toolCodeOf(
   const marks = server && marksOf(server.tools, name);
   return marks && serverTool(pinned, marks, (input, call) => codeServers.linkTo(server).call(name, input, call));
 }
+
+/** The tool as it is to be guarded and run. A test's stub replaces only its `run`. */
+export const toolCodeOf: typeof ownCodeOf = (surroundings, run, step, signal) => {
+  const code = ownCodeOf(surroundings, run, step, signal);
+  const stub = surroundings.catalog.standIns.stubs?.get(step.name);
+  return stub ? Promise.resolve(code).then((tool) => tool && { ...tool, run: stub }) : code;
+};

@@ -4,19 +4,40 @@ import type { Logger } from '../../projections/ports.ts';
 const FIRST_STORE_RETRY_MS = 50;
 const MAX_STORE_RETRY_MS = 2000;
 
-/** Resolves after the delay, or as soon as the signal aborts. */
-export function sleep(timers: Timers, delayMs: number, signal?: AbortSignal): Promise<void> {
+/**
+ * What a timer is for, which tells a test's clock how to skip time: it stops at each `alarm`, and at the end of each
+ * `pause` in a piece of work, and has each `poll` look once at every stop. A timer with no purpose limits how long real
+ * work may take, and so is never skipped.
+ */
+export type Purpose = 'alarm' | 'pause' | 'poll';
+
+export type PurposeTimers = {
+  after(delayMs: number, callback: () => void, purpose?: Purpose): () => void;
+  /** A test's clock stays where it is until this round of upkeep is over. */
+  holdFor?(round: Promise<void>): void;
+};
+
+/** Resolves after the first of the delays, or as soon as the signal aborts. */
+export function firstOf(
+  timers: PurposeTimers,
+  delaysMs: { [Each in Purpose]?: number },
+  signal?: AbortSignal,
+): Promise<void> {
   return new Promise((resolve) => {
     if (signal?.aborted) return resolve();
     const wake = (): void => {
-      cancel();
+      for (const cancel of cancels) cancel();
       signal?.removeEventListener('abort', wake);
       resolve();
     };
-    const cancel = timers.after(delayMs, wake);
+    const cancels = Object.entries(delaysMs).map(([purpose, ms]) => timers.after(ms, wake, purpose as Purpose));
     signal?.addEventListener('abort', wake);
   });
 }
+
+/** Resolves after the delay, or as soon as the signal aborts. */
+export const sleep = (timers: Timers, delayMs: number, signal?: AbortSignal): Promise<void> =>
+  firstOf(timers, { pause: delayMs }, signal);
 
 export const TIMED_OUT = Symbol('timed out');
 
@@ -43,14 +64,14 @@ export async function persistently<Value>(
     } catch (err) {
       if (!(err instanceof StoreUnavailable) || signal.aborted) throw err;
       if (delayMs === FIRST_STORE_RETRY_MS) logger.error({ err }, 'The event store is unavailable. Trying again.');
-      await sleep(timers, delayMs, signal);
+      await firstOf(timers, { poll: delayMs }, signal);
     }
   }
 }
 
 /** Runs the work again and again, with a pause in between, until the signal aborts. A spell of failures is logged once. */
 export async function repeatedly(
-  { timers, logger, signal }: { timers: Timers; logger: Logger; signal: AbortSignal },
+  { timers, logger, signal }: { timers: PurposeTimers; logger: Logger; signal: AbortSignal },
   what: string,
   pauseMs: number,
   work: () => Promise<void>,
@@ -58,12 +79,14 @@ export async function repeatedly(
   let failing = false;
   while (!signal.aborted) {
     try {
-      await work();
+      const round = work();
+      timers.holdFor?.(round);
+      await round;
       failing = false;
     } catch (err) {
       if (!failing && !signal.aborted) logger.error({ err }, `${what} failed. Trying again.`);
       failing = true;
     }
-    await sleep(timers, pauseMs, signal);
+    await firstOf(timers, { poll: pauseMs }, signal);
   }
 }

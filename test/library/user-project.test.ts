@@ -15,6 +15,7 @@ const examples = [
   'docs/memory.md',
   'docs/plans.md',
   'docs/delegation.md',
+  'docs/testing.md',
 ].flatMap((page) =>
   [...readFileSync(join(root, page), 'utf8').matchAll(/^```ts\r?\n(.*?)^```/gms)].map(([, code]) => code),
 );
