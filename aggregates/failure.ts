@@ -32,6 +32,7 @@ export type ErrorCode =
   | 'outcome_unknown'
   | 'instructions_error'
   | 'model_error'
+  | 'model_unavailable'
   | 'invalid_output'
   | 'interrupted'
   | 'crashed'

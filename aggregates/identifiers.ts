@@ -33,6 +33,7 @@ export type StreamKind =
   | 'user'
   | 'username'
   | 'password'
+  | 'pauses'
   | 'schedule';
 
 export const streamName = (kind: StreamKind, id: string): string => `${kind}-${id}`;

@@ -17,6 +17,8 @@ export const DEFAULT_LIMITS = {
   equalToolCalls: 3,
   toolCallsPerTurn: 128,
   modelAttempts: 5,
+  /** How long a model turn waits for a provider that is down. */
+  modelOutageMs: 60 * MINUTE_MS,
   /** With those of its maps, loops and sub-flows. */
   graphNodes: 1000,
   mapItems: 10_000,

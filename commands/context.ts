@@ -17,6 +17,7 @@ import { decide as decideMcpServer, type McpServerCommand } from '../aggregates/
 import * as directory from '../aggregates/mcp-server/directory.ts';
 import type { McpServerEvent } from '../aggregates/mcp-server/events.ts';
 import { evolve as evolveMcpServer, type McpServer, initial as newMcpServer } from '../aggregates/mcp-server/state.ts';
+import * as pausing from '../aggregates/pauses.ts';
 import { ok, type Result } from '../aggregates/refusal.ts';
 import type { OuterCommand } from '../aggregates/run/commands.ts';
 import { decideAndFold as decideRun } from '../aggregates/run/decide.ts';
@@ -58,6 +59,7 @@ export type Context = Ports & {
   /** Those that were registered over REST, by id. */
   mcpServers: Repository<McpServer, McpServerCommand, McpServerEvent>;
   mcpDirectory: Repository<directory.Directory, directory.DirectoryCommand, directory.DirectoryEvent>;
+  pauses: Repository<pausing.Pauses, pausing.PauseCommand, pausing.PauseEvent>;
   runs: Repository<Run, OuterCommand, RunEvent>;
   threads: Repository<Thread, TracedThreadCommand, ThreadEvent>;
   delegations: Repository<Delegation, DelegationCommand, DelegationEvent>;
@@ -67,6 +69,8 @@ export type Context = Ports & {
   turnRequests: Map<string, Promise<Result<Run>>>;
   /** Deletions that are under way, by run id: the run and its thread both ask for them. */
   purges: Map<string, Promise<void>>;
+  /** Told, from within the caller's own call, of each run that something in this process begins to wait for. */
+  awaitObservers: Set<(runId: string) => void>;
 };
 
 const WEBHOOK_CACHE_BYTES = 1024 * 1024;
@@ -80,6 +84,11 @@ const NO_DEFINITION: Definition = {
   onBusy: 'queue',
   graph: { entry_node: '', nodes: [], edges: [] },
 };
+
+const withRelease = (command: OuterCommand, release: string | undefined): OuterCommand =>
+  command.type === 'CreateRun' && release !== undefined
+    ? { ...command, origin: { ...command.origin, release } }
+    : command;
 
 export function createContext(ports: Ports, limits: Limits): Context {
   const definitions = new Definitions(ports);
@@ -95,7 +104,7 @@ export function createContext(ports: Ports, limits: Limits): Context {
         const { definitionChecksum } =
           run.status === 'new' && command.type === 'CreateRun' ? command.origin : run.origin;
         const definition = definitionChecksum ? definitions.of(definitionChecksum) : NO_DEFINITION;
-        const decided = decideRun(run, { ...command, at, definition });
+        const decided = decideRun(run, { ...withRelease(command, ports.catalog.release), at, definition });
         if (!decided.ok) return decided;
         const { state, events } = decided.value;
         const owed = hooksAfter(decided.value, ports.catalog.hooksFor?.(state.origin) ?? [], at);
@@ -151,6 +160,11 @@ export function createContext(ports: Ports, limits: Limits): Context {
     ports,
     AGENT_CACHE_BYTES,
   );
+  const pauses: Context['pauses'] = new Repository(
+    { ...pausing, kind: 'pauses', traceOf: (_pauses, { traceId }) => traceId },
+    ports,
+    AGENT_CACHE_BYTES,
+  );
   const delegations = new Repository<Delegation, DelegationCommand, DelegationEvent>(
     {
       kind: 'delegation',
@@ -184,11 +198,13 @@ export function createContext(ports: Ports, limits: Limits): Context {
     listings,
     mcpServers,
     mcpDirectory,
+    pauses,
     runs,
     threads,
     delegations,
     webhooks,
     turnRequests: new Map(),
     purges: new Map(),
+    awaitObservers: new Set(),
   };
 }

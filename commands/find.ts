@@ -54,13 +54,21 @@ export const holderOf = async ({ runs }: Context, thread: Thread): Promise<Run |
 export type Patience = { signal?: AbortSignal; timeoutMs?: number };
 
 /** Gives the run once it satisfies `isDone`, or as it stands when the signal aborts or the time is up. */
-export const awaitRun = (
+export function awaitRun(
   context: Context,
   id: string,
   isDone: (run: Run) => boolean,
   patience?: Patience,
-): Promise<Run> =>
-  awaitState(context, streamName('run', id), (version) => context.runs.loadAtLeast(id, version), isDone, patience);
+): Promise<Run> {
+  for (const observer of context.awaitObservers) observer(id);
+  return awaitState(
+    context,
+    streamName('run', id),
+    (version) => context.runs.loadAtLeast(id, version),
+    isDone,
+    patience,
+  );
+}
 
 /** As `awaitRun`. */
 export const awaitThread = (

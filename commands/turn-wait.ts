@@ -7,10 +7,11 @@ import type { Context } from './context.ts';
  * that run: the client that waits here may be the only one left to answer.
  */
 export async function awaitBlocker(
-  { runs, threads, signals }: Context,
+  { runs, threads, signals, awaitObservers }: Context,
   { id, origin: { threadId = '' } }: Run,
   signal: AbortSignal,
 ): Promise<Run | undefined> {
+  for (const observer of awaitObservers) observer(id);
   let wake = (): void => {};
   const stir = (): void => wake();
   const unwatchThread = signals.watch(streamName('thread', threadId), stir);

@@ -42,17 +42,21 @@ export type MemoryPolicy = {
   isCustom?: true;
 };
 
+export const MAX_FALLBACK_MODELS = 8;
+
 export type AgentLoopConfig = {
   /** Null means that a function in today's code writes them, once for each run. */
   instructions: string | null;
-  /** `provider/name`; null for the default model, or for a model object in today's code. */
-  model: string | null;
+  /** `provider/name`, or several to fall back through; null for the default model, or for objects in today's code. */
+  model: string | readonly string[] | null;
   tools: ToolDefinition[];
   outputSchema?: JsonObject;
   maxSteps: number;
   loopLimit: number;
   modelAttempts: number;
   modelRetryDelayMs?: number;
+  /** How long a turn waits while no model is available. Without it, such attempts count as any other. */
+  modelOutageMs?: number;
   /** Names the model object and the output schema that today's code has for a node. An agent's are its own. */
   codeName?: string;
   toolResultSeenBytes: number;

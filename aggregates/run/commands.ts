@@ -52,6 +52,8 @@ export type StepOutcome = {
   stateChanges?: JsonObject;
   /** Present when another attempt could succeed. */
   retry?: { afterMs?: number };
+  /** Of a model that failed: the place of the next in the list, if there is one. */
+  fallback?: number;
 };
 
 export type Answer = {

@@ -212,6 +212,8 @@ export type RunEvent = { at: string } & (
       status: 'failed' | 'interrupted';
       errorCode: ErrorCode;
       modelCall?: ModelCall;
+      /** The place, in the list of models, of the one that is asked next and at once. */
+      fallback?: number;
       content: { error: string };
     }
   | StepEnded

@@ -49,6 +49,7 @@ export type Attempt = Readonly<{
   endedAt: string;
   error: Failure;
   modelCall?: ModelCall;
+  fallback?: number;
 }>;
 
 export type Call = Readonly<{

@@ -3,7 +3,7 @@ import { isJsonObject, type JsonObject } from '../../aggregates/json.ts';
 import type { Message } from '../../aggregates/message.ts';
 import { replyId, resultId } from '../../aggregates/run/derived-ids.ts';
 import type { EventOf, ModelCall, RunEvent } from '../../aggregates/run/events.ts';
-import { type Run, stepAt } from '../../aggregates/run/state.ts';
+import { type Run, stepAt, waitOf } from '../../aggregates/run/state.ts';
 import {
   closingMessageOf,
   resultMessage,
@@ -11,6 +11,7 @@ import {
   transcriptOf,
   voiceOf,
 } from '../../aggregates/run/transcript.ts';
+import { currentModelWait, type ModelWait, modelWaitOf } from '../../projections/model-wait.ts';
 import type { LiveChunk } from '../../projections/ports.ts';
 import type { FeedItem } from '../../projections/run-feed.ts';
 import { openInterrupts } from '../../projections/views.ts';
@@ -36,6 +37,13 @@ const planOf = ({ id, plan: steps }: Run): AGUIEvent[] =>
     ? [{ type: EventType.ACTIVITY_SNAPSHOT, messageId: `${id}:plan`, activityType: 'plan', content: { steps } }]
     : [];
 
+const modelWaitActivity = ({ id }: Run, content: { waiting: boolean }): AGUIEvent => ({
+  type: EventType.ACTIVITY_SNAPSHOT,
+  messageId: `${id}:model_wait`,
+  activityType: 'model_wait',
+  content,
+});
+
 /** Turns one run's feed into the AG-UI events that lie between a stream's first and its last. */
 export class Translator {
   readonly modelCalls: ModelCall[] = [];
@@ -49,6 +57,7 @@ export class Translator {
   /** A client that named no messages may still hold reasoning, until a snapshot that has some clears it. */
   private mayHoldReasoning: boolean;
   private previous: Run | undefined;
+  private showsModelWait = false;
 
   constructor(private readonly view: Viewpoint) {
     this.owesSnapshot = view.rejoins;
@@ -78,9 +87,9 @@ export class Translator {
     const { run } = item;
     switch (item.type) {
       case 'begin':
-        return [...this.state(run), ...planOf(run)];
+        return [...this.state(run), ...planOf(run), ...this.modelWait(run, currentModelWait(run))];
       case 'live':
-        return this.live(run, item.chunk);
+        return [...this.endModelWait(run), ...this.live(run, item.chunk)];
       case 'event':
         return this.recorded(run, item.event);
       case 'rest': {
@@ -104,18 +113,36 @@ export class Translator {
         return this.stateChanges(run, event.content.changes);
       case 'PlanRecorded':
         return planOf(run);
+      case 'WaitOpened':
+        return this.modelWait(run, modelWaitOf(run, waitOf(run, event.waitId)));
       case 'StepStarted':
         this.openSteps.add(event.path);
         return [{ type: EventType.STEP_STARTED, stepName: event.path }];
       case 'AttemptEnded':
       case 'StepEnded':
         if (event.modelCall) this.modelCalls.push(event.modelCall);
-        return [...this.outputOf(run, event), ...this.finishStep(event.path)];
+        return [
+          ...(event.type === 'StepEnded' ? this.endModelWait(run) : []),
+          ...this.outputOf(run, event),
+          ...this.finishStep(event.path),
+        ];
       case 'RunConcluded':
         return this.closing(run);
       default:
         return [];
     }
+  }
+
+  private modelWait(run: Run, wait: ModelWait | undefined): AGUIEvent[] {
+    if (!wait) return [];
+    this.showsModelWait = true;
+    return [modelWaitActivity(run, { waiting: true, ...wait })];
+  }
+
+  private endModelWait(run: Run): AGUIEvent[] {
+    if (!this.showsModelWait || currentModelWait(run)) return [];
+    this.showsModelWait = false;
+    return [modelWaitActivity(run, { waiting: false })];
   }
 
   private live(run: Run, chunk: LiveChunk): AGUIEvent[] {

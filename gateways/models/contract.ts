@@ -11,5 +11,6 @@ export type ModelCallOptions = {
 
 export type ModelResult = { usage: Usage } & (
   | { ok: true; parts: AssistantPart[]; finishReason: string }
-  | { ok: false; message: string; retryable: boolean; retryAfterMs?: number }
+  /** `isThrottled`: the provider said that it is sent too much. */
+  | { ok: false; message: string; retryable: boolean; retryAfterMs?: number; isThrottled?: true }
 );

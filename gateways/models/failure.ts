@@ -63,6 +63,7 @@ function httpFailure(model: LanguageModel, error: APICallError): Failure {
   return {
     ...failure(model, { what: `got HTTP ${status}`, detail, advice: adviceFor(status), retryable }),
     ...(retryAfterMs !== undefined && { retryAfterMs }),
+    ...(status === 429 && { isThrottled: true }),
   };
 }
 

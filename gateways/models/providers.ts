@@ -14,6 +14,7 @@ import {
   type Settings,
   variableOf,
 } from './profile.ts';
+import { type Quota, readQuotas } from './quotas.ts';
 import { registerSecrets } from './secrets.ts';
 
 export type ResolvedModel = { provider: string; model: string; load(): Promise<LanguageModel> };
@@ -23,6 +24,7 @@ export type Providers = {
   resolve(choice: ModelChoice): Result<ResolvedModel>;
   /** Whether any provider can be called. */
   configured: boolean;
+  quotas: ReadonlyMap<string, Quota>;
   /** The API keys, for scrubbing logs. */
   secrets: string[];
 };
@@ -54,6 +56,8 @@ export function readProviders(env: Record<string, string | undefined>): Result<P
   }
   const defaultName = defaultProviderOf(settings, profiles);
   if (!defaultName.ok) return defaultName;
+  const quotas = readQuotas(settings);
+  if (!quotas.ok) return quotas;
 
   const ready = [...profiles.values()].filter(isReady);
   const secrets = [...new Set(ready.map(({ apiKey = '' }) => apiKey))].filter((key) => key.length >= MIN_SECRET_LENGTH);
@@ -67,7 +71,7 @@ export function readProviders(env: Record<string, string | undefined>): Result<P
     const advice = `Set ${variableOf('NAME_DEFAULT', name)}, or name one as "${name}/MODEL".`;
     return refused('MODEL_NOT_CONFIGURED', `Provider ${name} has no default model. ${advice}`);
   };
-  return ok({ resolve, configured: ready.length > 0, secrets });
+  return ok({ resolve, configured: ready.length > 0, quotas: quotas.value, secrets });
 }
 
 function settingsOf(env: Record<string, string | undefined>): Settings {

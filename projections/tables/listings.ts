@@ -1,6 +1,6 @@
 import { sql } from 'kysely';
 import type { Owner, Principal } from '../../aggregates/principal.ts';
-import type { RunStatus } from '../../aggregates/run/state.ts';
+import { RUN_STATUSES, type RunStatus } from '../../aggregates/run/state.ts';
 import type { Dialect } from './database.ts';
 import { encodeValue } from './encoding.ts';
 import type { Listing } from './page.ts';
@@ -11,6 +11,7 @@ export type RunFilter = {
   threadId?: string;
   agentCode?: string;
   status?: RunStatus;
+  hasEnded?: boolean;
   /** It narrows what the caller may see, and never widens it. */
   tenant?: string;
   release?: string;
@@ -27,6 +28,9 @@ export type TaskFilter = ({ owner: Owner } | { sentBy: string }) & {
   updatedFrom?: string;
 };
 export type ApprovalFilter = { runId?: string };
+
+const ENDED: RunStatus[] = ['success', 'failed', 'cancelled'];
+const UNFINISHED = RUN_STATUSES.filter((status) => !ENDED.includes(status));
 
 const isKept = equals('erased_at', undefined);
 /** The same, written so that no planner leaves the list's own index for the one that retention uses. */
@@ -48,6 +52,7 @@ export function runListing(dialect: Dialect, who: Principal, filter: RunFilter):
     isListed,
     ...matching({ thread_id: threadId, agent_code: agentCode, status, tenant, app_release: release }),
   ];
+  if (filter.hasEnded !== undefined) where.push(isOneOf('status', filter.hasEnded ? ENDED : UNFINISHED));
   if (createdFrom !== undefined) where.push(isFrom(dialect, 'created_at', createdFrom));
   if (createdBefore !== undefined) where.push(isBefore(dialect, 'created_at', createdBefore));
   return { table: runs, order: RUN_ORDER, direction: 'desc', where };

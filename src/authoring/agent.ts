@@ -43,8 +43,8 @@ export type Agent<
   flows?: readonly SomeFlow[];
   /** Offers the `delegate` tool, with the agents and flows that it may hand work to. With none, it has sub-agents only. */
   delegates?: readonly (string | { name: string; description?: string })[];
-  /** An AI SDK model, or `provider/name`. By default, the default provider's default model. */
-  model?: LanguageModel | string;
+  /** An AI SDK model, `provider/name`, or a list to fall back through. By default, the default provider's default. */
+  model?: LanguageModel | string | readonly (LanguageModel | string)[];
   /** Makes the answer a value of this schema instead of text. */
   output?: Output;
   /** What a caller must hold to start it. */
@@ -86,6 +86,8 @@ export type App<
   offlineModel?: LanguageModel;
   /** Told at least once of each approval that is asked for, and of each run that ends. */
   on?: Hooks;
+  /** Names this version of the app, such as by its commit. Each run records the one that created it. */
+  release?: string;
 };
 
 export const agent = <

@@ -69,7 +69,7 @@ export class AppCatalog implements Catalog {
 
   constructor(
     private readonly app: App,
-    private readonly providers: Providers,
+    readonly providers: Providers,
     private readonly limits: Limits,
     readonly standIns: StandIns = {},
   ) {
@@ -89,6 +89,11 @@ export class AppCatalog implements Catalog {
 
   get agents(): ReadonlyMap<string, CompiledAgent> {
     return this.compiled.agents;
+  }
+
+  /** A variable that is set but empty names none. */
+  get release(): string | undefined {
+    return this.app.release?.trim() || undefined;
   }
 
   /** Every agent whose runs a worker takes: the app's, and the built-in ones. */
@@ -141,7 +146,11 @@ export class AppCatalog implements Catalog {
     return {
       agents,
       runnable: new Map([...agents, [chat.definition.agentCode, chat], [STORED_WORKFLOWS, services]]),
-      stored: new StoredWorkflows(services, limits, (choice, node) => this.modelFor(STORED_WORKFLOWS, choice, node)),
+      stored: new StoredWorkflows(
+        services,
+        limits,
+        (choice, node) => this.modelsFor(STORED_WORKFLOWS, choice, node).find((model) => !model.ok) ?? ok(undefined),
+      ),
     };
   }
 
@@ -185,26 +194,32 @@ export class AppCatalog implements Catalog {
     return this.modelsOf(agentCode, choice).find(({ model }) => !model.ok)?.model ?? ok(undefined);
   }
 
-  /** One for each node that asks a model. A flow may have none. */
+  /** Those of each node that asks a model. A flow may have none. */
   modelsOf(agentCode: string, choice: ModelChoice): { path: string; model: Result<ResolvedModel> }[] {
     const graph = this.find(agentCode)?.definition.graph;
     const nodes = graph ? [...askingModels(graph)] : [];
-    return nodes.map(({ path, config }) => ({ path, model: this.modelFor(agentCode, choice, config) }));
+    return nodes.flatMap(({ path, config }) =>
+      this.modelsFor(agentCode, choice, config).map((model) => ({ path, model })),
+    );
   }
 
-  /** The caller's choice comes first, then the name that the run is pinned to, then today's agent. */
-  modelFor(
+  /** To fall back through. The caller's choice comes first, then the names that the run is pinned to, then today's agent. */
+  modelsFor(
     agentCode: string,
     { provider, model }: ModelChoice,
     pinned?: Pick<AgentLoopConfig, 'model' | 'codeName'>,
-  ): Result<ResolvedModel> {
-    if (this.standIns.model) return given(this.standIns.model);
+  ): Result<ResolvedModel>[] {
+    if (this.standIns.model) return [given(this.standIns.model)];
     const agent = this.find(agentCode);
-    const own = pinned?.model ?? agent?.nodes.get(pinned?.codeName ?? '')?.model ?? agent?.code.model;
-    const named = typeof own === 'string' ? parseModelName(own) : {};
-    if (provider || model) return this.providers.resolve({ provider: provider ?? named.provider, model });
-    if (typeof own === 'object') return given(own);
-    const { offlineModel } = this.app;
-    return offlineModel && !this.providers.configured ? given(offlineModel) : this.providers.resolve(named);
+    const own = [pinned?.model ?? agent?.nodes.get(pinned?.codeName ?? '')?.model ?? agent?.code.model ?? ''].flat();
+    if (provider || model) {
+      const usual = typeof own[0] === 'string' ? parseModelName(own[0]).provider : undefined;
+      return [this.providers.resolve({ provider: provider ?? usual, model })];
+    }
+    const offlineModel = this.providers.configured ? undefined : this.app.offlineModel;
+    return own.map((each) => {
+      if (typeof each === 'object') return given(each);
+      return offlineModel ? given(offlineModel) : this.providers.resolve(parseModelName(each));
+    });
   }
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { FRONTEND_SERVICE } from '../../aggregates/definition/definition.ts';
+import { FRONTEND_SERVICE, MAX_FALLBACK_MODELS } from '../../aggregates/definition/definition.ts';
 import { Code } from '../../aggregates/identifiers.ts';
 import { describeProblems, problemsOf } from '../../aggregates/refusal.ts';
 import { isLanguageModel } from '../../gateways/models/language-model.ts';
@@ -21,6 +21,12 @@ const count = z.int().positive();
 const durationMs = count.max(YEAR_MS);
 export const scope = z.string().regex(/^\S{1,255}$/, 'must be one scope, with no spaces');
 const model = must(isLanguageModel, 'an AI SDK model of specification v2 or v3');
+
+function isModelChoice(value: unknown): boolean {
+  const models = [value].flat();
+  const isModel = (each: unknown): boolean => typeof each === 'string' || isLanguageModel(each);
+  return models.length > 0 && models.length <= MAX_FALLBACK_MODELS && models.every(isModel);
+}
 
 export const ToolOptions = z
   .strictObject({
@@ -62,8 +68,8 @@ export const AgentOptions = z.strictObject({
   instructions: must((value) => typeof value === 'string' || isFunction(value), 'text or a function').optional(),
   services: z.array(z.unknown()).optional(),
   model: must(
-    (value) => typeof value === 'string' || isLanguageModel(value),
-    '"provider/name", or an AI SDK model of specification v2 or v3',
+    isModelChoice,
+    `"provider/name", an AI SDK model of specification v2 or v3, or a list of 1 to ${MAX_FALLBACK_MODELS} of those`,
   ).optional(),
   flows: z.array(z.unknown()).optional(),
   delegates: z
@@ -118,6 +124,10 @@ export const AppOptions = z
     flows: z.array(z.unknown()).optional(),
     services: z.array(z.unknown()).optional(),
     offlineModel: model.optional(),
+    release: z
+      .string()
+      .regex(/^[ -~]{0,128}$/, 'must be at most 128 ASCII characters on one line')
+      .optional(),
     on: z.strictObject({ approvalRequested: callback.optional(), runEnded: callback.optional() }).optional(),
     mcp: z
       .strictObject({

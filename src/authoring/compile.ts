@@ -15,6 +15,7 @@ import { type Colleagues, colleaguesOf, compileDelegates } from './delegates.ts'
 import { AppFlows } from './flow/app-flows.ts';
 import { type Listed, NOTHING_LISTED, serversAmong, toolsOfServer } from './mcp-server.ts';
 import { compileMemory } from './memory.ts';
+import { modelNamesOf } from './model-names.ts';
 import { isRemote } from './remote.ts';
 
 export type { CompiledAgent };
@@ -48,12 +49,14 @@ function compileAgent(
   const served = [...servers.values()].flatMap((server) => toolsOfServer(server, listed, limits));
   const config = {
     instructions: typeof code.instructions === 'function' ? null : (code.instructions ?? ''),
-    model: typeof code.model === 'string' ? code.model : null,
+    model: modelNamesOf(code.model) ?? null,
     tools: withDistinctNames([...tools.map(({ definition }) => definition), ...served, ...others]),
     outputSchema: code.output && shownToModels(code.output, subject, 'output'),
     maxSteps: code.maxSteps ?? limits.modelTurns,
     loopLimit: code.loopLimit ?? limits.equalToolCalls,
     modelAttempts: limits.modelAttempts,
+    // The caller of POST /api/chat holds one request open, and is better served by an error.
+    modelOutageMs: code.name === CHAT_AGENT ? undefined : limits.modelOutageMs,
     toolResultSeenBytes: limits.toolResultSeenBytes,
     budget: structuredClone(code.budget),
     memory: compileMemory(code.memory, limits),

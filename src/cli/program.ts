@@ -37,6 +37,19 @@ export const program = new Command('refold')
   .version(version)
   .configureOutput({ outputError: (message) => warn(message.replace(/^error: /, '')) });
 
+/** Adds a command that takes the filters of src/cli/run-filters.ts. */
+const selectingRuns = (name: string): Command =>
+  program
+    .command(name)
+    .option('--agent <name>', 'only runs of this agent')
+    .option('--status <status>', 'only with this status, such as waiting_input or failed')
+    .option('--thread <id>', 'only of this thread')
+    .option('--tenant <tenant>', 'only of this tenant')
+    .option('--release <release>', 'only those created by this release of the app')
+    .option('--since <time>', 'only those created since then: 2026-03-14, "2026-03-14 09:30" (UTC), 30m or 2d')
+    .option('--before <time>', 'only those created before then')
+    .option('--limit <count>', 'only the newest so many', wholeNumber);
+
 program
   .command('dev')
   .description('serve an app on loopback with no token needed, and reload it when its source changes')
@@ -101,14 +114,29 @@ program
   .addHelpText('after', '\nExits with 0 on success, 1 if the run failed or was cancelled, 3 if it waits for a person.')
   .action(lazily(() => import('./commands/run.ts')));
 
-program
-  .command('runs')
-  .description("list every user's runs, newest first")
-  .option('--agent <name>', 'only of this agent')
-  .option('--status <status>', 'only with this status, such as waiting_input or failed')
-  .option('--thread <id>', 'only of this thread')
-  .option('--limit <count>', 'at most this many', wholeNumber, 20)
+selectingRuns('runs')
+  .description("list every user's runs, newest first; 20, unless --limit says otherwise")
   .action(lazily(() => import('./commands/runs.ts')));
+
+selectingRuns('cancel')
+  .description('cancel runs: those named, or the unfinished ones that match the filters')
+  .argument('[run-id...]', 'as "refold runs" lists them')
+  .option('--dry-run', 'list them, and change nothing')
+  .action(lazily(() => import('./commands/cancel.ts')));
+
+program
+  .command('pause')
+  .description("hold an agent's work on every server of this store; with no name, list those that are paused")
+  .argument('[agent]', 'an agent or a flow')
+  .option('--reason <text>', 'for whoever finds it paused')
+  .option('--force', 'even if nothing of that name has run yet')
+  .action(lazily(() => import('./commands/pause.ts')));
+
+program
+  .command('unpause')
+  .description("let an agent's work go on")
+  .argument('<agent>', 'as "refold pause" lists it')
+  .action(lazily(() => import('./commands/unpause.ts')));
 
 program
   .command('show')

@@ -33,3 +33,5 @@ export function inputShape(definition?: Definition): string | undefined {
   if (!Array.isArray(required) || required.every((key) => key === 'message')) return undefined;
   return `{${required.map((key) => `${exactJson(key)}: …`).join(', ')}}`;
 }
+
+export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;

@@ -8,7 +8,9 @@ import { type Run, type Step, stepAt } from '../../aggregates/run/state.ts';
 import { holds, revisionOf } from '../../aggregates/run/work.ts';
 import type { Thread } from '../../aggregates/thread/state.ts';
 import type { Lease } from './lease.ts';
-import { performModel } from './perform-model.ts';
+import type { LentSlots } from './lent-slots.ts';
+import { performModel } from './models/perform-model.ts';
+import type { ProviderTurns } from './models/provider-turns.ts';
 import { type Performed, ToolPerformance } from './perform-tool.ts';
 import type { Surroundings } from './surroundings.ts';
 import { toolCodeOf } from './tool-code.ts';
@@ -17,6 +19,8 @@ import { persistently, sleep } from './waiting.ts';
 
 export type Host = {
   surroundings: Surroundings;
+  providerTurns: ProviderTurns;
+  lentSlots: LentSlots;
   lease: Lease;
   startedAt: string;
   /** Aborts once the worker has stopped for good. */
@@ -46,7 +50,7 @@ export class Execution {
 
   constructor(
     private readonly host: Host,
-    private readonly claimed: Run,
+    readonly claimed: Run,
   ) {
     this.runId = claimed.id;
     this.fence = { workerId: host.lease.workerId, claim: claimed.attempt + 1 };
@@ -79,7 +83,9 @@ export class Execution {
         const { surroundings, stopped } = this.host;
         const thread = readsThread(surroundings, run, step) ? await this.threadOf(run) : undefined;
         if (thread?.remains) return;
-        const verdict = await gatherVerdict(surroundings, run, step, stopped, thread);
+        const verdict = await this.host.lentSlots.around(run.id, () =>
+          gatherVerdict(surroundings, run, step, stopped, thread),
+        );
         if (this.isOver || this.isDraining) return;
         await this.send({ type: 'ReviewStep', path, revision: revisionOf(step), verdict, ...this.fence });
         this.reviewing.delete(path);
@@ -118,6 +124,11 @@ export class Execution {
     // It follows every command that is already on its way, one of which may start a tool.
     await this.send({ type: 'EndWaits', answers: [] });
     while (this.performing.size > 0) await Promise.all([...this.performing.values()].map(({ done }) => done));
+  }
+
+  /** Gives the claim back once the steps that are running have reported, however long they take. */
+  giveBack(): void {
+    if (!this.isDraining) this.guarded(() => this.drain().then(() => this.release()));
   }
 
   /** Gives the claim back. Whatever still runs is recorded as interrupted. */
@@ -177,7 +188,7 @@ export class Execution {
     if (step.kind === 'model') {
       const thread = await this.threadOf(run);
       if (thread?.remains) return { outcome: { status: 'cancelled' } };
-      return { outcome: await performModel(surroundings, run, step, thread, stop) };
+      return { outcome: await performModel(surroundings, this.host.providerTurns, { run, step, thread, stop }) };
     }
     const agent = catalog.find(catalogKeyOf(run.origin));
     const pinned = toolOf(run, context.definitions.of(definitionChecksum), step);
@@ -185,7 +196,8 @@ export class Execution {
     if (!pinned || !code) throw new Error(`The tool ${step.name} was started, but this worker does not have it.`);
     const wrappers = [agent?.code.wrap ?? []].flat();
     const mayStart = (): Promise<boolean> => this.confirmClaim(stop).catch(() => false);
-    return new ToolPerformance(surroundings, { run, step, pinned, code, wrappers, stop, mayStart }).perform();
+    const performance = new ToolPerformance(surroundings, { run, step, pinned, code, wrappers, stop, mayStart });
+    return this.host.lentSlots.around(run.id, () => performance.perform());
   }
 
   /** After a crash a run may be taken up before its erased thread has told it. No model or memory is shown that thread. */

@@ -8,6 +8,7 @@ import type { Run } from '../../aggregates/run/state.ts';
 import { due as dueOfThread } from '../../aggregates/thread/due.ts';
 import type { Peers } from '../../commands/delegations/peers.ts';
 import type { EventLog } from '../../projections/ports.ts';
+import { Backlog, isConversation } from './backlog.ts';
 import { Chores } from './chores.ts';
 import type { Coordination } from './coordination.ts';
 import { Delegator } from './delegations/delegator.ts';
@@ -16,6 +17,9 @@ import { DueIndex } from './due-index.ts';
 import { Execution, type Host } from './execution.ts';
 import { HookCaller } from './hook-caller.ts';
 import { Lease } from './lease.ts';
+import { LentSlots } from './lent-slots.ts';
+import { ProviderTurns } from './models/provider-turns.ts';
+import { PausedAgents } from './paused-agents.ts';
 import { Pusher } from './pusher.ts';
 import { isSuspect, Quarantine } from './quarantine.ts';
 import type { Surroundings } from './surroundings.ts';
@@ -33,8 +37,6 @@ export type WorkerOptions = {
 const BEATS_PER_LEASE = 10;
 const MAX_SCAN_PAUSE_MS = 1000;
 const ALARM_HORIZON_MS = 60_000;
-/** Runs beyond this wait in the index instead of in memory. */
-const MAX_BACKLOG = 10_000;
 
 /**
  * Performs what is due. The fast path is to watch this process's own decisions, early enough for a claim and the first
@@ -51,8 +53,11 @@ export class Worker {
   private readonly quarantine: Quarantine;
   private readonly host: Host;
   private readonly executions = new Map<string, { execution: Execution; unwatch(): void }>();
-  /** Runs that want a slot, oldest first. */
-  private readonly backlog = new Set<string>();
+  private readonly backlog = new Backlog();
+  private readonly lentSlots = new LentSlots(
+    () => this.executions.size * 2 >= this.surroundings.context.limits.runsPerWorker,
+  );
+  private readonly paused: PausedAgents;
   private isPumping = false;
   private readonly draining = new AbortController();
   private readonly stopped = new AbortController();
@@ -93,13 +98,25 @@ export class Worker {
     });
     this.quarantine = new Quarantine(clock, options.leaseMs);
     const ended = ({ runId }: Execution): void => this.forget(runId);
-    this.host = { surroundings, lease: this.lease, startedAt: clock.now(), stopped, saw, ended };
+    this.paused = new PausedAgents(surroundings, stopped, () => this.giveBackPaused());
+    const providerTurns = new ProviderTurns(surroundings.context, surroundings.catalog.providers.quotas);
+    this.host = {
+      surroundings,
+      providerTurns,
+      lentSlots: this.lentSlots,
+      lease: this.lease,
+      startedAt: clock.now(),
+      stopped,
+      saw,
+      ended,
+    };
   }
 
   async start(): Promise<void> {
     const { context, logger } = this.surroundings;
     const { log, coordination, leaseMs, onlyRuns } = this.options;
-    await this.lease.beat();
+    await Promise.all([this.lease.beat(), this.paused.start()]);
+    context.awaitObservers.add((runId) => this.lentSlots.lend() && this.enqueue(runId, true));
     context.runs.observe({ decided: (run) => this.prepare(run), committed: (run) => this.consider(run) });
     this.delegator.start();
     this.pusher.start();
@@ -150,12 +167,10 @@ export class Worker {
   private prepare(run: Run): boolean {
     const current = this.executions.get(run.id);
     if (current) return current.execution.review(run);
-    return (
-      run.workerId === null && !run.ready.isEmpty() && this.backlog.size === 0 && this.wants(run) && this.claim(run)
-    );
+    return run.workerId === null && !run.ready.isEmpty() && this.isNext(run) && this.wants(run) && this.claim(run);
   }
 
-  private consider(run: Run, isNext = this.backlog.size === 0): void {
+  private consider(run: Run, isNext = this.isNext(run)): void {
     if (this.stopped.signal.aborted) return;
     this.executions.get(run.id)?.execution.follow(run);
     if (run.crashes === 0 && this.quarantine.release(run.id)) void this.pump();
@@ -166,11 +181,22 @@ export class Worker {
     if (this.options.onlyRuns) for (const id of run.delegating.open.keys()) this.adopted.delegations.add(id);
     if (!owed?.work || !this.wants(run)) return;
     if (isSuspect(run)) this.claim(run);
-    else if (!(isNext && this.claim(run))) this.enqueue(run.id);
+    else if (!(isNext && this.claim(run))) this.enqueue(run.id, isConversation(run));
   }
 
-  private wants({ id, origin, workerId }: Run): boolean {
+  private isNext(run: Run): boolean {
+    return this.backlog.hasNoneAhead(isConversation(run));
+  }
+
+  private giveBackPaused(): void {
+    for (const { execution } of this.executions.values())
+      if (this.paused.holds(execution.claimed)) execution.giveBack();
+  }
+
+  private wants(run: Run): boolean {
+    const { id, origin, workerId } = run;
     if (this.draining.signal.aborted || this.executions.has(id) || !this.mayPerform(id)) return false;
+    if (this.paused.holds(run)) return false;
     return this.surroundings.catalog.find(catalogKeyOf(origin)) !== undefined && this.mayTakeFrom(workerId);
   }
 
@@ -190,7 +216,7 @@ export class Worker {
   }
 
   private hasRoom(): boolean {
-    const isFull = this.executions.size >= this.surroundings.context.limits.runsPerWorker;
+    const isFull = this.executions.size - this.lentSlots.size >= this.surroundings.context.limits.runsPerWorker;
     return !isFull && !this.draining.signal.aborted && !this.quarantine.holdsOthersBack();
   }
 
@@ -213,16 +239,16 @@ export class Worker {
     void this.pump();
   }
 
-  private enqueue(runId: string): void {
-    if (this.backlog.size < MAX_BACKLOG) this.backlog.add(runId);
+  private enqueue(runId: string, isUrgent = false): void {
+    this.backlog.add(runId, isUrgent);
     void this.pump();
   }
 
   private async pump(): Promise<void> {
     if (this.isPumping) return;
     this.isPumping = true;
-    for (const runId of this.backlog) {
-      if (!this.hasRoom()) break;
+    for (let next = this.backlog.first(); next !== undefined && this.hasRoom(); next = this.backlog.first()) {
+      const runId = next;
       // A look waits out an outage, or logs why the run cannot be read. The next scan finds it again.
       const run = await this.surroundings.context.runs.load(runId).catch(() => this.chores.lookAt(runId));
       if (!this.hasRoom()) break;
@@ -257,8 +283,8 @@ export class Worker {
       if (threadId !== undefined) this.chores.forThread(threadId);
       if (delegationId !== undefined && this.mayTakeFrom(claimedBy)) await this.delegator.lookAt(delegationId);
       if (runId === undefined || this.executions.has(runId) || !this.mayTakeFrom(claimedBy)) continue;
-      if (agentCode !== null && claimedBy === null) this.enqueue(runId);
-      else await this.chores.lookAt(runId);
+      if (agentCode === null || claimedBy !== null) await this.chores.lookAt(runId);
+      else if (!this.paused.isKnownToHold(runId)) this.enqueue(runId);
     }
   }
 }

@@ -1,4 +1,5 @@
-import type { ToolDefinition } from '../../definition/definition.ts';
+import { z } from 'zod';
+import { MAX_FALLBACK_MODELS, type ToolDefinition } from '../../definition/definition.ts';
 import { referencesOfTemplate } from '../../expression/template.ts';
 import { withDistinctNames } from '../../mcp-server/tools.ts';
 import { DurationMs, JsonSchema, List, Name, Retry, Text, Whole } from '../fields.ts';
@@ -6,6 +7,11 @@ import { serviceNamed } from './calls.ts';
 import { type NodeContext, nodeType } from './node-type.ts';
 
 const MAX_STEPS = 10_000;
+
+const ModelNames = z.union(
+  [Name(255), z.array(Name(255)).min(1).max(MAX_FALLBACK_MODELS)],
+  `It must be "provider/name", or a list of 1 to ${MAX_FALLBACK_MODELS} such names to fall back through.`,
+);
 
 function toolsOf(services: string[], context: NodeContext): ToolDefinition[] {
   const byWireName = new Map<string, ToolDefinition>();
@@ -29,7 +35,7 @@ export const llm = nodeType(
       prompt: Text.regex(/\S/, 'It must not be empty.'),
       instructions: Text,
       services: List(Name(255)),
-      model: Name(255),
+      model: ModelNames,
       output_schema: JsonSchema,
       max_steps: Whole(1, MAX_STEPS),
       code_name: Text,
@@ -53,6 +59,7 @@ export const llm = nodeType(
       loopLimit: limits.equalToolCalls,
       modelAttempts: retry?.attempts ?? limits.modelAttempts,
       modelRetryDelayMs: retry?.delay_ms,
+      modelOutageMs: retry?.attempts === undefined ? limits.modelOutageMs : undefined,
       codeName: rest.code_name,
       toolResultSeenBytes: limits.toolResultSeenBytes,
       memory: { tokens: limits.memoryTokens },

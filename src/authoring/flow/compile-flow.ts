@@ -8,6 +8,7 @@ import { SetupError } from '../../setup-error.ts';
 import { type CompiledTool, compileServices, definitionOfTool, shownToModels } from '../compile-tools.ts';
 import { type CompiledAgent, withCodeOf } from '../compiled.ts';
 import { type Listed, serversAmong, toolsOfServer, unlistedTool } from '../mcp-server.ts';
+import { modelNamesOf } from '../model-names.ts';
 import { parseWith, type Schema } from '../schema.ts';
 import type { Service } from '../tool.ts';
 import { readWorkflowFile } from '../workflow-file.ts';
@@ -48,8 +49,8 @@ function giveModel(graph: Graph, { name, model }: FlowCode, nodes: Translation['
   for (const node of graph.nodes) {
     if ('graph' in node.config) giveModel(node.config.graph, { name, model }, nodes);
     if (node.type !== 'llm' || node.config.model !== null || nodes.get(node.config.codeName ?? '')?.model) continue;
-    if (typeof model === 'string') node.config.model = model;
-    else if (model) {
+    node.config.model = modelNamesOf(model) ?? null;
+    if (model && node.config.model === null) {
       node.config.codeName ??= name;
       nodes.set(node.config.codeName, { ...nodes.get(node.config.codeName), model });
     }

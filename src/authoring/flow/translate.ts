@@ -3,6 +3,7 @@ import { Code } from '../../../aggregates/identifiers.ts';
 import { problemsOf } from '../../../aggregates/refusal.ts';
 import type { WorkflowProblem } from '../../../aggregates/workflow/problems.ts';
 import type { Agent } from '../agent.ts';
+import { modelNamesOf } from '../model-names.ts';
 import { describeSchema, type Schema } from '../schema.ts';
 import type { Service, Tool } from '../tool.ts';
 import { type Draft, Layout, START } from './layout.ts';
@@ -138,7 +139,7 @@ export class Translation {
       prompt,
       instructions,
       services: services.map((service) => service?.name),
-      model: typeof model === 'string' ? model : undefined,
+      model: modelNamesOf(model),
       output_schema: this.schemaOf(output, 'output', site),
       max_steps: maxSteps,
       code_name: codeName,

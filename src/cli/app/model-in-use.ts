@@ -1,3 +1,4 @@
+import { isLanguageModel } from '../../../gateways/models/language-model.ts';
 import type { AppCatalog } from '../../authoring/catalog.ts';
 import { accepted } from '../exit.ts';
 
@@ -11,7 +12,7 @@ export function modelInUse(catalog: AppCatalog, agentCode: string): ModelInUse {
   const name = [...names].join(', ') || 'none';
   if (!names.has('refold/scripted')) return { model: name, scripted: false };
   const { code, nodes } = catalog.find(agentCode) ?? {};
-  const isAgentsOwn = [code, ...(nodes?.values() ?? [])].some((each) => typeof each?.model === 'object');
+  const isAgentsOwn = [code, ...(nodes?.values() ?? [])].some((each) => [each?.model].flat().some(isLanguageModel));
   const advice = isAgentsOwn ? `For a real one, change the agent's "model".` : SET_A_KEY;
   return { model: name, scripted: true, note: `This is a scripted model, not an AI. ${advice}` };
 }

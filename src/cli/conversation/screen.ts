@@ -1,8 +1,9 @@
 import type { Json } from '../../../aggregates/json.ts';
 import { type Message, textOf } from '../../../aggregates/message.ts';
 import type { RunEvent } from '../../../aggregates/run/events.ts';
-import { type Run, stepAt } from '../../../aggregates/run/state.ts';
+import { type Run, stepAt, waitOf } from '../../../aggregates/run/state.ts';
 import { closingMessageOf, spokenMessageOf, voiceOf } from '../../../aggregates/run/transcript.ts';
+import { modelWaitOf } from '../../../projections/model-wait.ts';
 import type { LiveChunk } from '../../../projections/ports.ts';
 import type { FeedItem } from '../../../projections/run-feed.ts';
 import { isEarlyItem, itemsAround } from '../history/tree.ts';
@@ -65,6 +66,8 @@ export class Screen {
       this.detail('…', `${exact(name)}: ${(input as Json[]).length} items`);
     if (event.type === 'WaitOpened' && event.reason === 'sleep')
       this.detail('…', `${exact(name)}: until ${event.expiresAt}`);
+    const wait = event.type === 'WaitOpened' && modelWaitOf(run, waitOf(run, event.waitId));
+    if (wait) this.detail('…', `${wait.message} Next try: ${wait.retryAt}`);
     if (event.type === 'AttemptEnded') {
       this.finishSpeaking(step.path, '');
       this.detail('!', `${event.status}: ${oneLine(event.content.error)}`);

@@ -1,11 +1,11 @@
-import { type JsonObject, mapStrings, nestsDeeperThan, parseJson, toJson } from '../../aggregates/json.ts';
-import { problemsAgainst } from '../../aggregates/json-schema.ts';
-import { describeProblems, type FieldProblem } from '../../aggregates/refusal.ts';
-import type { StepOutcome } from '../../aggregates/run/commands.ts';
-import type { ErrorCode } from '../../aggregates/run/events.ts';
-import { parseWith, type Schema } from '../authoring/schema.ts';
-import type { Surroundings } from './surroundings.ts';
-import { answerWithin, describeThrown, remark } from './user-code.ts';
+import { type JsonObject, mapStrings, nestsDeeperThan, parseJson, toJson } from '../../../aggregates/json.ts';
+import { problemsAgainst } from '../../../aggregates/json-schema.ts';
+import { describeProblems, type FieldProblem } from '../../../aggregates/refusal.ts';
+import type { StepOutcome } from '../../../aggregates/run/commands.ts';
+import type { ErrorCode } from '../../../aggregates/run/events.ts';
+import { parseWith, type Schema } from '../../authoring/schema.ts';
+import type { Surroundings } from '../surroundings.ts';
+import { answerWithin, describeThrown, remark } from '../user-code.ts';
 
 const FENCED = /^```(?:json)?([\s\S]*)```$/i;
 
