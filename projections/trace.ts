@@ -5,6 +5,7 @@ import { type LoopRow, loopRows } from './loops.ts';
 import { branchesOf, type TreeSources } from './run-tree.ts';
 import { type GroupView, groupViews } from './tables/delegation-groups.ts';
 import { type DelegationRow, delegationRow } from './tables/delegations.ts';
+import { type EvaluationRow, evaluationRows } from './tables/evaluations.ts';
 import { runRow, stepRows } from './tables/run-rows.ts';
 import type { MessageRow, RunRow, StepRow } from './tables/schema.ts';
 import { messageRow } from './tables/thread-rows.ts';
@@ -25,7 +26,7 @@ export type Trace = {
   delegations: DelegationRow[];
   delegation_groups: GroupView[];
   messages: MessageRow[];
-  evaluations: never[];
+  evaluations: EvaluationRow[];
 };
 
 type Lists = Omit<Trace, 'root_run'>;
@@ -41,6 +42,7 @@ async function rowsOf({ threads }: TraceSources, run: Run): Promise<Partial<List
     loops: loopRows(run),
     delegation_groups: groupViews(run),
     messages: thread ? own.map((entry) => messageRow(thread.id, thread.owner, entry)) : [],
+    evaluations: evaluationRows(run),
   };
 }
 

@@ -43,6 +43,7 @@ export function changed(run: Run, changes: Partial<Run>): Run {
     toHandOver: run.toHandOver,
     hooks: run.hooks,
     deliveries: run.deliveries,
+    evaluations: run.evaluations,
     usage: run.usage,
     aliasOf: run.aliasOf,
     startedAt: run.startedAt,

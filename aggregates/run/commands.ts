@@ -6,6 +6,7 @@ import type { Json, JsonObject } from '../json.ts';
 import type { AssistantPart } from '../message.ts';
 import type { Owner, Principal } from '../principal.ts';
 import type { PendingCalls, UnknownCalls } from '../thread/events.ts';
+import type { Feedback, Score } from './evaluation-events.ts';
 import type {
   Failure,
   ModelCall,
@@ -107,6 +108,8 @@ export type OuterCommand =
   | { type: 'RecordHandOver'; runIds: string[] }
   | { type: 'StartHook'; id: string; attempt: number; workerId: string }
   | { type: 'EndHook'; id: string; attempt: number; delivered: boolean }
+  | { type: 'ScoreRun'; score: Score }
+  | { type: 'RateRun'; feedback: Feedback }
   | { type: 'ProceedRun' }
   | { type: 'EndRun' }
   | { type: 'EraseRun' }

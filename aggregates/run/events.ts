@@ -8,6 +8,7 @@ import type { PendingCalls, UnknownCalls } from '../thread/events.ts';
 import type { Placement } from '../thread/merge.ts';
 import type { Publication } from '../trigger/trigger.ts';
 import type { DelegatingEvent } from './delegating/events.ts';
+import type { EvaluationEvent } from './evaluation-events.ts';
 import type { HookEvent } from './hook-events.ts';
 import type { PlanStep } from './plan.ts';
 
@@ -241,6 +242,7 @@ export type RunEvent = { at: string } & (
   /** Those runs exist. */
   | { type: 'CallsHandedOver'; runIds: string[] }
   | HookEvent
+  | EvaluationEvent
   | { type: 'StateMerged'; content: { changes: JsonObject } }
   | { type: 'StateReplaced'; content: { state: Json } }
   /** It is kept for the audit, and changes nothing else. */

@@ -4,6 +4,7 @@ import { changed } from './changed.ts';
 import { deferCall } from './deferring/hand-over.ts';
 import { cancelDelegations, evolveDelegating, leaveDelegation } from './delegating/evolve.ts';
 import { erasedRun } from './erasure.ts';
+import { evolveEvaluations } from './evaluations.ts';
 import type { EventOf, RunEvent } from './events.ts';
 import { endAttempt, endStep, endWait, openWait, recordLateOutcome, scheduleStep, startStep } from './evolve-steps.ts';
 import { closeFrame, openRoot, requestStop, takeEdges } from './frames.ts';
@@ -121,6 +122,9 @@ export function evolve(before: Run, event: RunEvent): Run {
     case 'HookStarted':
     case 'HookEnded':
       return evolveHooks({ ...run, updatedAt: before.updatedAt }, event);
+    case 'RunScored':
+    case 'RunRated':
+      return evolveEvaluations({ ...run, updatedAt: before.updatedAt }, event);
     case 'StateMerged':
       return {
         ...run,

@@ -6,6 +6,7 @@ import type { CommandOf, RunCommand } from './commands.ts';
 import { recordHandOver } from './deferring/hand-over.ts';
 import { recordErrands, reportDelegation } from './delegating/reports.ts';
 import { expireRun, markErased, recordPurge, requestErasure } from './erasure.ts';
+import { rateRun, rateTooEarly, scoreRun } from './evaluations.ts';
 import type { EndStatus, RunEvent, WaitingStatus } from './events.ts';
 import { endHook, startHook } from './hooks.ts';
 import {
@@ -70,6 +71,7 @@ const unfinished = {
   YieldRun: by<CommandOf<'YieldRun'>>((_run, { at }) => ok([{ type: 'RunYielded', at }])),
   ConcludeRun: by(concludeRun, 'running'),
   EraseRun: by(requestErasure),
+  RateRun: by<CommandOf<'RateRun'>>(rateTooEarly),
 };
 
 const waiting = {
@@ -82,6 +84,8 @@ const ended = {
   EndRun: by<CommandOf<'EndRun'>>(repeat),
   EraseRun: by<CommandOf<'EraseRun'>>(markErased, 'erased'),
   ExpireRun: by(expireRun, 'erased'),
+  ScoreRun: by(scoreRun),
+  RateRun: by(rateRun),
 };
 
 /** It has no step, wait or claim left, so a late outcome or answer finds nothing to be recorded against. */
@@ -91,6 +95,8 @@ const erased = {
   ClaimRun: by<CommandOf<'ClaimRun'>>(repeat),
   EraseRun: by<CommandOf<'EraseRun'>>(repeat),
   RecordPurge: by(recordPurge),
+  ScoreRun: by<CommandOf<'ScoreRun'>>(repeat),
+  RateRun: by<CommandOf<'RateRun'>>(repeat),
 };
 
 export const machine = setup({

@@ -8,6 +8,7 @@ import type { AssistantPart, Usage } from '../message.ts';
 import type { Principal } from '../principal.ts';
 import type { PendingCalls, UnknownCalls } from '../thread/events.ts';
 import { type Delegating, NOT_DELEGATING } from './delegating/state.ts';
+import type { Evaluation } from './evaluation-events.ts';
 import type {
   EndStatus,
   EventOf,
@@ -222,6 +223,8 @@ export type Run = Readonly<{
   hooks: readonly HookName[];
   /** The calls of hooks that it owes. */
   deliveries: PersistentMap<string, Delivery>;
+  /** Its scores and ratings. */
+  evaluations: PersistentMap<string, Evaluation>;
   usage: Usage;
   stop?: Outcome & { error: Failure };
   outcome?: Outcome;
@@ -280,6 +283,7 @@ export const initial: Run = {
   toHandOver: [],
   hooks: [],
   deliveries: PersistentMap(),
+  evaluations: PersistentMap(),
   usage: {},
   aliasOf: undefined,
   startedAt: undefined,

@@ -5,11 +5,12 @@ import type { Context } from '../../commands/context.ts';
 import { findRun } from '../../commands/find.ts';
 import { type LoopRow, loopRows, loops, runIdInLoopId } from '../../projections/loops.ts';
 import { delegations } from '../../projections/tables/delegations.ts';
+import { type EvaluationRow, evaluationRows } from '../../projections/tables/evaluations.ts';
 import { runTrace } from '../../projections/trace.ts';
 import type { Route } from '../http/route.ts';
 import { jsonRoute } from './json-route.ts';
 import { StreamPaging, streamPage } from './paging.ts';
-import { AlwaysEmpty, DelegationGroup, Loop, Message, Run, Step } from './responses.ts';
+import { DelegationGroup, Evaluation, Loop, Message, Run, Step } from './responses.ts';
 import { rowSchema } from './row-schema.ts';
 import { RunParams } from './run-requests.ts';
 
@@ -26,16 +27,18 @@ const Trace = z
     delegations: z.array(rowSchema(delegations).meta({ id: 'Delegation' })),
     delegation_groups: z.array(DelegationGroup),
     messages: z.array(Message),
-    evaluations: AlwaysEmpty,
+    evaluations: z.array(Evaluation),
   })
   .meta({ id: 'Trace' });
 
+type LoopDetail = LoopRow & { evaluations: EvaluationRow[] };
+
 /** Only runs that the caller may see are tried, so that a stranger's run with a look-alike id hides nothing. */
-async function findLoop(context: Context, who: Principal, loopId: string): Promise<Result<LoopRow>> {
+async function findLoop(context: Context, who: Principal, loopId: string): Promise<Result<LoopDetail>> {
   for (const runId of [loopId, runIdInLoopId(loopId)]) {
     const run = runId === undefined ? undefined : await findRun(context, who, runId);
     const loop = run?.ok && loopRows(run.value).find(({ loop_id }) => loop_id === loopId);
-    if (loop) return ok(loop);
+    if (loop) return ok({ ...loop, evaluations: loop.loop_type === 'run' ? evaluationRows(run.value) : [] });
   }
   return refused('LOOP_NOT_FOUND', `There is no loop ${JSON.stringify(loopId.slice(0, MAX_ID_SHOWN))}. Check the id.`);
 }
@@ -57,7 +60,7 @@ export const LOOP_ROUTES: Route[] = [
   jsonRoute({
     method: 'get',
     path: '/api/runs/:id/trace',
-    summary: 'Read a run and its local descendants, with their steps, loops, delegations and messages.',
+    summary: 'Read a run and its local descendants, with their steps, loops, delegations, messages and evaluations.',
     permission: 'loop:read',
     response: Trace,
     params: RunParams,
@@ -73,24 +76,26 @@ export const LOOP_ROUTES: Route[] = [
     path: '/api/loops/:id',
     summary: 'Read a loop.',
     permission: 'loop:read',
-    response: rowSchema(loops).extend({ evaluations: AlwaysEmpty }).meta({ id: 'LoopDetail' }),
+    response: rowSchema(loops)
+      .extend({ evaluations: z.array(Evaluation) })
+      .meta({ id: 'LoopDetail' }),
     params: LoopParams,
     async handle({ caller, params }, { context }) {
       const loop = await findLoop(context, caller, params.id);
-      return loop.ok ? ok({ data: { ...loop.value, evaluations: [] } }) : loop;
+      return loop.ok ? ok({ data: loop.value }) : loop;
     },
   }),
   jsonRoute({
     method: 'get',
     path: '/api/loops/:id/evaluations',
-    summary: "List a loop's evaluations. This version makes none.",
+    summary: "List a loop's evaluations. Only a run's own loop has any.",
     permission: 'loop:read',
-    response: AlwaysEmpty,
+    response: z.array(Evaluation),
     params: LoopParams,
     query: StreamPaging,
     async handle({ caller, params, query }, { context }) {
       const loop = await findLoop(context, caller, params.id);
-      return loop.ok ? streamPage([], query) : loop;
+      return loop.ok ? streamPage(loop.value.evaluations.slice(query.cursor), query) : loop;
     },
   }),
 ];

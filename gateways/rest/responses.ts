@@ -3,6 +3,7 @@ import { Plan } from '../../aggregates/run/plan.ts';
 import { RUN_STATUSES } from '../../aggregates/run/state.ts';
 import { loops } from '../../projections/loops.ts';
 import { delegationGroups } from '../../projections/tables/delegation-groups.ts';
+import { evaluations } from '../../projections/tables/evaluations.ts';
 import { interrupts, messages, runSteps, runs, threads } from '../../projections/tables/schema.ts';
 import { rowSchema } from './row-schema.ts';
 
@@ -14,8 +15,7 @@ export const Interrupt = rowSchema(interrupts).meta({ id: 'Interrupt' });
 export const Thread = rowSchema(threads).meta({ id: 'Thread' });
 export const Message = rowSchema(messages).meta({ id: 'Message' });
 export const Loop = rowSchema(loops).meta({ id: 'Loop' });
-
-export const AlwaysEmpty = z.array(z.unknown()).max(0).describe('Always empty in this version.');
+export const Evaluation = rowSchema(evaluations).meta({ id: 'Evaluation' });
 
 export const Receipt = z.object({ run_id: z.string(), status: z.enum(RUN_STATUSES) }).meta({ id: 'RunReceipt' });
 

@@ -4,6 +4,7 @@ import { AGUI_ROUTES } from './agui.ts';
 import { APPROVAL_ROUTES } from './approvals.ts';
 import { CHAT_ROUTE } from './chat.ts';
 import { EVENT_ROUTE } from './events.ts';
+import { FEEDBACK_ROUTE } from './feedback.ts';
 import { HEALTH_ROUTES } from './health.ts';
 import { LOOP_ROUTES } from './loops.ts';
 import { MCP_SERVER_ROUTES } from './mcp-servers/index.ts';
@@ -22,6 +23,7 @@ const API: readonly Route[] = [
   CHAT_ROUTE,
   ...RUN_ROUTES,
   RUN_WORKFLOW_ROUTE,
+  FEEDBACK_ROUTE,
   EVENT_ROUTE,
   ...LOOP_ROUTES,
   ...APPROVAL_ROUTES,

@@ -10,6 +10,7 @@ const SCHEMA_OF: Record<ColumnType, z.ZodType> = {
   time: z.iso.datetime(),
   integer: z.int(),
   money: z.number(),
+  fraction: z.number().min(0).max(1),
   boolean: z.boolean(),
 };
 

@@ -3,6 +3,7 @@ import { agents } from './agents.ts';
 import type { Table } from './columns.ts';
 import { delegationGroups } from './delegation-groups.ts';
 import { delegations } from './delegations.ts';
+import { evaluations } from './evaluations.ts';
 import { TABLES } from './schema.ts';
 import { users } from './users.ts';
 
@@ -11,6 +12,7 @@ export const ALL_TABLES: readonly Table[] = [
   ...TABLES,
   delegations,
   delegationGroups,
+  evaluations,
   users,
   agents,
   capabilities,

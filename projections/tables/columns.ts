@@ -5,7 +5,8 @@ import type { Json } from '../../aggregates/json.ts';
  * 255; all three compare exactly, case included. `text` and `json` are unbounded, and hold all that people, models and
  * tools wrote.
  */
-export type ColumnType = 'id' | 'code' | 'name' | 'text' | 'json' | 'time' | 'integer' | 'money' | 'boolean';
+export type ColumnType =
+  'id' | 'code' | 'name' | 'text' | 'json' | 'time' | 'integer' | 'money' | 'fraction' | 'boolean';
 
 /** `value` exists only for the compiler. */
 export type Column<Value = unknown> = { type: ColumnType; nullable: boolean; comment: string; value?: Value };
@@ -33,6 +34,8 @@ export const time = required<string>('time');
 export const integer = required<number>('integer');
 /** US dollars, exact to a billionth. */
 export const money = required<number>('money');
+/** From 0 to 1, as a double. */
+export const fraction = required<number>('fraction');
 export const boolean = required<boolean>('boolean');
 export const code = <Word extends string = string>(comment: string): Column<Word> => required<Word>('code')(comment);
 

@@ -16,6 +16,7 @@ import { type StoredEvent, upcast } from '../../aggregates/stored-event.ts';
 import type { EventLog } from '../ports.ts';
 import { delegationGroups, groupRow } from './delegation-groups.ts';
 import { hasMarker } from './erased-stream.ts';
+import { evaluations, touchedEvaluationRows } from './evaluations.ts';
 import { withoutCopies } from './passed-on.ts';
 import { attemptRows, interruptRow, runRow } from './run-rows.ts';
 import { interrupts, runSteps, runs } from './schema.ts';
@@ -62,12 +63,14 @@ function putTouchedRows(run: Run, events: readonly RunEvent[], put: RowSink): vo
   for (const path of paths)
     for (const row of attemptRows(run, withoutCopies(run, stepAt(run, path)))) put(runSteps, row);
   putGroups(run, paths, put);
+  for (const row of touchedEvaluationRows(run, events)) put(evaluations, row);
   put(runs, runRow(run));
 }
 
 function putErasure(run: Run, put: RowSink, remove: RowRemover): void {
   remove(runSteps, { run_id: run.id });
   remove(interrupts, { run_id: run.id });
+  remove(evaluations, { run_id: run.id });
   remove(delegationGroups, { parent_run_id: run.id });
   put(runs, runRow(run));
 }

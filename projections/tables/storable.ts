@@ -65,6 +65,8 @@ export function storable({ type }: Column, value: unknown): unknown {
       return Number.isSafeInteger(value) ? value : null;
     case 'money':
       return Math.abs(value as number) < MAX_DOLLARS ? Number((value as number).toFixed(9)) : null;
+    case 'fraction':
+      return value;
     case 'boolean':
       return Boolean(value);
     default:

@@ -72,6 +72,7 @@ const STATUSES = {
   'GET /api/runs/:id/trace': OWNED,
   'POST /api/runs/:id/cancel': OWNED,
   'POST /api/runs/:id/resume': OWNED,
+  'POST /api/runs/:id/feedback': OWNED,
   'GET /api/loops/:id': OWNED,
   'GET /api/loops/:id/evaluations': OWNED,
   'GET /api/approvals': SIGNED_IN,
@@ -142,6 +143,7 @@ test('every route gives each kind of caller its status, in the shape that OpenAP
     'POST /api/runs': () => ({ agent_code: 'echo', input: 'Hello' }),
     'POST /api/events/:topic': () => ({ text: 'Hello' }),
     'POST /api/runs/:id/resume': approvalOf,
+    'POST /api/runs/:id/feedback': () => ({ rating: 'up' }),
   };
 
   const found = {};
@@ -154,7 +156,7 @@ test('every route gives each kind of caller its status, in the shape that OpenAP
     let [run, userId] = [shared, user.id];
     for (const caller of CALLERS) {
       if (isUsedUp && path.startsWith('/api/users')) userId = (await addUser()).id;
-      else if (isUsedUp) run = await newRun();
+      else if (isUsedUp) run = await (path.endsWith('/feedback') ? owner.run('echo') : newRun());
       const id =
         { users: caller === 'owner' ? user.id : userId, loops: `${run.run_id}:2.1` }[path.split('/')[2]] ?? run.run_id;
       const body = bodies[route]?.(run);

@@ -75,6 +75,8 @@ test('every list gives the same rows page by page as at once, and refuses a curs
     expect((await root.post('/api/users', user)).status).toBe(201);
   }
   await root.run('echo', { run_id: 'r', thread_id: 'r' });
+  for (const rater of [root, await shop.as('rita', { roles: ['admin'] })])
+    await rater.post('/api/runs/r/feedback', { rating: 'up' });
   await root.post('/api/agents', { agent_code: 'r', name: 'Stored' });
   const definition = { entry_node: 'only', nodes: [{ key: 'only', type: 'noop' }] };
   for (const version of [1, 2]) await root.post('/api/agents/r/workflows', { version, definition });
@@ -90,7 +92,7 @@ test('every list gives the same rows page by page as at once, and refuses a curs
   expect(lists.length).toBeGreaterThanOrEqual(10);
   for (const path of lists) {
     const whole = await root.read(path);
-    if (!path.endsWith('/evaluations')) expect(whole.length, path).toBeGreaterThan(1);
+    expect(whole.length, path).toBeGreaterThan(1);
     const pages = await root.pages(path, 1);
     expect(pages.flat(), path).toEqual(whole);
     expect(Math.max(...column(pages, 'length')), path).toBeLessThanOrEqual(1);

@@ -23,6 +23,7 @@ const types: Dialect['types'] = {
   },
   integer: { sqlType: 'bigint', fromDriver: Number },
   money: { sqlType: 'decimal(18, 9)', toDriver: (dollars) => (dollars as number).toFixed(9), fromDriver: Number },
+  fraction: { sqlType: 'double' },
   boolean: { sqlType: 'boolean', fromDriver: Boolean },
 };
 

@@ -14,6 +14,7 @@ const types: Dialect['types'] = {
   time: { sqlType: 'timestamptz(3)', fromDriver: (date) => (date as Date).toISOString() },
   integer: { sqlType: 'bigint', fromDriver: Number },
   money: { sqlType: 'numeric(18, 9)', fromDriver: Number },
+  fraction: { sqlType: 'double precision' },
   boolean: { sqlType: 'boolean' },
 };
 

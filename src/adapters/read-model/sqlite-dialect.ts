@@ -14,6 +14,7 @@ const types: Dialect['types'] = {
   time: { sqlType: 'text' },
   integer: { sqlType: 'integer' },
   money: { sqlType: 'real' },
+  fraction: { sqlType: 'real' },
   boolean: { sqlType: 'integer', toDriver: Number, fromDriver: Boolean },
 };
 
