@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { open as openApp } from '../harness/server.ts';
 import { desk, gate, NO_TAKEOVER, newStore, work } from './desk.ts';
 
 const ONE_SLOT = { LIMIT_RUNS_PER_WORKER: '1' };
@@ -69,4 +70,24 @@ test('a worker that is limited to its own run takes it up when another process g
 
   await second.until('second', 'success');
   expect([ahead.calls, behind.calls]).toEqual([['read 1'], ['read 2']]);
+});
+
+test.each([1, 3])('tools that await runtime.run() in all %i slot(s) do not deadlock', async (slots) => {
+  const nest = ({ id }) => runtime.run('clerk', id === 'deep' ? 'nest last' : 'read it').then(({ status }) => status);
+  const { app, calls } = desk({ nest: { run: nest }, read: {} });
+  const { runtime } = await openApp(app, { env: { ...NO_TAKEOVER, LIMIT_RUNS_PER_WORKER: String(slots) } });
+  const runs = await Promise.all(Array.from({ length: slots + 2 }, () => runtime.run('clerk', 'nest deep')));
+  expect(runs.map(({ status }) => status)).toEqual(Array(slots + 2).fill('success'));
+  expect(calls.filter((call) => call === 'read it')).toHaveLength(slots + 2);
+});
+
+test('a conversation gets the next free slot, ahead of the batch', async () => {
+  const { open, opened } = gate();
+  const app = desk({ read: { run: () => opened } });
+  const worker = await work(app, newStore(), { ...NO_TAKEOVER, ...ONE_SLOT });
+  for (const id of ['1', '2', '3']) await worker.ask(id, `read ${id}`);
+  await worker.ask('chat', 'read chat', { threadId: 't' });
+  open();
+  await worker.until('3', 'success');
+  expect(app.calls).toEqual(['read 1', 'read chat', 'read 2', 'read 3']);
 });
