@@ -1,5 +1,5 @@
 // Node spends most of a start on finding modules, so refold's hundreds of files are joined into a few.
-import { chmodSync, readdirSync, readFileSync } from 'node:fs';
+import { chmodSync, cpSync, readdirSync, readFileSync } from 'node:fs';
 import { build } from 'rolldown';
 
 const PUBLIC = ['src/index', 'src/testing/index', 'src/cli/main'];
@@ -36,3 +36,4 @@ await build({
   output: { dir: 'dist', chunkFileNames: 'chunks/[name].js' },
 });
 chmodSync('dist/src/cli/main.js', 0o755);
+cpSync('template', 'dist/template', { recursive: true });

@@ -51,6 +51,12 @@ const selectingRuns = (name: string): Command =>
     .option('--limit <count>', 'only the newest so many', wholeNumber);
 
 program
+  .command('init')
+  .description('make a project with an agent, a test and a Dockerfile; no file is overwritten')
+  .argument('[folder]', 'by default, the current one')
+  .action(lazily(() => import('./commands/init.ts')));
+
+program
   .command('dev')
   .description('serve an app on loopback with no token needed, and reload it when its source changes')
   .argument('<app>', APP)

@@ -1,7 +1,7 @@
 import { toolsIn } from '../../aggregates/definition/graph.ts';
 import type { SomeAgent } from '../authoring/agent.ts';
 import type { AppCatalog } from '../authoring/catalog.ts';
-import type { Service, SomeTool, ToolContext } from '../authoring/tool.ts';
+import type { Service, SomeTool } from '../authoring/tool.ts';
 import { SetupError } from '../setup-error.ts';
 
 type StubOf<Of extends SomeTool> = (
@@ -15,13 +15,23 @@ type ToolsOf<Of> =
 
 type ServicesOf<Agent> = Agent extends { services?: readonly (infer Each)[] } ? Each : never;
 
-/** As a method, it accepts a function that names a narrower input. */
-type SomeStub = { run(input: Record<string, unknown>, context: ToolContext): unknown }['run'];
+/** It has no signature, which would be joined to that of each known tool, and blur it. */
+type SomeStub = CallableFunction;
+
+type NamedTool = { name: string; tool: SomeTool };
+
+type StubNamed<Tools extends NamedTool, Name> = Tools extends unknown
+  ? Name extends Tools['name']
+    ? StubOf<Tools['tool']>
+    : never
+  : never;
+
+/** Renaming the keys with `as` would leave a stub's parameters untyped. */
+type StubsFor<Tools extends NamedTool> = { [Name in Tools['name']]?: StubNamed<Tools, Name> };
 
 /** By dotted name. The types know the tools of the app's agents, and not those that only a flow has. */
-export type Stubs<Agents extends readonly SomeAgent[]> = {
-  [Each in ToolsOf<ServicesOf<Agents[number]>> as Each['name']]?: StubOf<Each['tool']>;
-} & Record<`${string}.${string}`, SomeStub>;
+export type Stubs<Agents extends readonly SomeAgent[]> = StubsFor<ToolsOf<ServicesOf<Agents[number]>>> &
+  Record<`${string}.${string}`, SomeStub>;
 
 /** With a misspelt stub, the real tool would run. */
 export function checkStubs(catalog: AppCatalog, names: Iterable<string>): void {

@@ -66,8 +66,14 @@ test('the tool of an MCP server can be stubbed', async () => {
     nodes: [{ key: 'read', type: 'tool', config: { server_code: 'files', tool_name: 'read', input: {}, plain: true } }],
   };
   const flows = [flow({ name: 'reader', services: [files], graph })];
-  const kit = await open({ flows }, { stubs: { 'files.read': () => ({ text: 'stubbed' }) } });
-  expect(await kit.run('reader', {})).toMatchObject({ status: 'success', output: { text: 'stubbed' } });
+  const kit = await open(
+    { flows },
+    { stubs: { 'files.read': () => ({ content: [], structured_content: { text: 'stubbed' } }) } },
+  );
+  expect(await kit.run('reader', {})).toMatchObject({
+    status: 'success',
+    output: { structured_content: { text: 'stubbed' } },
+  });
 });
 
 test.each([
