@@ -3,6 +3,7 @@ import { ok, type Result } from '../refusal.ts';
 import type { DomainEvent } from '../stored-event.ts';
 import type { CommandOf } from './commands.ts';
 import type { EventOf, RunEvent } from './events.ts';
+import { runFacts } from './facts.ts';
 import { stopRun } from './lifecycle.ts';
 import { initial, type Run } from './state.ts';
 
@@ -55,6 +56,7 @@ export function markErased(run: Run, { at }: CommandOf<'EraseRun' | 'ExpireRun'>
       errorCode: outcome.error?.code,
       usage,
       delegations: run.delegating.count || undefined,
+      ...runFacts(run),
       times: { createdAt, startedAt, endedAt, updatedAt, erasedAt },
     },
   ]);

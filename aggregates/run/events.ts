@@ -8,7 +8,7 @@ import type { PendingCalls, UnknownCalls } from '../thread/events.ts';
 import type { Placement } from '../thread/merge.ts';
 import type { Publication } from '../trigger/trigger.ts';
 import type { DelegatingEvent } from './delegating/events.ts';
-import type { EvaluationEvent } from './evaluation-events.ts';
+import type { Evaluation, EvaluationEvent } from './evaluation-events.ts';
 import type { HookEvent } from './hook-events.ts';
 import type { PlanStep } from './plan.ts';
 
@@ -172,6 +172,38 @@ export type WaitEnded = {
   content?: { payload: Json };
 };
 
+export type AttemptFacts = {
+  status: StepEndStatus | 'pending' | 'running' | 'waiting' | 'interrupted';
+  errorCode?: ErrorCode;
+  modelCall?: Omit<ModelCall, 'requestDigest'>;
+  tries?: number;
+  startedAt?: string;
+  endedAt?: string;
+};
+
+export type StepFacts = {
+  path: string;
+  sequence: number;
+  kind: StepKind;
+  /** Absent if a client or a model chose it. */
+  name?: string;
+  calledByModel?: true;
+  requiredScopes?: readonly string[];
+  delegationId?: string;
+  group?: StepStarted['group'];
+  scheduledAt: string;
+  /** In order. The last has the step's own status. */
+  attempts: AttemptFacts[];
+};
+
+export type WaitFacts = Pick<WaitOpened, 'path' | 'reason' | 'expiresAt' | 'approverScope'> & {
+  id: string;
+  askedBy?: string;
+  childRunId?: string;
+  openedAt: string;
+  end?: Pick<WaitEnded, 'resolution' | 'decision' | 'answeredBy'> & { at: string };
+};
+
 /** The marker: all that is kept of an erased run. It names its own version, because the events before it are deleted. */
 export type RunErased = {
   type: 'RunErased';
@@ -183,6 +215,11 @@ export type RunErased = {
   usage: Usage;
   /** How many delegations it made, if any. They are erased after it. */
   delegations?: number;
+  steps?: StepFacts[];
+  /** Those that were for a person or a front end. */
+  waits?: WaitFacts[];
+  /** Without their content. */
+  evaluations?: Evaluation[];
   times: { createdAt: string; startedAt?: string; endedAt?: string; updatedAt: string; erasedAt: string };
 };
 

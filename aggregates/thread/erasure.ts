@@ -1,7 +1,7 @@
 import { ok, type Result } from '../refusal.ts';
 import type { DomainEvent } from '../stored-event.ts';
-import type { Remains, ThreadEvent } from './events.ts';
-import type { Thread } from './state.ts';
+import type { MessageFacts, Remains, ThreadEvent } from './events.ts';
+import type { Entry, Thread } from './state.ts';
 
 export type EraseThread = { type: 'EraseThread'; at: string; requestedBy: string };
 /** Erases the thread only if it is idle, and has been since before `before`. */
@@ -16,9 +16,19 @@ type Decision = Result<ThreadEvent[]>;
 
 export const isMarker = ({ type }: DomainEvent): boolean => type === ('ThreadErased' satisfies ThreadEvent['type']);
 
+export const messageFacts = ({ parentSequence, runId, at, message }: Entry): MessageFacts => ({
+  parentSequence,
+  runId,
+  at,
+  role: message.role,
+  ...(message.role === 'tool' && { failed: message.failed }),
+  ...(message.role === 'assistant' && message.imported && { imported: true }),
+});
+
 function tombstone(thread: Thread, at: string, requestedBy?: string): Decision {
   const { id: threadId, owner, agentCode, createdAt, updatedAt } = thread;
-  const facts = { threadId, owner, agentCode, messageCount: thread.entries.size, createdAt, updatedAt };
+  const messages = thread.entries.toArray().map(messageFacts);
+  const facts = { threadId, owner, agentCode, messageCount: messages.length, messages, createdAt, updatedAt };
   const remains: Remains = { ...facts, erasedAt: at, ...(requestedBy !== undefined && { requestedBy }) };
   return ok([{ type: 'ThreadErasureRequested', at, remains }]);
 }

@@ -19,12 +19,24 @@ export type Addition = {
 /** Stands for the line of messages that ends at `through`. */
 export type Summary = { through: number; text: string };
 
+/** A message without its id and its text. */
+export type MessageFacts = {
+  parentSequence: number;
+  runId: string;
+  at: string;
+  role: Message['role'];
+  failed?: boolean;
+  imported?: true;
+};
+
 /** All that is kept of an erased thread. Retention leaves `requestedBy` out. */
 export type Remains = {
   threadId: string;
   owner: Owner;
   agentCode: string;
   messageCount: number;
+  /** In the order of their sequences. */
+  messages?: MessageFacts[];
   createdAt: string;
   updatedAt: string;
   erasedAt: string;

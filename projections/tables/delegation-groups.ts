@@ -1,5 +1,7 @@
 import type { GroupConfig } from '../../aggregates/definition/definition.ts';
 import { memberOf } from '../../aggregates/run/delegating/group.ts';
+import type { AttemptFacts, StepFacts } from '../../aggregates/run/events.ts';
+import { stepFacts } from '../../aggregates/run/facts.ts';
 import { type Run, type Step, stepAt } from '../../aggregates/run/state.ts';
 import { code, id, integer, name, optional, type RowOf, type Table, text, time } from './columns.ts';
 
@@ -31,17 +33,18 @@ export type GroupRow = RowOf<typeof delegationGroups>;
 
 const membersOf = (run: Run, { children }: Step): Step[] => children.toArray().map((path) => stepAt(run, path));
 
-function statusOf({ endedAt, error }: Step): GroupRow['status'] {
+function statusOf({ endedAt, errorCode }: Partial<AttemptFacts> = {}): GroupRow['status'] {
   if (endedAt === undefined) return 'waiting';
-  if (!error) return 'succeeded';
-  return error.code === 'cancelled' ? 'cancelled' : 'failed';
+  if (!errorCode) return 'succeeded';
+  return errorCode === 'cancelled' ? 'cancelled' : 'failed';
 }
 
 /** Undefined for a step that is no group. */
-export function groupRow(run: Run, step: Step): GroupRow | undefined {
+export function groupFactRow(run: Run, step: StepFacts, members: readonly StepFacts[]): GroupRow | undefined {
   if (!step.group) return undefined;
-  const members = membersOf(run, step);
-  const count = (wanted: Step['status']): number => members.filter(({ status }) => status === wanted).length;
+  const count = (wanted: Step['status']): number =>
+    members.filter(({ attempts }) => attempts.at(-1)?.status === wanted).length;
+  const last = step.attempts.at(-1);
   return {
     group_id: `${run.id}:${step.sequence}`,
     parent_run_id: run.id,
@@ -54,11 +57,16 @@ export function groupRow(run: Run, step: Step): GroupRow | undefined {
     succeeded_members: count('success'),
     failed_members: count('failed'),
     cancelled_members: count('cancelled'),
-    status: statusOf(step),
+    status: statusOf(last),
     created_at: step.scheduledAt,
-    finished_at: step.endedAt ?? null,
-    error_message: step.error?.message ?? null,
+    finished_at: last?.endedAt ?? null,
+    error_message: null,
   };
+}
+
+export function groupRow(run: Run, step: Step): GroupRow | undefined {
+  const row = step.group && groupFactRow(run, stepFacts(step), membersOf(run, step).map(stepFacts));
+  return row && { ...row, error_message: step.error?.message ?? null };
 }
 
 export type GroupView = GroupRow & { members: ReturnType<typeof memberOf>[] };

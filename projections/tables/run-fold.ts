@@ -1,7 +1,8 @@
 import { LRUCache } from 'lru-cache';
 import { isMarker } from '../../aggregates/run/erasure.ts';
-import type { RunEvent } from '../../aggregates/run/events.ts';
+import type { EventOf, RunEvent } from '../../aggregates/run/events.ts';
 import { evolve } from '../../aggregates/run/evolve.ts';
+import { type RunFacts, runFacts } from '../../aggregates/run/facts.ts';
 import {
   hasEnded,
   initial,
@@ -15,20 +16,21 @@ import {
 import { type StoredEvent, upcast } from '../../aggregates/stored-event.ts';
 import type { EventLog } from '../ports.ts';
 import { delegationGroups, groupRow } from './delegation-groups.ts';
+import { putErasedRun } from './erased-run.ts';
 import { hasMarker } from './erased-stream.ts';
 import { evaluations, touchedEvaluationRows } from './evaluations.ts';
 import { withoutCopies } from './passed-on.ts';
 import { attemptRows, interruptRow, runRow } from './run-rows.ts';
 import { interrupts, runSteps, runs } from './schema.ts';
-import type { RowRemover, RowSink, StreamFold } from './stream-fold.ts';
+import type { RowSink, StreamFold } from './stream-fold.ts';
 import { applying } from './unappliable.ts';
 
 const CACHE_BYTES = 32 * 1024 * 1024;
 /** Thousands of runs may wait for other agents. Each counts as at least this, so that only the latest 256 are kept. */
 const DORMANT_BYTES = CACHE_BYTES / 256;
 
-/** `size` is that of the events behind the state. */
-type Folded = { run: Run; size: number };
+/** `size` is that of the events behind the state. An erased run's state has no steps, so its marker gives `facts`. */
+type Folded = { run: Run; size: number; facts?: RunFacts };
 
 const NOTHING_FOLDED: Folded = { run: initial, size: 0 };
 
@@ -36,6 +38,13 @@ const foldOne = ({ run, size }: Folded, stored: StoredEvent): Folded =>
   applying(stored, () => {
     if (stored.version !== run.version + 1) throw new Error(`the log lacks event ${run.version + 1}.`);
     return { run: evolve(run, upcast<RunEvent>(stored)), size: size + stored.size };
+  });
+
+const foldMarker = (stored: StoredEvent): Folded =>
+  applying(stored, () => {
+    const marker = upcast<EventOf<'RunErased'>>(stored);
+    const { steps = [], waits = [], evaluations = [] } = marker;
+    return { run: evolve(initial, marker), size: stored.size, facts: { steps, waits, evaluations } };
   });
 
 function putGroups(run: Run, touched: ReadonlySet<string>, put: RowSink): void {
@@ -67,14 +76,6 @@ function putTouchedRows(run: Run, events: readonly RunEvent[], put: RowSink): vo
   put(runs, runRow(run));
 }
 
-function putErasure(run: Run, put: RowSink, remove: RowRemover): void {
-  remove(runSteps, { run_id: run.id });
-  remove(interrupts, { run_id: run.id });
-  remove(evaluations, { run_id: run.id });
-  remove(delegationGroups, { parent_run_id: run.id });
-  put(runs, runRow(run));
-}
-
 export function runFold(log: EventLog): StreamFold {
   const unfinished = new LRUCache<string, Folded>({
     maxSize: CACHE_BYTES,
@@ -88,7 +89,7 @@ export function runFold(log: EventLog): StreamFold {
     const [first] = events;
     const { stream, version } = first;
     const marker = events.find(({ event }) => isMarker(event));
-    if (marker) return { run: applying(marker, () => evolve(initial, upcast<RunEvent>(marker))), size: marker.size };
+    if (marker) return foldMarker(marker);
     if (first.event.type === ('RunPurged' satisfies RunEvent['type'])) return undefined;
     const cached = unfinished.get(stream);
     const known = cached?.run.version === version - 1 ? cached : NOTHING_FOLDED;
@@ -104,7 +105,7 @@ export function runFold(log: EventLog): StreamFold {
     if (!folded || folded.run.status === 'alias') return;
     const { run } = folded;
     if (run.erasedAt === undefined) applying(first, () => putTouchedRows(run, events.map(upcast<RunEvent>), put));
-    else putErasure(run, put, remove);
+    else applying(first, () => putErasedRun(run, folded.facts ?? runFacts(run), put, remove));
     if (hasEnded(run)) unfinished.delete(first.stream);
     else unfinished.set(first.stream, folded);
   };

@@ -1,11 +1,10 @@
 import type { Usage } from '../../aggregates/message.ts';
-import { askerOf } from '../../aggregates/run/delegating/child.ts';
+import type { AttemptFacts, StepFacts, WaitFacts } from '../../aggregates/run/events.ts';
+import { stepFacts, waitFacts } from '../../aggregates/run/facts.ts';
 import { hasEnded, type Run, type Step, shownStatus, stepAt, type Wait } from '../../aggregates/run/state.ts';
 import { interruptView } from '../views.ts';
+import { referenceTo } from './reference.ts';
 import type { InterruptRow, RunRow, StepRow } from './schema.ts';
-
-type AttemptFacts = Pick<Step, 'attempt' | 'startedAt' | 'endedAt' | 'error' | 'modelCall' | 'output' | 'tries'> &
-  Pick<StepRow, 'status'>;
 
 const tokenColumns = (usage: Usage = {}): Pick<RunRow, keyof RunRow & `${string}_tokens`> => ({
   input_tokens: usage.inputTokens ?? null,
@@ -22,6 +21,7 @@ export function runRow(run: Run): RunRow {
   const text = { error_message: outcome?.error?.message ?? null, input: run.input, output: outcome?.output ?? null };
   return {
     run_id: run.id,
+    run_ref: referenceTo('run', run.id),
     thread_id: origin.threadId ?? null,
     parent_run_id: origin.parentRunId ?? origin.delegatedBy?.runId ?? null,
     delegation_id: origin.delegatedBy?.delegationId ?? null,
@@ -58,81 +58,105 @@ function latencyMs({ status, startedAt, endedAt }: AttemptFacts): number | null 
   return Math.max(Date.parse(endedAt) - Date.parse(startedAt), 0);
 }
 
-const attemptRow = (run: Run, step: Step, facts: AttemptFacts): StepRow => ({
-  run_id: run.id,
-  step_key: step.path,
-  attempt: facts.attempt,
-  sequence: step.sequence,
-  trace_id: run.origin.traceId,
-  agent_code: run.origin.agentCode,
-  user_id: run.principal.id,
-  tenant: run.principal.tenant ?? null,
-  step_type: step.kind,
-  name: step.name,
-  status: facts.status,
-  error_code: facts.error?.code ?? null,
-  provider: facts.modelCall?.provider ?? null,
-  model: facts.modelCall?.model ?? null,
-  finish_reason: facts.modelCall?.finishReason ?? null,
-  ...tokenColumns(facts.modelCall?.usage),
-  cost_usd: null,
-  latency_ms: latencyMs(facts),
-  tool_call_id: step.call?.id ?? null,
-  required_scopes: step.requiredScopes?.length ? [...step.requiredScopes] : null,
-  delegation_id: step.delegation?.id ?? null,
-  idempotency_key: step.call?.idempotencyKey ?? null,
-  tries: facts.tries ?? null,
-  created_at: step.scheduledAt,
-  started_at: facts.startedAt ?? null,
-  finished_at: facts.endedAt ?? null,
-  error_message: facts.error?.message ?? null,
-  input: step.input ?? null,
-  output: facts.output ?? null,
-});
+const UNDECLARED = 'unknown';
 
-/** A step that is not in an attempt already has the row of its next one, so no row ever has to be deleted. */
-export function attemptRows(run: Run, step: Step): StepRow[] {
-  const attempt = (step.setbacks.at(-1)?.attempt ?? 0) + 1;
-  const latest = { ...step, attempt, startedAt: step.attempt === attempt ? step.startedAt : undefined };
-  return [...step.setbacks, latest].map((facts) => attemptRow(run, step, facts));
-}
+export const attemptFactRows = (run: Run, step: StepFacts): StepRow[] =>
+  step.attempts.map((facts, index) => ({
+    run_id: run.id,
+    step_key: step.path,
+    attempt: index + 1,
+    sequence: step.sequence,
+    trace_id: run.origin.traceId,
+    agent_code: run.origin.agentCode,
+    user_id: run.principal.id,
+    tenant: run.principal.tenant ?? null,
+    step_type: step.kind,
+    name: step.name ?? UNDECLARED,
+    declared_name: step.name ?? null,
+    status: facts.status,
+    error_code: facts.errorCode ?? null,
+    provider: facts.modelCall?.provider ?? null,
+    model: facts.modelCall?.model ?? null,
+    finish_reason: facts.modelCall?.finishReason ?? null,
+    ...tokenColumns(facts.modelCall?.usage),
+    cost_usd: null,
+    latency_ms: latencyMs(facts),
+    // The views tell a model's call from a node by it.
+    tool_call_id: step.calledByModel ? '' : null,
+    required_scopes: step.requiredScopes?.length ? [...step.requiredScopes] : null,
+    delegation_id: step.delegationId ?? null,
+    idempotency_key: null,
+    tries: facts.tries ?? null,
+    created_at: step.scheduledAt,
+    started_at: facts.startedAt ?? null,
+    finished_at: facts.endedAt ?? null,
+    error_message: null,
+    input: null,
+    output: null,
+  }));
+
+export const attemptRows = (run: Run, step: Step): StepRow[] =>
+  attemptFactRows(run, stepFacts(step)).map((row, index) => {
+    const setback = step.setbacks[index];
+    return Object.assign(row, {
+      name: step.name,
+      tool_call_id: step.call?.id ?? null,
+      idempotency_key: step.call?.idempotencyKey ?? null,
+      error_message: (setback ?? step).error?.message ?? null,
+      input: step.input ?? null,
+      output: setback ? null : (step.output ?? null),
+    });
+  });
 
 /** In the order that the steps were scheduled, and then by attempt. */
 export const stepRows = (run: Run): StepRow[] =>
   [...run.steps.values()].sort((one, other) => one.sequence - other.sequence).flatMap((step) => attemptRows(run, step));
 
+export const interruptFactRow = (run: Run, step: StepFacts, wait: WaitFacts): InterruptRow => ({
+  interrupt_id: wait.id,
+  run_id: run.id,
+  step_key: step.path,
+  step_sequence: step.sequence,
+  agent_code: run.origin.agentCode,
+  user_id: run.principal.id,
+  tenant: run.principal.tenant ?? null,
+  reason: wait.reason as InterruptRow['reason'],
+  status: wait.end?.resolution ?? 'open',
+  decision: wait.end?.decision ?? null,
+  tool: step.kind === 'question' || step.kind === 'interrupt' ? null : (step.name ?? UNDECLARED),
+  tool_call_id: null,
+  question: null,
+  question_reason: null,
+  asked_by: wait.askedBy ?? null,
+  child_run_id: wait.childRunId ?? null,
+  approver_scope: wait.approverScope ?? null,
+  answered_by: wait.end?.answeredBy ?? null,
+  called_at: step.scheduledAt,
+  created_at: wait.openedAt,
+  expires_at: wait.expiresAt ?? null,
+  finished_at: wait.end?.at ?? null,
+  message: null,
+  response_schema: null,
+  metadata: null,
+  input: null,
+  proposed_input: null,
+  payload: null,
+});
+
 /** For a wait that `needsPerson`. */
 export function interruptRow(run: Run, wait: Wait): InterruptRow {
   const view = interruptView(run, wait);
-  const step = stepAt(run, wait.path);
-  return {
-    interrupt_id: wait.id,
-    run_id: run.id,
-    step_key: step.path,
-    step_sequence: step.sequence,
-    agent_code: run.origin.agentCode,
-    user_id: run.principal.id,
-    tenant: run.principal.tenant ?? null,
-    reason: view.reason,
-    status: wait.end?.resolution ?? 'open',
-    decision: wait.end?.decision ?? null,
+  return Object.assign(interruptFactRow(run, stepFacts(stepAt(run, wait.path)), waitFacts(run, wait)), {
     tool: view.tool ?? null,
     tool_call_id: view.toolCallId ?? null,
     question: wait.question?.name ?? null,
     question_reason: wait.question?.reason ?? null,
-    asked_by: view.askedBy ?? null,
-    child_run_id: askerOf(run, wait).runId ?? null,
     approver_scope: wait.approverScope ?? null,
-    answered_by: wait.end?.answeredBy ?? null,
-    called_at: step.scheduledAt,
-    created_at: wait.openedAt,
-    expires_at: wait.expiresAt ?? null,
-    finished_at: wait.end?.at ?? null,
     message: wait.message ?? null,
     response_schema: view.responseSchema,
     metadata: wait.question?.metadata ?? null,
     input: view.input,
     proposed_input: view.proposedInput ?? null,
     payload: wait.end?.payload ?? null,
-  };
+  });
 }

@@ -61,6 +61,7 @@ export const threads = {
   comment: 'One row per conversation.',
   columns: {
     thread_id: id('The thread.'),
+    thread_ref: id('A hash of its id, which stands for it in the analytics views.'),
     agent_code: code('The agent of its first run.'),
     ...owner,
     status: code<'active' | 'erased'>('active or erased.'),
@@ -70,7 +71,7 @@ export const threads = {
     erased_at: optional(time('When its text was erased.')),
   },
   key: ['thread_id'],
-  indexes: [...listIndexes(THREAD_ORDER, [], ['agent_code']), ['erased_at', 'updated_at', 'thread_id']],
+  indexes: [...listIndexes(THREAD_ORDER, [], ['agent_code']), ['erased_at', 'updated_at', 'thread_id'], ['thread_ref']],
 } satisfies Table;
 
 export const messages = {
@@ -88,7 +89,7 @@ export const messages = {
     failed: optional(boolean('Of a tool message: whether the call failed or was refused.')),
     imported: boolean('Whether it is an assistant message that a client supplied as earlier history.'),
     created_at: time('When it joined the thread.'),
-    content: text('Its text.'),
+    content: text('Its text. Empty once it is erased.'),
     reasoning: optional(text("The model's reasoning.")),
     tool_calls: json('The calls that the model made, each with id, name and arguments.'),
     parts: json('Of a user message sent in parts: all of them, attachments included.'),
@@ -102,6 +103,7 @@ export const runs = {
   comment: 'One row per run.',
   columns: {
     run_id: id('The run.'),
+    run_ref: id('A hash of its id, which stands for it in the analytics views.'),
     thread_id: optional(id('The thread that it is a turn of.')),
     parent_run_id: optional(id('The run that it branches from, or that delegated to it.')),
     delegation_id: optional(name('Of a run that another agent asked for: that delegation.')),
@@ -140,6 +142,7 @@ export const runs = {
     ['app_release', ...RUN_ORDER],
     ['parent_run_id'],
     ['trace_id'],
+    ['run_ref'],
   ],
 } satisfies Table;
 
@@ -160,6 +163,7 @@ export const runSteps = {
         '(a member of a group) or question (what another agent asked).',
     ),
     name: name("The tool's name, or else the node's."),
+    declared_name: optional(name('The same, unless a client or a model chose it.')),
     status: code<StepStatus | Attempt['status']>(
       'pending, running, waiting, success, failed, cancelled, refused (by a guard or a person), ' +
         'deferred (to a run of its own, for approval), ' +

@@ -7,7 +7,7 @@ import type { EventLog } from '../ports.ts';
 import { hasMarker } from './erased-stream.ts';
 import { messages, runs, threads } from './schema.ts';
 import type { RowRemover, RowSink, StreamFold } from './stream-fold.ts';
-import { erasedThreadRow, messageRow, type Opening, type TurnEvent, threadRow } from './thread-rows.ts';
+import { erasedThreadRow, messageFactRow, messageRow, type Opening, type TurnEvent, threadRow } from './thread-rows.ts';
 import { applying } from './unappliable.ts';
 
 const CACHED_OPENINGS = 10_000;
@@ -56,6 +56,8 @@ function putErasure(event: ErasureEvent, put: RowSink, remove: RowRemover): void
   // Its runs leave the lists at once. Each gets its row back, without text, from its own marker, which comes later.
   if (event.type === 'ThreadErasureRequested') remove(runs, { thread_id, user_id, tenant });
   put(threads, row);
+  for (const [index, facts] of (event.remains.messages ?? []).entries())
+    put(messages, messageFactRow(thread_id, event.remains.owner, index + 1, facts));
 }
 
 export function threadFold(log: EventLog): StreamFold {

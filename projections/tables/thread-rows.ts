@@ -1,9 +1,11 @@
 import { plainText } from '../../aggregates/input.ts';
 import type { Json } from '../../aggregates/json.ts';
 import type { Owner } from '../../aggregates/principal.ts';
-import type { Remains, ThreadEvent } from '../../aggregates/thread/events.ts';
+import { messageFacts } from '../../aggregates/thread/erasure.ts';
+import type { MessageFacts, Remains, ThreadEvent } from '../../aggregates/thread/events.ts';
 import type { Entry } from '../../aggregates/thread/state.ts';
 import { messageView } from '../views.ts';
+import { referenceTo } from './reference.ts';
 import type { MessageRow, ThreadRow } from './schema.ts';
 
 export type Opening = Extract<ThreadEvent, { type: 'ThreadOpened' }>;
@@ -12,6 +14,7 @@ export type TurnEvent = Extract<ThreadEvent, { firstSequence: number }>;
 /** Its first event and its latest turn say all that a thread's row holds, so no thread is ever folded for it. */
 export const threadRow = (opening: Opening, latest?: TurnEvent): ThreadRow => ({
   thread_id: opening.threadId,
+  thread_ref: referenceTo('thread', opening.threadId),
   agent_code: opening.agentCode,
   user_id: opening.owner.id,
   tenant: opening.owner.tenant ?? null,
@@ -24,6 +27,7 @@ export const threadRow = (opening: Opening, latest?: TurnEvent): ThreadRow => ({
 
 export const erasedThreadRow = (remains: Remains): ThreadRow => ({
   thread_id: remains.threadId,
+  thread_ref: referenceTo('thread', remains.threadId),
   agent_code: remains.agentCode,
   user_id: remains.owner.id,
   tenant: remains.owner.tenant ?? null,
@@ -34,24 +38,33 @@ export const erasedThreadRow = (remains: Remains): ThreadRow => ({
   erased_at: remains.erasedAt,
 });
 
+export const messageFactRow = (threadId: string, owner: Owner, sequence: number, facts: MessageFacts): MessageRow => ({
+  thread_id: threadId,
+  sequence,
+  parent_sequence: facts.parentSequence === 0 ? null : facts.parentSequence,
+  message_id: '',
+  run_id: facts.runId,
+  user_id: owner.id,
+  tenant: owner.tenant ?? null,
+  role: facts.role,
+  tool_call_id: null,
+  failed: facts.failed ?? null,
+  imported: facts.imported === true,
+  created_at: facts.at,
+  content: '',
+  reasoning: null,
+  tool_calls: null,
+  parts: null,
+});
+
 export function messageRow(threadId: string, owner: Owner, entry: Entry): MessageRow {
   const view = messageView(entry.message);
-  return {
-    thread_id: threadId,
-    sequence: entry.sequence,
-    parent_sequence: entry.parentSequence === 0 ? null : entry.parentSequence,
+  return Object.assign(messageFactRow(threadId, owner, entry.sequence, messageFacts(entry)), {
     message_id: view.id,
-    run_id: entry.runId,
-    user_id: owner.id,
-    tenant: owner.tenant ?? null,
-    role: view.role,
     tool_call_id: view.toolCallId ?? null,
-    failed: view.failed ?? null,
-    imported: entry.message.role === 'assistant' && entry.message.imported === true,
-    created_at: entry.at,
     content: plainText(view.content),
     reasoning: view.reasoning ?? null,
     tool_calls: view.toolCalls ?? null,
     parts: typeof view.content === 'string' ? null : (view.content as Json),
-  };
+  });
 }

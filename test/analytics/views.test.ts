@@ -1,5 +1,3 @@
-import { randomBytes } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import mysql from 'mysql2/promise';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { evolve } from '../../aggregates/run/evolve.ts';
@@ -9,10 +7,12 @@ import { ALL_TABLES } from '../../projections/tables/all-tables.ts';
 import { VIEWS } from '../../projections/tables/views/index.ts';
 import { query } from '../harness/databases.ts';
 import { logOf } from '../library/bank.ts';
+import { analystAt, manual } from './accounts.ts';
 import { isMissing, KINDS, rowsOf, story } from './story.ts';
 
 const { env, urls } = story();
-const manual = readFileSync(new URL('../../docs/analytics.md', import.meta.url), 'utf8');
+// no-text.test.ts has the others.
+const REPORTS = VIEWS.filter(({ name }) => !name.startsWith('analytics_'));
 
 const valuesOf = async (url, text) => (await rowsOf(url, text)).map(Object.values);
 const sorted = (rows) => rows.toSorted((one, other) => JSON.stringify(one).localeCompare(JSON.stringify(other)));
@@ -25,7 +25,7 @@ async function viewAt(url, name) {
 
 test('the manual names every table, and gives every view with its columns', () => {
   for (const { name } of ALL_TABLES) expect(manual).toContain(`\n| \`${name}\` |`);
-  for (const { name, comment, columns } of VIEWS) {
+  for (const { name, comment, columns } of REPORTS) {
     const rows = Object.entries(columns).map(([column, meaning]) => `| \`${column}\` | ${meaning} |\n`);
     expect(manual).toContain(`### ${name}\n\n${comment}\n\n| Column | Meaning |\n|---|---|\n${rows.join('')}`);
     expect(columns).toHaveProperty('tenant');
@@ -92,7 +92,7 @@ test('loops has the rows that REST folds from the log', async () => {
 
 for (const kind of KINDS.slice(1)) {
   test.skipIf(isMissing(kind))(`every view has the same rows on ${kind} as on SQLite`, async () => {
-    for (const { name, columns } of VIEWS) {
+    for (const { name, columns } of REPORTS) {
       const rows = await viewAt(urls[kind], name);
       expect(Object.keys(rows[0])).toEqual(Object.keys(columns));
       expect(rows, name).toEqual(await viewAt(urls.sqlite, name));
@@ -136,18 +136,6 @@ const ANSWERS = {
     ['r10:4.1', 'r10:1.1', 'support/turn-2', 'success', 0],
   ],
 };
-
-/** Runs the manual's grant for a new account, and gives that account's URL. */
-async function analystAt(url, title) {
-  const name = `analyst_${randomBytes(6).toString('hex')}`;
-  const [, block] = new RegExp(`\`\`\`sql\n-- ${title}.*\n([^\`]+)`).exec(manual);
-  const own = block.replaceAll('analyst', name).replace('refold.*', `${new URL(url).pathname.slice(1)}.*`);
-  const isPostgres = url.startsWith('postgres');
-  if (isPostgres) await query(url, `create role ${name} login password 'choose-a-password'`);
-  onTestFinished(() => query(url, `${isPostgres ? `drop owned by ${name}; ` : ''}drop user if exists ${name}`));
-  for (const statement of own.trim().split('\n')) await query(url, statement);
-  return Object.assign(new URL(url), { username: name, password: 'choose-a-password' }).href;
-}
 
 for (const kind of ['mysql', 'mariadb']) {
   describe.skipIf(isMissing(kind))(kind, () => {

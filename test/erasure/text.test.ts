@@ -114,8 +114,10 @@ describe.for([
       expect(wordsIn([await wholeLog(engine), after])).toEqual([]);
 
       const isKept = (row) => row.run_id === 'kept' || row.thread_id === 'kept';
-      for (const table of ['messages', 'run_steps', 'interrupts'])
-        expect(after[table]).toEqual(before[table].filter(isKept));
+      for (const table of ['messages', 'run_steps', 'interrupts']) {
+        expect(after[table].filter(isKept)).toEqual(before[table].filter(isKept));
+        expect(after[table]).toHaveLength(before[table].length);
+      }
       const erased = { erased_at: expect.anything() };
       const blank = { ...erased, input: null, output: null, error_message: null };
       const [kept, succeeded, failed, waiting, queued] = before.runs;

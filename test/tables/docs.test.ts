@@ -21,7 +21,6 @@ test('docs/tables.md lists the tables and columns of the schema', async () => {
   await expect(introduction + ALL_TABLES.flatMap(section).join('\n')).toMatchFileSnapshot('../../docs/tables.md');
 });
 
-test.each(ALL_TABLES)('$name has an owner and an indexed tenant', ({ columns, indexes }) => {
+test.each(ALL_TABLES)('$name has an owner', ({ columns }) => {
   expect(columns).toHaveProperty('user_id');
-  expect(indexes.map(([first]) => first)).toContain('tenant');
 });

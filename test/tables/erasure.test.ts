@@ -16,7 +16,7 @@ async function projectInto(url, log) {
 }
 
 onEach(KINDS, (emptyDatabase) => {
-  test('erasing the event at the checkpoint causes no refold, and its marker removes the rows', async () => {
+  test('erasing the event at the checkpoint causes no refold, and its marker blanks the rows', async () => {
     const [world, url] = [await openWorld(), await emptyDatabase()];
     await world.calling('kept', [['refund', {}]]);
     await endedRun(world, 'gone');
@@ -30,7 +30,10 @@ onEach(KINDS, (emptyDatabase) => {
     expect(subscribe.mock.calls[0][0]).toBe(position);
     expect(JSON.stringify(rows)).not.toContain('secret');
     expect(rows).toEqual(await (await openTables(world.store)).dump());
-    expect(rows.interrupts).toMatchObject([{ run_id: 'kept' }]);
+    expect(rows.interrupts).toMatchObject([
+      { run_id: 'gone', status: 'abandoned', input: null },
+      { run_id: 'kept', status: 'open', input: {} },
+    ]);
   });
 });
 

@@ -1,3 +1,4 @@
+import { ANALYTICS_VIEWS } from './analytics.ts';
 import { approvals } from './approvals.ts';
 import { loops } from './loops.ts';
 import { approvalWaits, dailyRuns, guardRefusals, toolHealth } from './reports.ts';
@@ -15,4 +16,5 @@ export const VIEWS: readonly View[] = [
   toolHealth,
   guardRefusals,
   approvalWaits,
+  ...ANALYTICS_VIEWS,
 ];
