@@ -179,7 +179,7 @@ onEach(KINDS, (emptyDatabase) => {
     await expect.poll(async () => JSON.stringify(await rows())).not.toContain(TASK);
     const erased = { input: null, output: null, error_message: null, erased_at: expect.any(String) };
     expect((await rows()).delegations).toEqual(before.delegations.map((row) => ({ ...row, ...erased })));
-    expect((await rows()).delegation_groups).toEqual([]);
+    expect((await rows()).delegation_groups).toEqual(before.delegation_groups);
     await firm.runtime.stop();
     await expectSameRebuilt();
   });
