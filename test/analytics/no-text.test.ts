@@ -69,7 +69,7 @@ onEach(KINDS, (emptyDatabase) => {
     await erase();
     await settle();
     expect(await dump(analyst, ALLOWED)).toEqual(before);
-    const left = wordsIn(await dump(owner, ['messages', 'interrupts', 'delegations', 'delegation_groups']));
+    const left = wordsIn(await dump(owner, ['messages', 'interrupts', 'delegations', 'evaluations']));
     expect(left).toEqual(['runid', 'threadid', 'trace']);
     await rebuild(env);
     expect(await dump(analyst, ALLOWED)).toEqual(before);

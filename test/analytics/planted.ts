@@ -44,7 +44,7 @@ async function providerUrl() {
 
 /** The kinds of text that `plant` gets into the tables. */
 export const PLANTED =
-  `address answer callid capability child description edit email error frontend input mcptool message
+  `address answer callid capability child comment description edit email error frontend input mcptool message
   messageid model name peer reasoning result runid threadid toolname trace username`.split(/\s+/);
 
 /** Puts marked text wherever a user, a client, a model, a tool or a peer has a say. Gives the threads' ids. */
@@ -99,6 +99,7 @@ export async function plant(env) {
   });
   await send('POST', `/api/runs/${ids.runId}/cancel`, {});
   for (const index of threads.keys()) await reach(`${word('runid')}${index + 1}`, index < 3 ? 'success' : 'cancelled');
+  await send('POST', `/api/runs/${asking.id}/feedback`, { rating: 'up', comment: word('comment') });
 
   const mcp = await overHttp(server.url, ada);
   await mcp.call(word('mcptool')).catch(() => {});

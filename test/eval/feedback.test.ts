@@ -48,7 +48,7 @@ async function rowsOf({ dump, database }) {
 }
 
 onEach(KINDS, (emptyDatabase) => {
-  test('scores and ratings are rows, as a rebuild makes them, until their run is erased', async () => {
+  test('scores and ratings are rows, as a rebuild makes them, which lose their text with the run', async () => {
     const world = await openWorld();
     const live = await openTables(world.store, await emptyDatabase());
     const rate = (id, rating) =>
@@ -68,6 +68,8 @@ onEach(KINDS, (emptyDatabase) => {
     await score('gone', 1);
     const rows = await rowsOf(live);
     expect(rows).toMatchObject([
+      { run_id: 'gone', evaluator_code: 'feedback', score: 1, result: { rating: 'up', comment: null } },
+      { run_id: 'gone', evaluator_code: 'polite', score: 1 / 3 },
       { run_id: 'kept', evaluator_code: 'feedback', score: 0, result: { rating: 'down', comment: 'kept' } },
       { run_id: 'kept', evaluator_code: 'polite', score: 1 / 3, rated_by: null },
     ]);

@@ -101,7 +101,12 @@ export const ANALYTICS_VIEWS: readonly View[] = [
     'user_id tenant strategy required_successes total_members succeeded_members failed_members cancelled_members',
     'status created_at finished_at',
   ),
-  factsOf(evaluations, { run_ref }, 'agent_code user_id tenant evaluator_code eval_id rated_by status score provider model', 'input_tokens output_tokens cost_usd created_at updated_at'),
+  factsOf(
+    evaluations,
+    { run_ref },
+    'agent_code user_id tenant evaluator_code eval_id rated_by status score provider model',
+    'input_tokens output_tokens cost_usd created_at updated_at',
+  ),
   factsOf(users, {}, 'user_id tenant created_at updated_at'),
   factsOf(agents, {}, 'agent_code user_id tenant audience status active_version active_checksum created_at updated_at'),
   factsOf(
