@@ -40,6 +40,7 @@ export const DelegationGroup = rowSchema(delegationGroups)
 
 export const RunDetail = rowSchema(runs)
   .extend({
+    version: z.int().describe('How many of its events this holds.'),
     plan: Plan.nullable().describe('The plan that its agent has recorded, if any.'),
     delegation_groups: z.array(DelegationGroup),
     interrupts: z

@@ -9,8 +9,11 @@ import { HEALTH_ROUTES } from './health.ts';
 import { LOOP_ROUTES } from './loops.ts';
 import { MCP_SERVER_ROUTES } from './mcp-servers/index.ts';
 import { openApiRoute } from './openapi.ts';
+import { MODEL_REQUEST_ROUTE } from './run-model-request.ts';
+import { RUN_TIMELINE_ROUTE } from './run-timeline.ts';
 import { RUN_WORKFLOW_ROUTE } from './run-workflow.ts';
 import { RUN_ROUTES } from './runs.ts';
+import { STATS_ROUTE } from './stats.ts';
 import { THREAD_ROUTES } from './threads.ts';
 import { USER_ROUTES } from './users/index.ts';
 
@@ -24,6 +27,9 @@ const API: readonly Route[] = [
   ...RUN_ROUTES,
   RUN_WORKFLOW_ROUTE,
   FEEDBACK_ROUTE,
+  RUN_TIMELINE_ROUTE,
+  MODEL_REQUEST_ROUTE,
+  STATS_ROUTE,
   EVENT_ROUTE,
   ...LOOP_ROUTES,
   ...APPROVAL_ROUTES,

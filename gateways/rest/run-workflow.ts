@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { ok } from '../../aggregates/refusal.ts';
 import { RUN_STATUSES } from '../../aggregates/run/state.ts';
-import { findRun } from '../../commands/find.ts';
 import { runWorkflow } from '../../projections/run-workflow.ts';
 import { jsonRoute } from './json-route.ts';
 import { RunParams } from './run-requests.ts';
+import { AtVersion, findRunAt } from './run-version.ts';
 
 const Node = z.object({
   key: z.string(),
@@ -55,8 +55,10 @@ export const RUN_WORKFLOW_ROUTE = jsonRoute({
   permission: 'run:read',
   response: RunWorkflow,
   params: RunParams,
-  async handle({ caller, params }, { context }) {
-    const run = await findRun(context, caller, params.id);
+  query: AtVersion,
+  async handle({ caller, params, query }, dependencies) {
+    const { context } = dependencies;
+    const run = await findRunAt(dependencies, caller, params.id, query.version);
     if (!run.ok) return run;
     return ok({ data: runWorkflow(run.value, context.definitions.of(run.value.origin.definitionChecksum)) });
   },

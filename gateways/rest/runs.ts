@@ -9,14 +9,14 @@ import { findRun } from '../../commands/find.ts';
 import { answerOf, resumeRun } from '../../commands/resume-run.ts';
 import { startRun, startRunOnce } from '../../commands/start-run.ts';
 import { CHAT_AGENT } from '../../projections/model-request.ts';
-import { stepRows } from '../../projections/tables/index.ts';
 import type { Route } from '../http/route.ts';
 import { eventRows } from './event-rows.ts';
 import { jsonRoute } from './json-route.ts';
 import { StreamPaging, streamPage, TablePaging, tablePage } from './paging.ts';
 import { Event, Receipt, Run, RunDetail, Step } from './responses.ts';
-import { runDetail, runReceipt } from './run-detail.ts';
+import { runDetail, runReceipt, stepsOf } from './run-detail.ts';
 import { ResumeBody, RunParams, StartBody, StartHeaders } from './run-requests.ts';
+import { AtVersion, findRunAt } from './run-version.ts';
 
 export const RUN_ROUTES: Route[] = [
   jsonRoute({
@@ -72,8 +72,9 @@ export const RUN_ROUTES: Route[] = [
     permission: 'run:read',
     response: RunDetail,
     params: RunParams,
-    async handle({ caller, params }, { context }) {
-      const run = await findRun(context, caller, params.id);
+    query: AtVersion,
+    async handle({ caller, params, query }, dependencies) {
+      const run = await findRunAt(dependencies, caller, params.id, query.version);
       return run.ok ? ok({ data: runDetail(run.value) }) : run;
     },
   }),
@@ -84,10 +85,10 @@ export const RUN_ROUTES: Route[] = [
     permission: 'run:read',
     response: z.array(Step),
     params: RunParams,
-    query: StreamPaging,
-    async handle({ caller, params, query }, { context }) {
-      const run = await findRun(context, caller, params.id);
-      return run.ok ? streamPage(stepRows(run.value).slice(query.cursor), query) : run;
+    query: StreamPaging.extend({ ...AtVersion.shape, step_key: z.string().optional().describe('Only this step.') }),
+    async handle({ caller, params, query }, dependencies) {
+      const run = await findRunAt(dependencies, caller, params.id, query.version);
+      return run.ok ? streamPage(stepsOf(run.value, query.step_key).slice(query.cursor), query) : run;
     },
   }),
   jsonRoute({

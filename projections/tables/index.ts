@@ -17,10 +17,11 @@ import {
   taskListing,
   threadListing,
 } from './listings.ts';
-import { CATCH_UP_MS, list, type Page, type Paging, unreadable } from './lists.ts';
+import { CATCH_UP_MS, list, type Page, type Paging, type Report, report, unreadable } from './lists.ts';
 import type { Listing } from './page.ts';
 import { Progress } from './progress.ts';
 import { Projector, type ProjectorPorts } from './projector.ts';
+import { type Period, readSeries, type SeriesQuery } from './run-series.ts';
 import type { InterruptRow, RunRow, ThreadRow } from './schema.ts';
 import { userListing, type users } from './users.ts';
 
@@ -49,6 +50,8 @@ export interface Tables {
   listUsers(who: Principal, paging: Paging): Promise<Result<Page<RowOf<typeof users>>>>;
   /** The ids of threads last updated, or of threadless runs ended, before the time and not yet erased. Oldest first. */
   listExpired(kind: 'thread' | 'run', before: string, paging: Paging): Promise<Result<Page<string>>>;
+  /** The runs that `who` may see, summed up by period. */
+  runSeries(who: Principal, query: SeriesQuery): Promise<Result<Report<Period>>>;
   /** Waits until the tables hold all that the log holds now. False if they do not get there in time. */
   caughtUp(timeoutMs?: number): Promise<boolean>;
   /** It asks nothing of the read database, so it answers during an outage. */
@@ -96,6 +99,8 @@ export function startTables(ports: ProjectorPorts): Tables {
       kind === 'thread'
         ? ids(expiredThreadListing(database.dialect, before), paging)
         : ids(expiredRunListing(database.dialect, before), paging),
+    runSeries: async (who, query) =>
+      stopped ? unreadable() : report(ports, progress, () => readSeries(database, who, query)),
     caughtUp: (timeoutMs = CATCH_UP_MS) => progress.waitFor(log.head(), timeoutMs),
     lag: () => lag.measure(),
     async fault(timeoutMs) {

@@ -8,20 +8,22 @@ import type { ProjectorPorts } from './projector.ts';
 
 export const CATCH_UP_MS = 2000;
 const READ_MS = 3000;
+const REPORT_MS = 30_000;
 /** A read can meet a swap, or tables that were dropped and that the projector then makes again. */
 const TRIES = 3;
 
 /** `stale` says that the tables could not catch up with the log in time. A page of large rows ends before its limit. */
 export type Page<Row> = { rows: Row[]; nextCursor: string | null; total?: number; stale: boolean };
+export type Report<Row> = Pick<Page<Row>, 'rows' | 'stale'>;
 export type Paging = { limit: number; cursor?: string };
 
 export const unreadable = (): Result<never> =>
   refused('SERVICE_UNAVAILABLE', 'The tables behind this list cannot be read now. Try again; reads by id still work.');
 
-function inTime<Value>(reading: Promise<Value>): Promise<Value> {
+function inTime<Value>(reading: Promise<Value>, limitMs = READ_MS): Promise<Value> {
   return new Promise((resolve, reject) => {
     const late = (): void => reject(new TablesFault('outage', 'The database at READ_MODEL_URL does not answer.'));
-    const timer = setTimeout(late, READ_MS);
+    const timer = setTimeout(late, limitMs);
     reading.then(resolve, reject).finally(() => clearTimeout(timer));
   });
 }
@@ -59,4 +61,20 @@ export async function list<Of extends Table>(
     progress.doubt();
   }
   return unreadable();
+}
+
+/** A report reads many rows, so one that is slow or fails says nothing of the database's health. */
+export async function report<Row>(
+  { log, logger }: ProjectorPorts,
+  progress: Progress,
+  read: () => Promise<Row[]>,
+): Promise<Result<Report<Row>>> {
+  const caughtUp = await progress.waitFor(log.head(), CATCH_UP_MS, () => progress.fault !== undefined);
+  if (progress.reached === undefined || progress.fault) return unreadable();
+  try {
+    return ok({ rows: await inTime(read(), REPORT_MS), stale: !caughtUp });
+  } catch (error) {
+    logger.error({}, `Cannot read a report from the tables. ${(error as Error).message}`);
+    return unreadable();
+  }
 }

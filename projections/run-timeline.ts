@@ -1,0 +1,40 @@
+import { isJsonObject } from '../aggregates/json.ts';
+import type { Run, Step } from '../aggregates/run/state.ts';
+import { stepsInOrder } from '../aggregates/run/transcript.ts';
+import { attemptRows } from './tables/run-rows.ts';
+import type { StepRow } from './tables/schema.ts';
+
+type Spent = Pick<StepRow, 'input_tokens' | 'output_tokens' | 'cost_usd'>;
+
+/** A step without what was written in it, so that thousands fit in one response. */
+export type TimelineStep = Pick<StepRow, 'step_key' | 'step_type' | 'name' | 'status' | 'created_at'> &
+  Partial<Spent> & { attempts: number; started_at?: string; finished_at?: string; child_run_id?: string };
+
+function childRunOf({ delegation, status, output }: Step): string | undefined {
+  if (delegation) return delegation.route.endpoint ? undefined : delegation.taskId;
+  return status === 'deferred' && isJsonObject(output) ? String(output.runId) : undefined;
+}
+
+function spentOn(run: Run, step: Step): Spent {
+  const rows = attemptRows(run, step);
+  const total = (column: keyof Spent): number | null => {
+    const known = rows.flatMap((row) => row[column] ?? []);
+    return known.length === 0 ? null : known.reduce((sum, each) => sum + each);
+  };
+  return { input_tokens: total('input_tokens'), output_tokens: total('output_tokens'), cost_usd: total('cost_usd') };
+}
+
+/** In the order that the steps were scheduled, so each comes after its parent. */
+export const timelineOf = (run: Run): TimelineStep[] =>
+  stepsInOrder(run).map((step) => ({
+    step_key: step.path,
+    step_type: step.kind,
+    name: step.name,
+    status: step.status,
+    attempts: step.attempt,
+    created_at: step.scheduledAt,
+    started_at: step.setbacks[0]?.startedAt ?? step.startedAt,
+    finished_at: step.endedAt,
+    child_run_id: childRunOf(step),
+    ...(step.kind === 'model' && spentOn(run, step)),
+  }));

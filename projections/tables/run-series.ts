@@ -1,0 +1,73 @@
+import { type RawBuilder, sql } from 'kysely';
+import type { Principal } from '../../aggregates/principal.ts';
+import type { Dialect, ReadDatabase } from './database.ts';
+import { encodeValue } from './encoding.ts';
+import { runs } from './schema.ts';
+import { PHRASES } from './views/phrases.ts';
+import { equals, maySeeRow } from './visibility.ts';
+
+/** `count` periods of `periodMs`, the first of which begins at `fromMs`. */
+export type SeriesQuery = { fromMs: number; periodMs: number; count: number; agentCode?: string };
+
+export type Period = {
+  from: string;
+  runs: number;
+  failed: number;
+  input_tokens: number | null;
+  output_tokens: number | null;
+  cost_usd: number | null;
+  median_ms: number | null;
+  p95_ms: number | null;
+};
+
+const startOf = ({ fromMs, periodMs }: SeriesQuery, period: number): string =>
+  new Date(fromMs + period * periodMs).toISOString();
+
+const numberOrNull = (value: unknown): number | null => (value === null || value === undefined ? null : Number(value));
+
+/** The runs that the caller may see, each with the number of its period. */
+function runsInPeriods(dialect: Dialect, who: Principal, query: SeriesQuery): RawBuilder<unknown> {
+  const start = (period: number): unknown => encodeValue(dialect, runs.columns.created_at, startOf(query, period));
+  const periods = Array.from(
+    { length: query.count },
+    (_, period) => sql`when created_at < ${start(period + 1)} then ${sql.lit(period)}`,
+  );
+  const where = [maySeeRow(who), sql`created_at >= ${start(0)}`, sql`created_at < ${start(query.count)}`];
+  if (query.agentCode !== undefined) where.push(equals('agent_code', query.agentCode));
+  const duration = PHRASES[dialect.name].msBetween('created_at', 'finished_at');
+  return sql`
+    select run_id, status, input_tokens, output_tokens, cost_usd, case ${sql.join(periods, sql` `)} end as period,
+      case when status = 'success' then ${sql.raw(duration)} end as duration_ms
+    from runs where ${sql.join(where, sql` and `)}`;
+}
+
+/** By nearest rank, so it is always a value that was measured. */
+const percentile = (percent: number): RawBuilder<unknown> =>
+  sql`min(case when place * 100 >= measured * ${sql.lit(percent)} then duration_ms end)`;
+
+/** Every period is given, oldest first, with or without runs. */
+export async function readSeries(database: ReadDatabase, who: Principal, query: SeriesQuery): Promise<Period[]> {
+  const alike = sql`partition by period, duration_ms is null`;
+  const { rows } = await sql<Record<string, unknown>>`
+    select period, count(*) as runs, count(case when status = 'failed' then 1 end) as failed,
+      sum(input_tokens) as input_tokens, sum(output_tokens) as output_tokens, round(sum(cost_usd), 9) as cost_usd,
+      ${percentile(50)} as median_ms, ${percentile(95)} as p95_ms
+    from (
+      select seen.*, row_number() over (${alike} order by duration_ms) as place, count(*) over (${alike}) as measured
+      from (${runsInPeriods(database.dialect, who, query)}) seen
+    ) ranked
+    group by period`.execute(database.sql);
+  return Array.from({ length: query.count }, (_, period) => {
+    const row = rows.find((each) => Number(each.period) === period) ?? {};
+    return {
+      from: startOf(query, period),
+      runs: Number(row.runs ?? 0),
+      failed: Number(row.failed ?? 0),
+      input_tokens: numberOrNull(row.input_tokens),
+      output_tokens: numberOrNull(row.output_tokens),
+      cost_usd: numberOrNull(row.cost_usd),
+      median_ms: numberOrNull(row.median_ms),
+      p95_ms: numberOrNull(row.p95_ms),
+    };
+  });
+}
