@@ -140,7 +140,10 @@ test("a timeline names the runs that do its steps' work", async () => {
     name: 'helper',
     model: scriptedModel([{ text: 'Done.', usage: { inputTokens: 7, outputTokens: 2 } }]),
   });
-  const boss = flow({ name: 'boss', steps: (start) => start.group('ask', { members: { helper } }) });
+  const boss = flow({
+    name: 'boss',
+    steps: (start) => start.group('ask', { members: { one: helper, other: helper } }),
+  });
   const { runtime, read } = await asAdmin(app({ agents: [helper], flows: [boss] }));
   const { id } = await runtime.run('boss', 'Work');
   const { steps } = await read(`/api/runs/${id}/timeline`);

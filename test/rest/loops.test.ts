@@ -40,7 +40,13 @@ test("a stranger's run whose id looks like a step's loop does not hide that loop
 
 test("a trace holds the run, its steps and loops, and its own part of the thread's messages", async () => {
   const ada = await (await openShop()).as('ada');
-  const { interrupts: _open, plan: _plan, delegation_groups: _groups, ...run } = await refunded(ada, 'r');
+  const {
+    interrupts: _open,
+    plan: _plan,
+    delegation_groups: _groups,
+    version: _version,
+    ...run
+  } = await refunded(ada, 'r');
   const messages = await ada.read('/api/threads/t/messages');
   await ada.run('echo', { thread_id: 't' });
   expect(await ada.read('/api/runs/r/trace')).toEqual({
