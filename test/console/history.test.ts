@@ -142,7 +142,7 @@ test("a timeline names the runs that do its steps' work", async () => {
   });
   const boss = flow({
     name: 'boss',
-    steps: (start) => start.group('ask', { members: { one: helper, other: helper } }),
+    steps: (start) => start.agent('ask', { to: helper }),
   });
   const { runtime, read } = await asAdmin(app({ agents: [helper], flows: [boss] }));
   const { id } = await runtime.run('boss', 'Work');
