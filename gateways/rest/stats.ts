@@ -19,6 +19,7 @@ const Period = z
     cost_usd: z.number().nullable().describe('The sum of the costs that are known. Null if none is.'),
     median_ms: z.int().nullable().describe('From acceptance to the end, over the runs that succeeded.'),
     p95_ms: z.int().nullable(),
+    scores: z.array(z.object({ evaluator_code: z.string(), count: z.int(), mean: z.number() })),
   })
   .meta({ id: 'Period' });
 

@@ -18,6 +18,7 @@ export type Period = {
   cost_usd: number | null;
   median_ms: number | null;
   p95_ms: number | null;
+  scores: { evaluator_code: string; count: number; mean: number }[];
 };
 
 const startOf = ({ fromMs, periodMs }: SeriesQuery, period: number): string =>
@@ -47,6 +48,7 @@ const percentile = (percent: number): RawBuilder<unknown> =>
 
 /** Every period is given, oldest first, with or without runs. */
 export async function readSeries(database: ReadDatabase, who: Principal, query: SeriesQuery): Promise<Period[]> {
+  const seen = runsInPeriods(database.dialect, who, query);
   const alike = sql`partition by period, duration_ms is null`;
   const { rows } = await sql<Record<string, unknown>>`
     select period, count(*) as runs, count(case when status = 'failed' then 1 end) as failed,
@@ -54,11 +56,17 @@ export async function readSeries(database: ReadDatabase, who: Principal, query: 
       ${percentile(50)} as median_ms, ${percentile(95)} as p95_ms
     from (
       select seen.*, row_number() over (${alike} order by duration_ms) as place, count(*) over (${alike}) as measured
-      from (${runsInPeriods(database.dialect, who, query)}) seen
+      from (${seen}) seen
     ) ranked
     group by period`.execute(database.sql);
+  const scores = await sql<Record<string, unknown>>`
+    select period, evaluator_code, count(*) as count, avg(score) as mean
+    from (${seen}) seen join evaluations on evaluations.run_id = seen.run_id
+    where score is not null
+    group by period, evaluator_code order by evaluator_code`.execute(database.sql);
   return Array.from({ length: query.count }, (_, period) => {
-    const row = rows.find((each) => Number(each.period) === period) ?? {};
+    const isOfPeriod = (row: Record<string, unknown>): boolean => Number(row.period) === period;
+    const row = rows.find(isOfPeriod) ?? {};
     return {
       from: startOf(query, period),
       runs: Number(row.runs ?? 0),
@@ -68,6 +76,11 @@ export async function readSeries(database: ReadDatabase, who: Principal, query: 
       cost_usd: numberOrNull(row.cost_usd),
       median_ms: numberOrNull(row.median_ms),
       p95_ms: numberOrNull(row.p95_ms),
+      scores: scores.rows.filter(isOfPeriod).map(({ evaluator_code, count, mean }) => ({
+        evaluator_code: String(evaluator_code),
+        count: Number(count),
+        mean: Number(mean),
+      })),
     };
   });
 }

@@ -1,6 +1,7 @@
 import { agent, app, flow } from 'refold';
 import { scriptedModel } from 'refold/testing';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { FEEDBACK } from '../../aggregates/run/evaluation-events.ts';
 import { lacks, scratchDatabase } from '../harness/databases.ts';
 import { serve } from '../harness/server.ts';
 
@@ -11,7 +12,7 @@ const take = ({ ms }) => {
   if (ms === 0) throw new Error('No time.');
 };
 const timed = flow({ name: 'timed', steps: (start) => start.step('take', take) });
-const NOTHING = { runs: 0, failed: 0, input_tokens: null, cost_usd: null, median_ms: null, p95_ms: null };
+const NOTHING = { runs: 0, failed: 0, input_tokens: null, cost_usd: null, median_ms: null, p95_ms: null, scores: [] };
 
 describe.each(['sqlite', 'postgres', 'mysql', 'mariadb'])('on %s', (kind) => {
   test.skipIf(kind !== 'sqlite' && lacks(kind))(
@@ -22,7 +23,14 @@ describe.each(['sqlite', 'postgres', 'mysql', 'mariadb'])('on %s', (kind) => {
       const env = kind === 'sqlite' ? {} : { READ_MODEL_URL: await scratchDatabase(kind) };
       const { runtime, api, token } = await serve(app({ agents: [echo], flows: [timed] }), { env });
       const as = (id, tenant) => ({ principal: { id, tenant } });
-      await runtime.run('echo', 'Hello', as('ada', 'acme'));
+      const { id } = await runtime.run('echo', 'Hello', as('ada', 'acme'));
+      for (const [user, rating] of [
+        ['ada', 'up'],
+        ['tia', 'down'],
+      ]) {
+        const request = { token: await token(user, { tenant: 'acme', roles: ['admin'] }), body: { rating } };
+        await api('POST', `/api/runs/${id}/feedback`, request);
+      }
       vi.setSystemTime('2030-03-03T00:00:00.000Z');
       for (const ms of [400, 100, 0, 300, 200]) await runtime.run('timed', { ms }, as('ada', 'acme'));
       await runtime.run('echo', 'Hello', as('bob', 'acme'));
@@ -35,7 +43,15 @@ describe.each(['sqlite', 'postgres', 'mysql', 'mariadb'])('on %s', (kind) => {
       }
       const counts = async (...args) => (await stats(...args)).data.map(({ runs }) => runs);
       expect((await stats('count=3', 'ada', { tenant: 'acme' })).data).toMatchObject([
-        { from: '2030-03-01T00:00:00.000Z', runs: 1, failed: 0, input_tokens: 10, output_tokens: 3, cost_usd: null },
+        {
+          from: '2030-03-01T00:00:00.000Z',
+          runs: 1,
+          failed: 0,
+          input_tokens: 10,
+          output_tokens: 3,
+          cost_usd: null,
+          scores: [{ evaluator_code: FEEDBACK, count: 2, mean: 0.5 }],
+        },
         { from: '2030-03-02T00:00:00.000Z', ...NOTHING },
         { from: '2030-03-03T00:00:00.000Z', runs: 5, failed: 1, median_ms: 200, p95_ms: 400, input_tokens: null },
       ]);
