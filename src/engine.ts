@@ -18,6 +18,7 @@ import { processLiveBus } from './adapters/live-bus.ts';
 import type { App } from './authoring/agent.ts';
 import { AppCatalog, type StandIns } from './authoring/catalog.ts';
 import { strangersOf } from './authoring/delegates.ts';
+import type { Scoring } from './eval/scoring.ts';
 import { AppOffer } from './mcp/app-offer.ts';
 import { watchCalls } from './mcp/audit.ts';
 import { CodeServers } from './mcp-servers/code-servers.ts';
@@ -47,6 +48,7 @@ export type Engine = Omit<Storage, 'close'> & {
   catalog: AppCatalog;
   offer: Offer;
   live: LiveBus;
+  scoring: Scoring;
   router: Router;
   /** Aborts once running steps have had their time to finish. */
   closing: AbortSignal;
@@ -141,7 +143,16 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
       stopping ??= stop(timeoutMs);
       return stopping;
     };
-    return { ...storage, catalog, offer, live, router, closing: closing.signal, stop: stopOnce };
+    return {
+      ...storage,
+      catalog,
+      offer,
+      live,
+      router,
+      scoring: worker.scoring,
+      closing: closing.signal,
+      stop: stopOnce,
+    };
   } catch (error) {
     await closeAll();
     throw error;

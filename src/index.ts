@@ -2,6 +2,7 @@ export type { Json, JsonObject } from '../aggregates/json.ts';
 export type { Principal } from '../aggregates/principal.ts';
 export type { Workflow } from '../aggregates/workflow/source.ts';
 export type { ResumeEntry as Answer } from '../commands/resume-run.ts';
+export type { ScoredRun } from '../projections/scored-run.ts';
 export type { Interrupt, MessageView as Message } from '../projections/views.ts';
 export {
   type Agent,
@@ -13,6 +14,7 @@ export {
   type ToolCall,
   type Wrapper,
 } from './authoring/agent.ts';
+export { type Evaluator, evaluator, type Scorer } from './authoring/evaluator.ts';
 export { flow } from './authoring/flow/flow.ts';
 export type { Flow, SomeFlow } from './authoring/flow/signature.ts';
 export type { Hooks } from './authoring/hooks.ts';
@@ -31,6 +33,7 @@ export {
   type ToolContext,
   tool,
 } from './authoring/tool.ts';
+export { scorers } from './eval/scorers.ts';
 export { type CallOptions, type PublishOptions, RefusalError, type RunOptions } from './library-requests.ts';
 export { type PublishResult, type RunResult, type Runtime, type StartOptions, start } from './runtime.ts';
 export { SetupError } from './setup-error.ts';

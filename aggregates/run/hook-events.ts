@@ -1,4 +1,5 @@
-export const HOOKS = ['approvalRequested', 'runEnded'] as const;
+/** `scoring` stands for the evaluators in whose sample the run is. */
+export const HOOKS = ['approvalRequested', 'runEnded', 'scoring'] as const;
 export type HookName = (typeof HOOKS)[number];
 
 export type Owed = { hook: HookName; waitId?: string };

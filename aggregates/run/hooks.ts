@@ -36,7 +36,7 @@ const asksForApproval = (run: Run, wait: Wait): boolean =>
   askerOf(run, wait).runId === undefined;
 
 function owedFor(run: Run, event: RunEvent): Owed[] {
-  if (event.type === 'RunEnded') return [{ hook: 'runEnded' }];
+  if (event.type === 'RunEnded') return [{ hook: 'runEnded' }, { hook: 'scoring' }];
   const asks = event.type === 'WaitOpened' && asksForApproval(run, waitOf(run, event.waitId));
   return asks ? [{ hook: 'approvalRequested', waitId: event.waitId }] : [];
 }

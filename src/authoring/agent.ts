@@ -2,6 +2,7 @@ import type { BuiltInName, BusyPolicy } from '../../aggregates/definition/defini
 import type { JsonObject } from '../../aggregates/json.ts';
 import type { Principal } from '../../aggregates/principal.ts';
 import type { LanguageModel } from '../../gateways/models/language-model.ts';
+import type { Evaluator } from './evaluator.ts';
 import type { SomeFlow } from './flow/signature.ts';
 import type { Hooks } from './hooks.ts';
 import type { McpOptions } from './mcp-options.ts';
@@ -86,6 +87,8 @@ export type App<
   offlineModel?: LanguageModel;
   /** Told at least once of each approval that is asked for, and of each run that ends. */
   on?: Hooks;
+  /** They score runs in `refold eval`, and those with a `sample` score live runs too. */
+  evaluators?: readonly Evaluator[];
   /** Names this version of the app, such as by its commit. Each run records the one that created it. */
   release?: string;
 };

@@ -15,6 +15,7 @@ import { type Providers, parseModelName, type ResolvedModel } from '../../gatewa
 import { SetupError } from '../setup-error.ts';
 import type { App } from './agent.ts';
 import { type CompiledAgent, compileApp, compileChatAgent, compileListedServices } from './compile.ts';
+import { type Evaluator, samples } from './evaluator.ts';
 import type { Hooks } from './hooks.ts';
 import type { CodeServer, Listed } from './mcp-server.ts';
 import { compileRemotes } from './remote.ts';
@@ -62,6 +63,7 @@ export class AppCatalog implements Catalog {
   readonly remotes: ReadonlyMap<string, RemoteEntry>;
   readonly on: Hooks;
   readonly hooks: readonly HookName[];
+  readonly evaluators: readonly Evaluator[];
   private compiled: Compiled;
   /** By the server's key. */
   private listings: ReadonlyMap<string, readonly McpTool[]> = new Map();
@@ -75,7 +77,9 @@ export class AppCatalog implements Catalog {
   ) {
     this.compiled = this.compileWith(this.listings);
     this.on = app.on ?? {};
-    this.hooks = HOOKS.filter((hook) => this.on[hook]);
+    this.evaluators = app.evaluators ?? [];
+    const scoresLive = this.evaluators.some(({ sample }) => sample);
+    this.hooks = HOOKS.filter((hook) => (hook === 'scoring' ? scoresLive : this.on[hook]));
     this.remotes = compileRemotes(app, this.agents);
     this.compiledTriggers = triggersOf(this.agents.values());
     const problems = [...this.agents].flatMap(([agentCode, { definition }]) =>
@@ -163,7 +167,8 @@ export class AppCatalog implements Catalog {
   }
 
   hooksFor(origin: Origin): readonly HookName[] {
-    return this.runnable.has(catalogKeyOf(origin)) ? this.hooks : [];
+    if (!this.runnable.has(catalogKeyOf(origin))) return [];
+    return this.hooks.filter((hook) => hook !== 'scoring' || this.evaluators.some((each) => samples(each, origin)));
   }
 
   triggers(): readonly Trigger[] {
@@ -192,6 +197,12 @@ export class AppCatalog implements Catalog {
 
   checkModel(agentCode: string, choice: ModelChoice): Result<unknown> {
     return this.modelsOf(agentCode, choice).find(({ model }) => !model.ok)?.model ?? ok(undefined);
+  }
+
+  /** What a scorer asks. The offline model never stands in, because its scores would pass for a judge's. */
+  judgeModel(model: LanguageModel | string = ''): Result<ResolvedModel> {
+    const chosen = this.standIns.model ?? model;
+    return typeof chosen === 'string' ? this.providers.resolve(parseModelName(chosen)) : given(chosen);
   }
 
   /** Those of each node that asks a model. A flow may have none. */

@@ -18,7 +18,7 @@ const must = (test: (value: unknown) => boolean, what: string) => z.custom(test,
 export const callback = must(isFunction, 'a function');
 export const schema = must(isSchema, 'a zod 4 schema, such as z.object({ … })');
 const count = z.int().positive();
-const durationMs = count.max(YEAR_MS);
+export const durationMs = count.max(YEAR_MS);
 export const scope = z.string().regex(/^\S{1,255}$/, 'must be one scope, with no spaces');
 const model = must(isLanguageModel, 'an AI SDK model of specification v2 or v3');
 
@@ -123,6 +123,7 @@ export const AppOptions = z
     agents: z.array(z.unknown()).optional(),
     flows: z.array(z.unknown()).optional(),
     services: z.array(z.unknown()).optional(),
+    evaluators: z.array(z.unknown()).optional(),
     offlineModel: model.optional(),
     release: z
       .string()

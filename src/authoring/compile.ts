@@ -12,6 +12,7 @@ import { AgentOptions, AppOptions, checkOptions, mistake, subjectOf } from './ch
 import { compileServices, shownToModels } from './compile-tools.ts';
 import { type CompiledAgent, withCodeOf } from './compiled.ts';
 import { type Colleagues, colleaguesOf, compileDelegates } from './delegates.ts';
+import { checkEvaluators } from './evaluator.ts';
 import { AppFlows } from './flow/app-flows.ts';
 import { type Listed, NOTHING_LISTED, serversAmong, toolsOfServer } from './mcp-server.ts';
 import { compileMemory } from './memory.ts';
@@ -101,6 +102,7 @@ export const compileListedServices = ({ services }: App, limits: Limits, listed:
 /** Checks the whole app, and throws a SetupError for an agent's first mistake, or for all those of its flows. */
 export function compileApp(app: App, limits: Limits, listed: Listed = NOTHING_LISTED): Map<string, CompiledAgent> {
   checkOptions(AppOptions, app, 'The app');
+  checkEvaluators(app.evaluators);
   compileServices(app.services ?? [], 'The app', limits);
   const agents = new Map<string, CompiledAgent>();
   const flows = new AppFlows(app, limits, listed);

@@ -5,6 +5,7 @@ import { type Run, waitOf } from '../../aggregates/run/state.ts';
 import { isErased } from '../../commands/find.ts';
 import { interruptView } from '../../projections/views.ts';
 import type { Hooks } from '../authoring/hooks.ts';
+import type { Scoring } from '../eval/scoring.ts';
 import type { Lease } from './lease.ts';
 import { OneAtATime } from './one-at-a-time.ts';
 import type { Surroundings } from './surroundings.ts';
@@ -14,6 +15,7 @@ import { persistently } from './waiting.ts';
 type Host = {
   surroundings: Surroundings;
   lease: Lease;
+  scoring: Scoring;
   draining: AbortSignal;
   stopped: AbortSignal;
   mayTakeFrom(workerId: string | null): boolean;
@@ -41,8 +43,12 @@ function call(on: Hooks, run: Run, id: string, { waitId }: Delivery, signal: Abo
 /** Calls the app's hooks. A first attempt follows its cause at once, and the index brings the retries. */
 export class HookCaller {
   private readonly work: OneAtATime;
-  /** Counted for each hook, so that one which hangs leaves the other its room. What finds none waits in the index. */
-  private readonly underWay = { approvalRequested: new Set<string>(), runEnded: new Set<string>() };
+  /** Counted for each hook, so that one which hangs leaves the others their room. What finds none waits in the index. */
+  private readonly underWay = {
+    approvalRequested: new Set<string>(),
+    runEnded: new Set<string>(),
+    scoring: new Set<string>(),
+  };
 
   constructor(private readonly host: Host) {
     this.work = new OneAtATime(host.surroundings, host.stopped);
@@ -94,8 +100,13 @@ export class HookCaller {
 
   /** Gives why it failed, if it did. */
   private async attempt(run: Run, id: string, delivery: Delivery): Promise<string | undefined> {
-    const { surroundings, stopped } = this.host;
+    const { surroundings, scoring, stopped } = this.host;
     const { context, catalog, hideSecrets } = surroundings;
+    if (delivery.hook === 'scoring') {
+      // Each scorer has a time of its own, and its failure is its score.
+      await scoring.scoreLive(run, stopped);
+      return stopped.aborted ? 'The process stopped.' : undefined;
+    }
     const { hookTimeoutMs } = context.limits;
     const givenUp = new AbortController();
     const calling = settle(() => call(catalog.on, run, id, delivery, givenUp.signal));

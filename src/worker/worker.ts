@@ -8,6 +8,7 @@ import type { Run } from '../../aggregates/run/state.ts';
 import { due as dueOfThread } from '../../aggregates/thread/due.ts';
 import type { Peers } from '../../commands/delegations/peers.ts';
 import type { EventLog } from '../../projections/ports.ts';
+import { Scoring } from '../eval/scoring.ts';
 import { Backlog, isConversation } from './backlog.ts';
 import { Chores } from './chores.ts';
 import type { Coordination } from './coordination.ts';
@@ -43,6 +44,7 @@ const ALARM_HORIZON_MS = 60_000;
  * starts to share their append. The scan of the index finds everything else.
  */
 export class Worker {
+  readonly scoring: Scoring;
   private readonly lease: Lease;
   private readonly chores: Chores;
   private readonly delegator: Delegator;
@@ -89,8 +91,11 @@ export class Worker {
     });
     const mayTakeFrom = (workerId: string | null): boolean => this.mayTakeFrom(workerId);
     this.pusher = new Pusher({ surroundings, lease: this.lease, stopped, mayTakeFrom });
+    const providerTurns = new ProviderTurns(surroundings.context, surroundings.catalog.providers.quotas);
+    this.scoring = new Scoring(surroundings, providerTurns);
     this.hooks = new HookCaller({
       surroundings,
+      scoring: this.scoring,
       lease: this.lease,
       draining: this.draining.signal,
       stopped,
@@ -99,7 +104,6 @@ export class Worker {
     this.quarantine = new Quarantine(clock, options.leaseMs);
     const ended = ({ runId }: Execution): void => this.forget(runId);
     this.paused = new PausedAgents(surroundings, stopped, () => this.giveBackPaused());
-    const providerTurns = new ProviderTurns(surroundings.context, surroundings.catalog.providers.quotas);
     this.host = {
       surroundings,
       providerTurns,

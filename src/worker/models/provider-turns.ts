@@ -43,6 +43,21 @@ export class ProviderTurns {
     return {};
   }
 
+  /** For batch work that is no step of a run, and so spends all of its wait here. */
+  async admitAside(
+    gate: ProviderGate,
+    request: ModelRequest,
+    stop: AbortSignal,
+  ): Promise<{ used?(tokens: number): void }> {
+    const asker = { key: this.context.ids.uuid(), tokens: estimateOf(request), isConversation: false };
+    while (!gate.isOpen && !stop.aborted) {
+      const admission = gate.ask(asker);
+      if (admission.waitMs === undefined) return admission;
+      await sleep(this.context.timers, admission.waitMs, stop);
+    }
+    return {};
+  }
+
   /** A map is batch work wherever it is, and an agent that a conversation has delegated to is not. */
   private async keepsPersonWaiting(run: Run, step: Step): Promise<boolean> {
     if ([...pathsAbove(step.path)].some((path) => run.steps.get(path)?.kind === 'map')) return false;
