@@ -1,5 +1,9 @@
 import type { JsonObject } from './json.ts';
 
+/** An app types its own: `declare module 'refold' { interface Attributes { plan: 'free' | 'pro' } }`. */
+// biome-ignore lint/suspicious/noEmptyInterface: only an interface can be added to.
+export interface Attributes {}
+
 /** Who is acting. A run acts as whoever started it. */
 export type Principal = {
   id: string;
@@ -7,8 +11,12 @@ export type Principal = {
   roles: string[];
   /** `*` stands for every scope. */
   scopes: string[];
-  attributes: JsonObject;
+  /** Any of them may be absent: the app itself, a schedule and a token have none. */
+  attributes: [keyof Attributes] extends [never] ? JsonObject : Partial<Attributes>;
 };
+
+/** A principal as an app names one. */
+export type Caller = Pick<Principal, 'id'> & Partial<Principal>;
 
 export type Owner = { id: string; tenant?: string };
 

@@ -10,7 +10,8 @@ async function refold() {
     import('refold'),
   ]);
   const add = tool({ input: z.object(input), run: ({ a, b }) => a + b });
-  return express().use((await start(app({ services: [service({ name: 'math', tools: { add } })] }))).router);
+  const math = app({ services: [service({ name: 'math', tools: { add } })] });
+  return express().use((await start(math, { expose: ['mcp'] })).router);
 }
 
 async function sdk() {

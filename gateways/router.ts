@@ -10,19 +10,21 @@ import { answerFailure } from './http/failures.ts';
 import { readJsonBody } from './http/json-body.ts';
 import { requirePermission } from './http/permission.ts';
 import { createMcpRouter } from './mcp/router.ts';
-import { ROUTES } from './rest/routes.ts';
+import { routesOffered } from './rest/routes.ts';
 
 /** Every middleware hangs on a path of refold's, so a host app's other paths pass through untouched. */
 export function createRouter(dependencies: Dependencies): express.Router {
+  const { exposed, awaitsCallbacks } = dependencies;
   const router = express.Router();
+  const routes = routesOffered(dependencies);
   const atEdge = edge(dependencies);
   const identify = identifyCaller(dependencies.authenticate);
   const readBody = readJsonBody(dependencies.context.limits);
   // Express tries routes in turn, so these few go before REST's many.
-  router.post(CALLBACK_ROUTE, ...atEdge, takeCallbacks(dependencies));
-  router.use(AGENT_PATH, createA2aRouter(dependencies));
-  router.use(createMcpRouter(dependencies));
-  for (const route of ROUTES) {
+  if (awaitsCallbacks || exposed.includes('a2a')) router.post(CALLBACK_ROUTE, ...atEdge, takeCallbacks(dependencies));
+  if (exposed.includes('a2a')) router.use(AGENT_PATH, createA2aRouter(dependencies));
+  if (exposed.includes('mcp')) router.use(createMcpRouter(dependencies));
+  for (const route of routes) {
     const checks = [
       ...(route.public ? [] : [identify]),
       ...(route.permission ? [requirePermission(dependencies, route.permission)] : []),
@@ -30,7 +32,7 @@ export function createRouter(dependencies: Dependencies): express.Router {
     ];
     router[route.method](route.path, ...atEdge, ...checks, route.handler(dependencies));
   }
-  router.options([...new Set(ROUTES.map(({ path }) => path))], ...atEdge);
+  router.options([...new Set(routes.map(({ path }) => path))], ...atEdge);
   // It sees only this router's errors: express skips a mounted router once the host has one of its own.
   router.use(answerFailure(dependencies.logger));
   return router;

@@ -6,12 +6,15 @@ import type { Offer } from '../commands/mcp/offer.ts';
 import { createAccounts } from '../commands/users/accounts.ts';
 import { createLoopback } from '../gateways/a2a-client/loopback.ts';
 import { createPeers } from '../gateways/a2a-client/peers.ts';
+import type { Dependencies } from '../gateways/http/dependencies.ts';
+import { GATEWAYS, type Gateway } from '../gateways/http/exposure.ts';
 import { RegisteredServers } from '../gateways/mcp-client/registered.ts';
 import { outsideOf } from '../gateways/registry/outside.ts';
 import { createRouter, createServerApp } from '../gateways/router.ts';
 import type { LiveBus } from '../projections/ports.ts';
 import { accessOf } from './accounts/access.ts';
 import { createHasher } from './accounts/hasher.ts';
+import { type HostLogin, hostAuthenticator } from './accounts/host-login.ts';
 import { promoteBootstrapAdmin, startSettling } from './accounts/upkeep.ts';
 import { openCoordination } from './adapters/coordination/index.ts';
 import { processLiveBus } from './adapters/live-bus.ts';
@@ -41,6 +44,9 @@ export type EngineOptions = {
   /** By default, the system's. */
   time?: Time;
   standIns?: StandIns;
+  /** By default, every gateway. */
+  expose?: readonly Gateway[];
+  login?: HostLogin;
 };
 
 /** An app with everything wired to it. The library and the command line are both built on this. */
@@ -56,7 +62,7 @@ export type Engine = Omit<Storage, 'close'> & {
 };
 
 export async function startEngine(app: App, settings: Settings, options: EngineOptions = {}): Promise<Engine> {
-  const { anonymous, onlyRuns } = options;
+  const { anonymous, onlyRuns, expose = GATEWAYS, login } = options;
   const catalog = new AppCatalog(app, settings.providers, settings.limits, options.standIns);
   const { close: closeStorage, ...storage } = await openStorage(settings, catalog, options.time);
   const { context, log, tables, logger } = storage;
@@ -71,7 +77,11 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
     const { close: closeTrust, ...trust } = openTrust(settings, context);
     closers.push(closeTrust);
     checkCredentials(catalog, trust.keys);
-    const loopback = createLoopback(() => createServerApp(router), trust.outbound.trusted.fetch);
+    // Local agents call each other over A2A whatever is exposed, and never through a host's login.
+    const loopback = createLoopback(
+      () => createServerApp(createRouter({ ...served, exposed: ['a2a'] })),
+      trust.outbound.trusted.fetch,
+    );
     closers.push(async () => loopback.close());
     const hideSecrets = secretHider(settings.secrets);
     const registeredServers = new RegisteredServers({ ...trust, ...context, hideSecrets });
@@ -95,7 +105,7 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
     watchCalls(context, offer, logger, app.mcp);
     const closing = new AbortController();
     setMaxListeners(0, closing.signal);
-    const router: Router = createRouter({
+    const served: Dependencies = {
       ...storage,
       ...trust,
       loopback,
@@ -109,7 +119,12 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
       loopbackOnly: anonymous !== undefined,
       keepAliveMs: settings.keepAliveMs,
       closing: closing.signal,
-    });
+      hostLogsIn: false,
+      exposed: expose,
+      awaitsCallbacks: settings.callbackBaseUrl !== undefined,
+    };
+    const authenticate = login && hostAuthenticator(login, { ...served, timers: context.timers });
+    const router = createRouter(authenticate ? { ...served, authenticate, hostLogsIn: true } : served);
     const throttles = new Throttles(context.clock);
     const surroundings = {
       ...trust,

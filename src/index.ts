@@ -1,5 +1,5 @@
 export type { Json, JsonObject } from '../aggregates/json.ts';
-export type { Principal } from '../aggregates/principal.ts';
+export type { Attributes, Caller, Principal } from '../aggregates/principal.ts';
 export type { Workflow } from '../aggregates/workflow/source.ts';
 export type { ResumeEntry as Answer } from '../commands/resume-run.ts';
 export type { ScoredRun } from '../projections/scored-run.ts';

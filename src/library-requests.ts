@@ -1,8 +1,13 @@
 import { z } from 'zod';
-import { PrincipalId } from '../aggregates/identifiers.ts';
 import { type Json, nestsDeeperThan, toJson } from '../aggregates/json.ts';
 import type { Limits } from '../aggregates/limits.ts';
-import { APP_PRINCIPAL, administers, type Principal, RESERVED_ID_PREFIX } from '../aggregates/principal.ts';
+import {
+  APP_PRINCIPAL,
+  administers,
+  type Caller,
+  type Principal,
+  RESERVED_ID_PREFIX,
+} from '../aggregates/principal.ts';
 import {
   type FieldProblem,
   invalid,
@@ -14,6 +19,7 @@ import {
 import type { Answer } from '../aggregates/run/commands.ts';
 import { answerOf, ResumeEntry } from '../commands/resume-run.ts';
 import type { PublishRequest } from '../commands/triggers/publish.ts';
+import { NamedCaller } from '../gateways/identity/named-caller.ts';
 
 /** What the runtime throws when it refuses a request. `code` is the one that REST would give. */
 export class RefusalError extends Error {
@@ -30,7 +36,7 @@ export class RefusalError extends Error {
 
 export type CallOptions = {
   /** Who acts. By default the app itself does, as an admin with every scope. */
-  principal?: Pick<Principal, 'id'> & Partial<Principal>;
+  principal?: Caller;
 };
 
 export type RunOptions = CallOptions & {
@@ -49,14 +55,7 @@ export type PublishOptions = CallOptions & {
   id?: string;
 };
 
-const Caller = z
-  .strictObject({
-    id: PrincipalId,
-    tenant: PrincipalId.optional(),
-    roles: z.array(z.string()).default([]),
-    scopes: z.array(z.string()).default([]),
-    attributes: z.record(z.string(), z.json()).default({}),
-  })
+const Actor = NamedCaller
   // A user who chose such a name would own the app's runs. A tool may still pass on the app's own principal.
   .refine((who) => !who.id.startsWith(RESERVED_ID_PREFIX) || administers(who, APP_PRINCIPAL), {
     path: ['id'],
@@ -99,7 +98,7 @@ function jsonOf(value: unknown, field: string): Json {
 
 // A `principal` that is there but undefined is a failed look-up, and must not become the app itself.
 const principalIn = (options: CallOptions): Principal =>
-  'principal' in options ? parse(Caller, options.principal, 'principal') : APP_PRINCIPAL;
+  'principal' in options ? parse(Actor, options.principal, 'principal') : APP_PRINCIPAL;
 
 export const textOf = (value: unknown, field: string): string => parse(z.string(), value, field);
 

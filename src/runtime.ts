@@ -14,9 +14,11 @@ import { type ResumeEntry, resumeRun } from '../commands/resume-run.ts';
 import { startRun } from '../commands/start-run.ts';
 import { publishEvent } from '../commands/triggers/publish.ts';
 import { awaitBlocker } from '../commands/turn-wait.ts';
+import { GATEWAYS, type Gateway } from '../gateways/http/exposure.ts';
 import { type MessageView, messageView, type RunView, runView } from '../projections/views.ts';
+import type { HostLogin } from './accounts/host-login.ts';
 import type { App, SomeAgent } from './authoring/agent.ts';
-import { checkOptions } from './authoring/check-options.ts';
+import { callback, checkOptions } from './authoring/check-options.ts';
 import type { FlowInput, FlowOutput, SomeFlow } from './authoring/flow/signature.ts';
 import type { Recorded } from './authoring/recorded.ts';
 import type { OutputOf, Schema } from './authoring/schema.ts';
@@ -85,12 +87,21 @@ export type Runtime<
   stop(): Promise<void>;
 };
 
-export type StartOptions = {
+export type StartOptions = Partial<HostLogin> & {
+  /** What `router` offers beside AG-UI, the caller's own threads and runs, and approvals. */
+  expose?: readonly Gateway[];
   /** Settings that take the place of the process's own variables of the same names. */
   env?: Environment;
 };
 
-const StartOptions = z.strictObject({ env: z.record(z.string(), z.string().optional()).optional() });
+const MAX_AUTHENTICATE_MS = 600_000;
+
+const StartOptions = z.strictObject({
+  env: z.record(z.string(), z.string().optional()).optional(),
+  expose: z.array(z.enum(GATEWAYS)).optional(),
+  authenticate: callback.optional(),
+  authenticateTimeoutMs: z.int().positive().max(MAX_AUTHENTICATE_MS).optional(),
+});
 
 export function runtimeOn<Agents extends readonly SomeAgent[], Flows extends readonly SomeFlow[]>({
   context,
@@ -176,6 +187,8 @@ export async function start<Agents extends readonly SomeAgent[] = [], Flows exte
 ): Promise<Runtime<Agents, Flows>> {
   // The copy is checked, because `process.env` is not a plain object.
   checkOptions(StartOptions, { ...options, env: { ...options.env } }, 'The options of start');
-  const engine = await startEngine(app, readSettings({ ...process.env, ...options.env }));
+  const { env, expose = [], authenticate, authenticateTimeoutMs } = options;
+  const login = authenticate && { authenticate, authenticateTimeoutMs };
+  const engine = await startEngine(app, readSettings({ ...process.env, ...env }), { expose, login });
   return runtimeOn<Agents, Flows>(engine);
 }

@@ -5,6 +5,7 @@ import { parseJson } from '../../aggregates/json.ts';
 import type { Dependencies } from '../http/dependencies.ts';
 import { STATUS_OF } from '../http/envelope.ts';
 import { CALLBACK_TOKEN_HEADER, isSameSecret } from '../identity/hmac.ts';
+import { restoreBytes } from '../identity/signed-body.ts';
 import { tokenOf } from './callback-target.ts';
 import { isLocal, isSigning, signingSecret } from './credentials.ts';
 
@@ -25,17 +26,16 @@ function hasToken({ keys }: Dependencies, req: Request, { request }: Delegation,
 }
 
 async function whyNotSigned(
-  { keys, signatures }: Dependencies,
+  { keys, signatures, context }: Dependencies,
   req: Request,
   { request }: Delegation,
 ): Promise<Reply | undefined> {
-  const body = Buffer.isBuffer(req.body) ? req.body : undefined;
+  const body = restoreBytes(req, context.limits.jsonDepth);
   const signed = { method: req.method, path: req.originalUrl, headers: req.headers, body };
   const signer = await signatures.verify(signed, (agentCode) => {
     const secret = signingSecret(keys, request, agentCode);
     return secret.ok ? secret.value : undefined;
   });
-  // Without its bytes, which a host app's parser may have taken, nothing shows that the body is the one signed.
   if (!signer.ok || !body) return [401, 'A2A authentication failed'];
   // An outside agent is known by its secret, and may call itself otherwise than the registry does.
   return isLocal(request) && signer.value !== request.route.agentCode ? FORBIDDEN : undefined;

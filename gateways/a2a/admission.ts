@@ -3,6 +3,7 @@ import { ok, type Result, refused } from '../../aggregates/refusal.ts';
 import { peerCaller, type TaskCaller } from '../../commands/tasks/caller.ts';
 import type { Dependencies } from '../http/dependencies.ts';
 import { isSigned } from '../identity/signatures.ts';
+import { restoreBytes } from '../identity/signed-body.ts';
 import { signersNamed } from './signers.ts';
 
 type Step<Value> = (req: Request, res: Response) => Promise<Result<Value>>;
@@ -39,15 +40,15 @@ export function createAdmission(dependencies: Dependencies): Step<TaskCaller> {
     if (signers.length === 0) return UNSIGNED;
     const read = await readBody(req, res);
     if (!read.ok) return read;
-    const { method, originalUrl: path, headers, body } = req;
-    if (body !== undefined && !Buffer.isBuffer(body)) {
-      logger.warn({}, "A signature cannot be checked on a parsed body. Mount refold's router before express.json().");
-      return UNSIGNED;
-    }
+    const { method, originalUrl: path, headers } = req;
+    const wasParsed = req.body !== undefined && !Buffer.isBuffer(req.body);
+    const body = restoreBytes(req, context.limits.jsonDepth);
     for (const { peer, secret } of signers) {
       const verified = await signatures.verify({ method, path, headers, body }, () => secret);
       if (verified.ok) return ok(peerCaller(peer));
     }
+    if (wasParsed)
+      logger.warn({}, "A signature does not fit a parsed body. Mount refold's router before express.json().");
     return UNSIGNED;
   };
 

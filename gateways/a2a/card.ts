@@ -85,16 +85,18 @@ const withLegacyFields = (card: ReturnType<typeof cardOf>, url: string): object 
 export const agentUrlOf = (req: Request): string => `${req.protocol}://${req.host}${req.baseUrl}`;
 
 export const serveCard =
-  ({ context, authenticate }: Dependencies): RequestHandler =>
+  ({ context, authenticate, hostLogsIn }: Dependencies): RequestHandler =>
   async (req, res) => {
-    // A token matters only for a tenant's own agent, which nobody outside the tenant may know of.
-    const reader = req.headers.authorization === undefined ? undefined : await authenticate(req);
-    const agent = await findPublished(context, String(req.params.agent_code), reader?.ok ? reader.value : undefined);
+    const agentCode = String(req.params.agent_code);
+    const forAnyone = await findPublished(context, agentCode);
+    // Who asks matters only for a tenant's own agent, which nobody outside the tenant may know of.
+    const reader = !forAnyone.ok && (hostLogsIn || req.headers.authorization) ? await authenticate(req) : undefined;
+    const agent = reader?.ok ? await findPublished(context, agentCode, reader.value) : forAnyone;
     if (!agent.ok) return refuse(res, agent.refusal);
     const url = agentUrlOf(req);
     const card = cardOf(agent.value, url);
     const body = versionOf(req) === LEGACY_VERSION ? withLegacyFields(card, url) : card;
     // Private, because the URLs in it come from the request.
     res.set({ 'Cache-Control': `private, max-age=${CACHE_SECONDS}`, ETag: `"${digest(body)}"` });
-    res.vary('A2A-Version, Authorization').json(body);
+    res.vary(`A2A-Version, Authorization${hostLogsIn ? ', Cookie' : ''}`).json(body);
   };

@@ -9,6 +9,7 @@ import type { Attempts } from '../identity/attempts.ts';
 import type { Authenticate } from '../identity/authenticate.ts';
 import type { Signer } from '../identity/sign-token.ts';
 import type { Trust } from '../trust.ts';
+import type { Gateway } from './exposure.ts';
 
 /** What the HTTP gateways are given. */
 export type Dependencies = Trust & {
@@ -22,6 +23,11 @@ export type Dependencies = Trust & {
   registeredServers: ServerProbe;
   hideSecrets(text: string): string;
   authenticate: Authenticate;
+  /** Whether `authenticate` is a host app's login. It may then read cookies, and refold's own users mean nothing. */
+  hostLogsIn: boolean;
+  exposed: readonly Gateway[];
+  /** Whether outside agents are told to call back, which they must be able to whatever is exposed. */
+  awaitsCallbacks: boolean;
   /** With no signer, nobody can log in. */
   signIn: { registrationIsOpen: boolean; signer?: Signer; attempts: Attempts };
   /** False turns off the check of each route's permission. Ownership still applies. */

@@ -15,10 +15,15 @@ const traceAndForbidCaching: RequestHandler = (_req, res, next) => {
 };
 
 /** What a request passes before anyone asks who sent it. A preflight is answered here. */
-export const edge = ({ corsOrigins, loopbackOnly }: Dependencies): RequestHandler[] => [
+export const edge = ({ corsOrigins, loopbackOnly, hostLogsIn }: Dependencies): RequestHandler[] => [
   traceAndForbidCaching,
   // A browser applies HSTS to the whole domain, which is not a mounted router's to decide.
   helmet({ strictTransportSecurity: false }),
   ...(loopbackOnly ? [refuseForeigners(corsOrigins)] : []),
-  cors({ origin: corsOrigins, exposedHeaders: EXPOSED_HEADERS, maxAge: PREFLIGHT_CACHE_SECONDS }),
+  cors({
+    origin: corsOrigins,
+    credentials: hostLogsIn,
+    exposedHeaders: EXPOSED_HEADERS,
+    maxAge: PREFLIGHT_CACHE_SECONDS,
+  }),
 ];

@@ -5,7 +5,7 @@ import type { Logger } from '../../projections/ports.ts';
 import { refuse, traceOf } from './envelope.ts';
 
 const MALFORMED_PATH = invalid({ field: 'path', reason: 'is not valid percent-encoded UTF-8' }).refusal;
-const INTERNAL: Refusal = {
+export const INTERNAL: Refusal = {
   code: 'INTERNAL_ERROR',
   message: 'The server failed. Its log has the cause, under this trace id.',
 };

@@ -8,6 +8,8 @@ export type Route = {
   method: 'get' | 'post' | 'put' | 'delete';
   path: string;
   summary: string;
+  /** A mounted router offers it unasked, so it must be fit for any customer. Every other needs `expose: ['rest']`. */
+  byDefault?: true;
   /** Every other route needs a caller. */
   public?: true;
   /** The router checks it before the body is read. */

@@ -1,5 +1,9 @@
 import type { Response } from 'express';
+import onHeaders from 'on-headers';
 import type { Timers } from '../../commands/ports.ts';
+
+/** "no-transform" keeps a host's compression, and the other header nginx, from holding events back. */
+const UNBUFFERED = { 'Cache-Control': 'no-cache, no-transform', 'X-Accel-Buffering': 'no' };
 
 /** A response as Server-Sent Events, with keep-alives. Each protocol writes its own frames. */
 export class SseResponse {
@@ -30,12 +34,9 @@ export class SseResponse {
       });
     };
     this.signal = gone.signal;
-    // "no-transform" keeps a host's compression, and the last header nginx, from holding events back.
-    res.status(200).set({
-      'Content-Type': 'text/event-stream',
-      'Cache-Control': 'no-cache, no-transform',
-      'X-Accel-Buffering': 'no',
-    });
+    res.status(200).set('Content-Type', 'text/event-stream');
+    // Set last, because the A2A SDK writes a Cache-Control of its own.
+    onHeaders(res, () => res.set(UNBUFFERED));
     res.on('close', leave).on('drain', () => this.drained());
     closing.addEventListener('abort', leave);
     keepAlive();

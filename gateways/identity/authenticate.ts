@@ -5,7 +5,7 @@ import type { Issuance } from '../../aggregates/user/standing.ts';
 import { issuanceOf, principalOf } from './claims.ts';
 import { createVerifier, type Trust } from './verify-token.ts';
 
-/** Says who sent a request, from its headers alone. */
+/** Says who sent a request, without reading its body. */
 export type Authenticate = (req: Request) => Promise<Result<Principal>>;
 
 export type AuthenticatorOptions = Trust & {

@@ -10,6 +10,7 @@ export const APPROVAL_ROUTES: Route[] = [
     method: 'get',
     path: '/api/approvals',
     summary: 'List the open approvals and questions.',
+    byDefault: true,
     permission: 'run:read',
     response: z.array(Interrupt),
     query: TablePaging.extend({ run_id: ChosenId.optional() }),

@@ -13,6 +13,7 @@ export const FEEDBACK_ROUTE: Route = jsonRoute({
   method: 'post',
   path: '/api/runs/:id/feedback',
   summary: "Give a run that has ended a thumb up or down. It replaces the caller's earlier one.",
+  byDefault: true,
   permission: 'run:create',
   response: Evaluation,
   params: RunParams,

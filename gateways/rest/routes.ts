@@ -1,3 +1,4 @@
+import type { Dependencies } from '../http/dependencies.ts';
 import type { Route } from '../http/route.ts';
 import { AGENT_ROUTES } from './agents/index.ts';
 import { AGUI_ROUTES } from './agui.ts';
@@ -36,5 +37,12 @@ const API: readonly Route[] = [
   ...THREAD_ROUTES,
 ];
 
+const described = (routes: readonly Route[]): readonly Route[] => [...routes, openApiRoute(routes)];
+
 /** Every route that refold serves. */
-export const ROUTES: readonly Route[] = [...API, openApiRoute(API)];
+export const ROUTES = described(API);
+
+export function routesOffered({ exposed, hostLogsIn }: Dependencies): readonly Route[] {
+  if (!exposed.includes('rest')) return API.filter(({ byDefault }) => byDefault);
+  return hostLogsIn ? described(API.filter((route) => !USER_ROUTES.includes(route))) : ROUTES;
+}

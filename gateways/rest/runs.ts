@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { ChosenId, Code, streamName } from '../../aggregates/identifiers.ts';
 import { maySee } from '../../aggregates/principal.ts';
-import { invalid, ok } from '../../aggregates/refusal.ts';
+import { invalid, ok, refused } from '../../aggregates/refusal.ts';
 import { DIRECT_CALLS } from '../../aggregates/run/catalog-key.ts';
 import { RUN_STATUSES } from '../../aggregates/run/state.ts';
 import { cancelRun } from '../../commands/cancel-run.ts';
@@ -18,18 +18,23 @@ import { runDetail, runReceipt, stepsOf } from './run-detail.ts';
 import { ResumeBody, RunParams, StartBody, StartHeaders } from './run-requests.ts';
 import { AtVersion, findRunAt } from './run-version.ts';
 
+const NO_CHOICE_OF_MODEL = refused('AUTH_FORBIDDEN', "Leave out provider and model: the app does not expose 'rest'.");
+
 export const RUN_ROUTES: Route[] = [
   jsonRoute({
     method: 'post',
     path: '/api/runs',
     summary: 'Start a run.',
+    byDefault: true,
     permission: 'run:create',
     response: Receipt,
     status: 202,
     outcomes: { 200: 'A repeat: this is the first run.', 202: 'The run is recorded, and will be carried out.' },
     headers: StartHeaders,
     body: StartBody,
-    async handle({ caller, body, headers, traceId }, { context }) {
+    async handle({ caller, body, headers, traceId }, { context, exposed }) {
+      // The model sets the price of a run, and how well its instructions are kept.
+      if ((body.provider || body.model) && !exposed.includes('rest')) return NO_CHOICE_OF_MODEL;
       const key = headers['idempotency-key'];
       if (key && body.run_id !== undefined)
         return invalid({ field: 'run_id', reason: 'cannot go with an Idempotency-Key: send one or the other' });
@@ -55,6 +60,7 @@ export const RUN_ROUTES: Route[] = [
     method: 'get',
     path: '/api/runs',
     summary: 'List runs.',
+    byDefault: true,
     permission: 'run:read',
     response: z.array(Run),
     query: TablePaging.extend({
@@ -69,6 +75,7 @@ export const RUN_ROUTES: Route[] = [
     method: 'get',
     path: '/api/runs/:id',
     summary: 'Read a run, with its open interrupts.',
+    byDefault: true,
     permission: 'run:read',
     response: RunDetail,
     params: RunParams,
@@ -82,6 +89,7 @@ export const RUN_ROUTES: Route[] = [
     method: 'get',
     path: '/api/runs/:id/steps',
     summary: "List a run's steps.",
+    byDefault: true,
     permission: 'run:read',
     response: z.array(Step),
     params: RunParams,
@@ -108,6 +116,7 @@ export const RUN_ROUTES: Route[] = [
     method: 'post',
     path: '/api/runs/:id/cancel',
     summary: 'Cancel a run.',
+    byDefault: true,
     permission: 'run:create',
     response: RunDetail,
     params: RunParams,
@@ -120,6 +129,7 @@ export const RUN_ROUTES: Route[] = [
     method: 'post',
     path: '/api/runs/:id/resume',
     summary: "Answer a run's interrupts.",
+    byDefault: true,
     permission: 'run:create',
     response: z.union([RunDetail, Receipt]),
     params: RunParams,

@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { start } from 'refold';
 import { onTestFinished } from 'vitest';
+import { GATEWAYS } from '../../gateways/http/exposure.ts';
 import { signToken } from '../../gateways/identity/sign-token.ts';
 import { createServerApp } from '../../gateways/router.ts';
 
@@ -48,7 +49,7 @@ export const apiAt =
   };
 
 /** Starts the app on a store of its own, for the length of the test. Pass `env` of another to share that one's store. */
-export async function open(app, { env = {} } = {}) {
+export async function open(app, { env = {}, ...options } = {}) {
   const settings = {
     ...ISOLATED,
     JWT_SECRET: SECRET,
@@ -56,7 +57,7 @@ export async function open(app, { env = {} } = {}) {
     ...env,
     EVENT_STORE_URL: env.EVENT_STORE_URL ?? `sqlite:${join(scratchFolder(), 'events.db')}`,
   };
-  const runtime = await start(app, { env: settings });
+  const runtime = await start(app, { expose: GATEWAYS, ...options, env: settings });
   onTestFinished(() => runtime.stop());
   return { runtime, env: settings };
 }

@@ -2,6 +2,7 @@ import { describe, expect, test, vi } from 'vitest';
 import { DEFAULT_LIMITS } from '../../aggregates/limits.ts';
 import { ok } from '../../aggregates/refusal.ts';
 import { StoreUnavailable } from '../../commands/ports.ts';
+import { GATEWAYS } from '../../gateways/http/exposure.ts';
 import { createAuthenticator } from '../../gateways/identity/authenticate.ts';
 import { createRouter, createServerApp } from '../../gateways/router.ts';
 import { listen, send } from './raw-http.ts';
@@ -21,6 +22,7 @@ async function serveRouter({ listRuns = async () => ok({ rows: [], nextCursor: n
     mcp: { allowedHosts: [] },
     corsOrigins: [PAGE],
     loopbackOnly: false,
+    exposed: GATEWAYS,
     closing: new AbortController().signal,
     ...rest,
   });
