@@ -26,7 +26,7 @@ test("a person's later rating replaces theirs alone, and a repeat records nothin
   expect((await ada.read('/api/runs/r/trace')).evaluations).toEqual([later, byRoot]);
   expect(await ada.read('/api/loops/r:1.1/evaluations')).toEqual([]);
   expect((await ada.read('/api/runs/r/events')).filter(({ type }) => type === 'RunRated')).toHaveLength(3);
-  expect(await ada.read('/api/runs/r')).toEqual(run);
+  expect(await ada.read('/api/runs/r')).toEqual({ ...run, version: run.version + 3 });
 
   await ada.delete('/api/threads/t');
   expect(await ada.post('/api/runs/r/feedback', { rating: 'up' })).toMatchObject(refusal(404, 'RUN_NOT_FOUND'));
