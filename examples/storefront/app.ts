@@ -1,10 +1,9 @@
 import { agent, app, type Principal, service, tool } from 'refold';
 import { z } from 'zod';
-import { ordersOf, refundOrder } from '../support/shop.ts';
+import { ordersOf, refundedTo, refundOrder } from '../support/shop.ts';
 import { offlineModel } from './offline-model.ts';
 
-const refundedTo = (customer: Principal): number =>
-  ordersOf(customer).reduce((sum, order) => sum + order.paidCents - order.refundableCents, 0);
+const allowanceOf = ({ attributes }: Principal): number => attributes.allowanceCents ?? 0;
 
 const orders = service({
   name: 'orders',
@@ -19,14 +18,13 @@ const orders = service({
       description: 'Refund all or part of an order. A manager approves a large refund first.',
       input: z.object({ id: z.string().max(32), amountCents: z.int().positive() }),
       scopes: ['orders:write'],
-      // Refunds that are already paid count towards the allowance.
-      approval: ({ amountCents }, { principal }) =>
-        refundedTo(principal) + amountCents > (principal.attributes.allowanceCents ?? 0),
+      approval: ({ amountCents }, { principal }) => refundedTo(principal) + amountCents > allowanceOf(principal),
       approverScope: 'refunds:approve',
       approvalTimeoutMs: 7 * 24 * 3600_000,
       idempotent: true,
-      run: ({ id, amountCents }, { principal, idempotencyKey }) =>
-        refundOrder(principal, id, amountCents, idempotencyKey),
+      // Two refunds at once may both pass `approval`, so the payment itself holds them to the allowance.
+      run: ({ id, amountCents }, { principal, idempotencyKey, approved }) =>
+        refundOrder(principal, id, amountCents, idempotencyKey, approved ? Infinity : allowanceOf(principal)),
     }),
   },
 });

@@ -22,6 +22,9 @@ export function ordersOf({ id, tenant }: Principal): Order[] {
   }));
 }
 
+export const refundedTo = (customer: Principal): number =>
+  ordersOf(customer).reduce((sum, order) => sum + order.paidCents - order.refundableCents, 0);
+
 /** What a tool throws is shown to the model, which can then explain it. */
 export function findOrder(customer: Principal, orderId: string): Order {
   const order = ordersOf(customer).find(({ id }) => id === orderId);
@@ -33,12 +36,23 @@ export function findOrder(customer: Principal, orderId: string): Order {
  * Nothing is awaited between the checks and the write, so no other refund in this process can come between them.
  * With several processes, make this one database transaction.
  */
-export function refundOrder(customer: Principal, orderId: string, amountCents: number, idempotencyKey: string): Refund {
+export function refundOrder(
+  customer: Principal,
+  orderId: string,
+  amountCents: number,
+  idempotencyKey: string,
+  maxTotalCents = Infinity,
+): Refund {
   const earlier = readLedger().find((refund) => refund.idempotencyKey === idempotencyKey);
   if (earlier) return earlier;
   const { refundableCents } = findOrder(customer, orderId);
   if (amountCents > refundableCents) {
     throw new Error(`Only ${dollars(refundableCents)} of order ${orderId} is left to refund.`);
+  }
+  if (refundedTo(customer) + amountCents > maxTotalCents) {
+    throw new Error(
+      'Another refund has used up the allowance, so nothing was paid. Ask again, and a manager will decide.',
+    );
   }
   const refund = { idempotencyKey, customer: customer.id, tenant: customer.tenant, orderId, amountCents };
   appendToLedger(refund);

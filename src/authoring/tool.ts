@@ -19,6 +19,8 @@ export type RunContext = {
 export type ToolContext = RunContext & {
   /** The same each time this call runs, and different for every other call. Pass it on to whatever moves money. */
   idempotencyKey: string;
+  /** Whether a person approved this call. */
+  approved: boolean;
   /** Aborts on a cancel or a timeout. */
   signal: AbortSignal;
   /** Shows a line to whoever is watching. It is not recorded. */

@@ -121,6 +121,7 @@ export class ToolTries {
     const own: ToolContext = {
       ...runContextOf(run),
       idempotencyKey: step.call?.idempotencyKey ?? '',
+      approved: step.call?.approved ?? false,
       signal,
       progress: (message) => {
         if (this.task.pinned.mcp) this.heardProgress?.();
