@@ -1,5 +1,7 @@
+import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import express from 'express';
 import { agent, app, flow, mcpServer } from 'refold';
 import { scriptedModel, testApp } from 'refold/testing';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -56,6 +58,28 @@ test('a stub replaces only the run of its tool, and the calls are listed', async
   ).toContain('ada stubbed 500');
   expect((await kit.run('teller', 'Pay.', { principal: { id: 'bob' } })).output).toContain('scope');
   expect([paid, kit.calls]).toEqual([[], [{ tool: 'bank.pay', input: { amount: 500 }, runId: id }]]);
+});
+
+test("a manager's approval is announced at once, and its running out joins the thread", async () => {
+  const asked = [];
+  const { agents, paid } = teller({ approverScope: 'boss', approvalTimeoutMs: 2 * DAY_MS });
+  const on = { approvalRequested: () => sleep(20).then(() => asked.push(sinceStart(kit))) };
+  const kit = await open({ agents, on }, { model: inTurns([pay(500)]), principal: { id: 'ada' } });
+  await kit.run('teller', 'Pay.', { threadId: 't' });
+  await kit.advance(0);
+  expect(asked).toEqual([0]);
+  await kit.advance(3 * DAY_MS);
+  expect([paid, (await kit.messages('t')).at(-1).content]).toEqual([[], expect.stringContaining('in time')]);
+});
+
+test('a request to the router with no token acts as the principal', async () => {
+  const kit = await open({ agents: teller().agents }, { model: inTurns(), principal: { id: 'ada' } });
+  const server = express().use(kit.router).listen(0, '127.0.0.1');
+  onTestFinished(() => void server.close());
+  await once(server, 'listening');
+  const statusOf = async ({ id }) => (await fetch(`http://127.0.0.1:${server.address().port}/api/runs/${id}`)).status;
+  expect(await statusOf(await kit.run('teller', 'Hi.'))).toBe(200);
+  expect(await statusOf(await kit.run('teller', 'Hi.', { principal: { id: 'bob' } }))).toBe(404);
 });
 
 test('the tool of an MCP server can be stubbed', async () => {
