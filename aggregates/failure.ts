@@ -18,6 +18,8 @@ export type ErrorCode =
   | 'missing_scopes'
   | 'max_steps'
   | 'token_budget'
+  | 'cost_budget'
+  | 'cost_unknown'
   | 'loop_limit'
   | 'rate_limited'
   | 'circuit_open'

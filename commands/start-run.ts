@@ -50,7 +50,7 @@ export type Started = { run: Run; created: boolean };
 type Keyed = {
   runId: string;
   requestDigest: string;
-  provenance?: Pick<Origin, 'messageId' | 'referenceTaskIds' | 'sentBy' | 'delegatedBy'>;
+  provenance?: Pick<Origin, 'messageId' | 'referenceTaskIds' | 'sentBy' | 'delegatedBy' | 'allowance'>;
 };
 
 export const TRACE_ID_LENGTH = 24;

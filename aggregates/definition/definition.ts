@@ -60,7 +60,7 @@ export type AgentLoopConfig = {
   /** Names the model object and the output schema that today's code has for a node. An agent's are its own. */
   codeName?: string;
   toolResultSeenBytes: number;
-  budget?: { tokens: number };
+  budget?: { tokens?: number; usd?: number };
   memory?: MemoryPolicy;
   /** Of an agent that plans: how often an answer is sent back while steps are open. */
   planReminders?: number;

@@ -187,8 +187,11 @@ export function evolve(before: Delegation, event: DelegationEvent): Delegation {
         revision: before.revision + 1,
       };
     }
-    case 'CancelEnded':
-      return { ...delegation, exchange: undefined, owesCancel: false };
+    case 'CancelEnded': {
+      // Only now is it known what a local child has spent.
+      const isNews = !before.request.route.endpoint && !before.marker;
+      return { ...delegation, exchange: undefined, owesCancel: false, revision: before.revision + Number(isNews) };
+    }
     case 'ParentInformed':
       return { ...delegation, informed: event.revision };
     case 'DelegationErased':

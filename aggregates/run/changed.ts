@@ -45,6 +45,7 @@ export function changed(run: Run, changes: Partial<Run>): Run {
     deliveries: run.deliveries,
     evaluations: run.evaluations,
     usage: run.usage,
+    spent: run.spent,
     aliasOf: run.aliasOf,
     startedAt: run.startedAt,
     endedAt: run.endedAt,

@@ -6,6 +6,7 @@ import type { Json, JsonObject } from '../json.ts';
 import type { AssistantPart } from '../message.ts';
 import type { Owner, Principal } from '../principal.ts';
 import type { PendingCalls, UnknownCalls } from '../thread/events.ts';
+import type { SpendingReport } from './delegating/events.ts';
 import type { Feedback, Score } from './evaluation-events.ts';
 import type {
   Failure,
@@ -104,6 +105,7 @@ export type OuterCommand =
       questions: readonly PeerQuestion[];
       settlement?: Settlement;
     }
+  | { type: 'ReportSpending'; delegationId: string; report: SpendingReport }
   | { type: 'RecordErrands'; numbers: number[] }
   | { type: 'RecordHandOver'; runIds: string[] }
   | { type: 'StartHook'; id: string; attempt: number; workerId: string }

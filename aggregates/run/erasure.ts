@@ -1,3 +1,5 @@
+import { NOTHING_SPENT } from '../cost.ts';
+import type { Usage } from '../message.ts';
 import { ownerOf } from '../principal.ts';
 import { ok, type Result } from '../refusal.ts';
 import type { DomainEvent } from '../stored-event.ts';
@@ -55,6 +57,7 @@ export function markErased(run: Run, { at }: CommandOf<'EraseRun' | 'ExpireRun'>
       status: outcome.status,
       errorCode: outcome.error?.code,
       usage,
+      spent: { own: run.spent, children: run.delegating.spent, unreported: run.delegating.unreported },
       delegations: run.delegating.count || undefined,
       ...runFacts(run),
       times: { createdAt, startedAt, endedAt, updatedAt, erasedAt },
@@ -71,6 +74,13 @@ export const expireRun = (run: Run, command: CommandOf<'ExpireRun'>): Decision =
 export const recordPurge = ({ marker }: Run, { at }: CommandOf<'RecordPurge'>): Decision =>
   ok(marker && !marker.purged ? [{ type: 'RunPurged', at }] : []);
 
+/** For a marker that was written before costs were. */
+const spentUnpriced = ({ inputTokens = 0, outputTokens = 0 }: Usage, unreported: number) => ({
+  own: { ...NOTHING_SPENT, inputTokens, outputTokens, unknownCosts: 1 },
+  children: NOTHING_SPENT,
+  unreported,
+});
+
 /** It takes nothing from the state before, of which a reader may have seen all, some or none. */
 export const erasedRun = ({
   version,
@@ -80,6 +90,7 @@ export const erasedRun = ({
   errorCode,
   usage,
   delegations = 0,
+  spent = spentUnpriced(usage, delegations),
   times,
 }: EventOf<'RunErased'>): Run => ({
   ...initial,
@@ -90,7 +101,8 @@ export const erasedRun = ({
   origin: { ...initial.origin, ...origin },
   principal: { ...initial.principal, ...owner },
   usage,
-  delegating: { ...initial.delegating, count: delegations },
+  spent: spent.own,
+  delegating: { ...initial.delegating, count: delegations, spent: spent.children, unreported: spent.unreported },
   outcome: { status, error: errorCode && { code: errorCode, message: '' } },
   marker: { version, purged: false },
 });

@@ -1,3 +1,4 @@
+import type { Charge, Spending } from '../cost.ts';
 import type { BusyPolicy, GroupConfig, NodeType, Question } from '../definition/definition.ts';
 import type { ErrorCode, Failure } from '../failure.ts';
 import type { ClientInput } from '../input.ts';
@@ -7,7 +8,7 @@ import type { Owner, Principal } from '../principal.ts';
 import type { PendingCalls, UnknownCalls } from '../thread/events.ts';
 import type { Placement } from '../thread/merge.ts';
 import type { Publication } from '../trigger/trigger.ts';
-import type { DelegatingEvent } from './delegating/events.ts';
+import type { DelegatingEvent, SpendingReported } from './delegating/events.ts';
 import type { Evaluation, EvaluationEvent } from './evaluation-events.ts';
 import type { HookEvent } from './hook-events.ts';
 import type { PlanStep } from './plan.ts';
@@ -37,10 +38,19 @@ export type WaitReason =
 /** `abandoned`: the run was stopped first. */
 export type Resolution = 'resolved' | 'cancelled' | 'expired' | 'abandoned';
 
-export type ModelCall = { provider: string; model: string; requestDigest: string; usage: Usage; finishReason?: string };
+export type ModelCall = Charge & {
+  provider: string;
+  model: string;
+  requestDigest: string;
+  usage: Usage;
+  finishReason?: string;
+};
 
 /** `chain` is the agents that the work has passed through, ending with the one that handed it over. */
 export type DelegatedBy = { chain: string[]; runId?: string; delegationId?: string };
+
+/** The most that a run and its local descendants may spend. */
+export type Allowance = { tokens?: number; costNanos?: number };
 
 /** What is fixed when a run is created. */
 export type Origin = {
@@ -73,6 +83,8 @@ export type Origin = {
   deferredFrom?: { path: string; unknownCalls: UnknownCalls };
   /** Of a run that another agent asked for. The ids are those of `sentBy`, and are absent if nobody signed. */
   delegatedBy?: DelegatedBy;
+  /** Of a local child: what was left of the budgets over it. */
+  allowance?: Allowance;
   provider?: string;
   model?: string;
 };
@@ -213,6 +225,8 @@ export type RunErased = {
   status: EndStatus;
   errorCode?: ErrorCode;
   usage: Usage;
+  /** `unreported` counts the local children whose spending was not yet final. */
+  spent?: { own: Spending; children: Spending; unreported: number };
   /** How many delegations it made, if any. They are erased after it. */
   delegations?: number;
   steps?: StepFacts[];
@@ -274,6 +288,7 @@ export type RunEvent = { at: string } & (
   /** The whole plan, as the call at `path` left it. */
   | { type: 'PlanRecorded'; path: string; content: { steps: PlanStep[] } }
   | DelegatingEvent
+  | SpendingReported
   /** The call at `path` is to wait for its approval as the run `runId`. Equal calls have one of the `digests`. */
   | { type: 'CallDeferred'; path: string; runId: string; digests: string[]; content: { input: Json; message: string } }
   /** Those runs exist. */

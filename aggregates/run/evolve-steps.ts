@@ -1,11 +1,12 @@
 import { List, Map as PersistentMap } from 'immutable';
+import { NOTHING_SPENT } from '../cost.ts';
 import { isJsonObject, type Json, sameJson } from '../json.ts';
-import { addUsage } from '../message.ts';
 import { changed } from './changed.ts';
 import { callDigest } from './derived-ids.ts';
-import type { EventOf, ModelCall } from './events.ts';
+import type { EventOf } from './events.ts';
 import { addChild, closeFrame, endChild, hasChildren, openFrame } from './frames.ts';
-import { type Call, type Loop, parentOf, pathsAbove, type Run, type Step, stepAt, waitOf } from './state.ts';
+import { spend } from './spending.ts';
+import { type Call, type Loop, parentOf, type Run, type Step, stepAt, waitOf } from './state.ts';
 import { inputOf, outputOf } from './step-values.ts';
 
 /** With these a step has one shape for life, and so is cheap to copy. */
@@ -36,19 +37,6 @@ const readyWithout = ({ ready, readyTurns }: Run, { path }: Step): Ready => ({
   ready: ready.delete(path),
   readyTurns: readyTurns.delete(path),
 });
-
-/** A loop's tokens include those of the flows that it calls. */
-function spend(run: Run, path: string, modelCall: ModelCall | undefined): Run {
-  if (!modelCall) return run;
-  const { inputTokens = 0, outputTokens = 0 } = modelCall.usage;
-  let spent = { ...run, usage: addUsage(run.usage, modelCall.usage) };
-  for (const above of pathsAbove(path)) {
-    const step = run.steps.get(above);
-    const loop = step?.loop && { ...step.loop, tokens: step.loop.tokens + inputTokens + outputTokens };
-    if (step && loop) spent = put(spent, { ...step, loop });
-  }
-  return spent;
-}
 
 /** Makes the call's input final. `parsed` is absent when the schema changed nothing. */
 function check(step: Step, parsed: Json | undefined): Partial<Step> {
@@ -121,7 +109,7 @@ const openLoop = ({ memory, subAgent, content }: EventOf<'StepStarted'>): Loop =
   subAgent,
   turns: 0,
   calls: 0,
-  tokens: 0,
+  spent: NOTHING_SPENT,
   equalCalls: PersistentMap(),
 });
 
@@ -156,7 +144,7 @@ export function endAttempt(run: Run, event: EventOf<'AttemptEnded'>): Run {
   const setbacks = [...step.setbacks, { attempt, status, startedAt, endedAt: at, error, modelCall, fallback }];
   const reported = status === 'failed' ? [...step.reported, attempt] : step.reported;
   return {
-    ...spend(put(run, { ...step, status: 'pending', setbacks, reported }), path, modelCall),
+    ...put(spend(run, path, event), { ...step, status: 'pending', setbacks, reported }),
     ...readyWith(run, step),
     executing: run.executing.delete(path),
   };
@@ -165,7 +153,7 @@ export function endAttempt(run: Run, event: EventOf<'AttemptEnded'>): Run {
 export function endStep(run: Run, event: EventOf<'StepEnded'>): Run {
   const { at, path, status, errorCode, modelCall, tries, content } = event;
   const step = stepAt(run, path);
-  const ended = put(run, {
+  const ended = put(spend(run, path, event), {
     ...step,
     status,
     endedAt: at,
@@ -178,7 +166,7 @@ export function endStep(run: Run, event: EventOf<'StepEnded'>): Run {
     reported: step.status === 'running' && status !== 'unknown' ? [...step.reported, step.attempt] : step.reported,
   });
   const key = status === 'unknown' ? step.call?.idempotencyKey : undefined;
-  return changed(endChild(closeFrame(spend(ended, path, modelCall), path), event), {
+  return changed(endChild(closeFrame(ended, path), event), {
     crashes: 0,
     ...readyWithout(run, step),
     executing: run.executing.delete(path),

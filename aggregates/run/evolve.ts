@@ -3,6 +3,7 @@ import { unknownEvent } from '../stored-event.ts';
 import { changed } from './changed.ts';
 import { deferCall } from './deferring/hand-over.ts';
 import { cancelDelegations, evolveDelegating, leaveDelegation } from './delegating/evolve.ts';
+import { takeSpending } from './delegating/spending.ts';
 import { erasedRun } from './erasure.ts';
 import { evolveEvaluations } from './evaluations.ts';
 import type { EventOf, RunEvent } from './events.ts';
@@ -113,6 +114,8 @@ export function evolve(before: Run, event: RunEvent): Run {
     case 'AnswerRelayed':
     case 'ErrandsDone':
       return evolveDelegating(run, event);
+    case 'SpendingReported':
+      return takeSpending({ ...run, updatedAt: before.updatedAt }, event);
     case 'CallDeferred':
       return deferCall(run, event);
     case 'CallsHandedOver':

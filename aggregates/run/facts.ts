@@ -12,10 +12,19 @@ function declaredName({ kind, name, call, error }: Step): string | undefined {
   return kind !== 'tool' || call?.runner || error?.code === 'missing_scopes' ? name : undefined;
 }
 
-const callFacts = ({ provider, model, usage, finishReason }: ModelCall): AttemptFacts['modelCall'] => ({
+const callFacts = ({
   provider,
   model,
   usage,
+  price,
+  costNanos,
+  finishReason,
+}: ModelCall): AttemptFacts['modelCall'] => ({
+  provider,
+  model,
+  usage,
+  price,
+  costNanos,
   finishReason,
 });
 

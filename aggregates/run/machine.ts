@@ -5,6 +5,7 @@ import { endWaits } from './answers.ts';
 import type { CommandOf, RunCommand } from './commands.ts';
 import { recordHandOver } from './deferring/hand-over.ts';
 import { recordErrands, reportDelegation } from './delegating/reports.ts';
+import { reportSpending } from './delegating/spending.ts';
 import { expireRun, markErased, recordPurge, requestErasure } from './erasure.ts';
 import { rateRun, rateTooEarly, scoreRun } from './evaluations.ts';
 import type { EndStatus, RunEvent, WaitingStatus } from './events.ts';
@@ -57,6 +58,7 @@ const created = {
   EndWaits: by(endWaits),
   StopRun: by(stopRun),
   ReportDelegation: by(reportDelegation),
+  ReportSpending: by(reportSpending),
   RecordErrands: by(recordErrands),
   RecordHandOver: by(recordHandOver),
   StartHook: by(startHook),

@@ -1,4 +1,5 @@
 import { type List, OrderedSet, Map as PersistentMap, Set as PersistentSet } from 'immutable';
+import { NOTHING_SPENT, type Spending } from '../cost.ts';
 import type { Question } from '../definition/definition.ts';
 import type { Route } from '../delegation/events.ts';
 import type { ClientInput } from '../input.ts';
@@ -79,7 +80,7 @@ export type Loop = Readonly<{
   subAgent?: StepStarted['subAgent'];
   turns: number;
   calls: number;
-  tokens: number;
+  spent: Spending;
   equalCalls: PersistentMap<string, number>;
 }>;
 
@@ -226,6 +227,8 @@ export type Run = Readonly<{
   /** Its scores and ratings. */
   evaluations: PersistentMap<string, Evaluation>;
   usage: Usage;
+  /** By its own model calls. */
+  spent: Spending;
   stop?: Outcome & { error: Failure };
   outcome?: Outcome;
   /** When its erasure began. From then on it is shown to nobody, though it may still be stopping. */
@@ -285,6 +288,7 @@ export const initial: Run = {
   deliveries: PersistentMap(),
   evaluations: PersistentMap(),
   usage: {},
+  spent: NOTHING_SPENT,
   aliasOf: undefined,
   startedAt: undefined,
   endedAt: undefined,

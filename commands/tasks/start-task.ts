@@ -3,8 +3,9 @@ import type { Json } from '../../aggregates/json.ts';
 import { problemsAgainst } from '../../aggregates/json-schema.ts';
 import { ownerOf, type Principal } from '../../aggregates/principal.ts';
 import { invalid, ok, type Result, refused } from '../../aggregates/refusal.ts';
+import { allowanceFor } from '../../aggregates/run/budget.ts';
 import { checkChain } from '../../aggregates/run/chain.ts';
-import type { DelegatedBy } from '../../aggregates/run/events.ts';
+import type { Allowance, DelegatedBy } from '../../aggregates/run/events.ts';
 import type { Run } from '../../aggregates/run/state.ts';
 import { findAgent } from '../agents/find.ts';
 import type { Skill } from '../agents/published.ts';
@@ -56,6 +57,18 @@ function checkInput({ workflowVersion, inputSchema }: Skill, input: Json): Resul
     : invalid(...problems.map(({ field, reason }) => ({ field: field ? `input.${field}` : 'input', reason })));
 }
 
+/** A local child is held to what is left of its parent's budgets. */
+async function allowanceOf(
+  { runs, definitions }: Context,
+  { peer }: TaskCaller,
+  { runId, delegationId }: Partial<DelegatedBy> = {},
+): Promise<Allowance | undefined> {
+  if (!peer?.isLocal || runId === undefined || delegationId === undefined) return undefined;
+  const parent = await runs.load(runId);
+  if (!parent.delegating.children.has(delegationId)) return undefined;
+  return allowanceFor(parent, definitions.of(parent.origin.definitionChecksum), delegationId);
+}
+
 /** The message's id stands for the run's, so the first append settles every race, and a repeat finds the first task. */
 export async function startTask(context: Context, caller: TaskCaller, request: TaskRequest): Promise<Result<Run>> {
   const { agentCode, messageId, taskId, contextId, capabilityCode, traceId, delegatedBy, contentDigest } = request;
@@ -98,6 +111,7 @@ export async function startTask(context: Context, caller: TaskCaller, request: T
     referenceTaskIds: request.referenceTaskIds,
     sentBy,
     delegatedBy: delegatedBy && (sentBy === undefined ? { chain: delegatedBy.chain } : delegatedBy),
+    allowance: await allowanceOf(context, caller, delegatedBy),
   };
   const client = await referredTo(context, caller, request);
   const started = await startKeyedRun(

@@ -11,6 +11,6 @@ export type ModelCallOptions = {
 
 export type ModelResult = { usage: Usage } & (
   | { ok: true; parts: AssistantPart[]; finishReason: string }
-  /** `isThrottled`: the provider said that it is sent too much. */
-  | { ok: false; message: string; retryable: boolean; retryAfterMs?: number; isThrottled?: true }
+  /** `isThrottled`: the provider said that it is sent too much. `isUnbilled`: it never took the request up. */
+  | { ok: false; message: string; retryable: boolean; retryAfterMs?: number; isThrottled?: true; isUnbilled?: true }
 );

@@ -6,7 +6,7 @@ import { withoutSecrets } from './secrets.ts';
 
 type Failure = Extract<ModelResult, { ok: false }>;
 type Diagnosis = { what: string; detail?: string; advice: string; retryable: boolean };
-type ErrorFields = { name?: unknown; message?: unknown; type?: unknown; code?: unknown };
+type ErrorFields = { name?: unknown; message?: unknown; type?: unknown; code?: unknown; cause?: unknown };
 
 const MAX_MODEL_NAME_LENGTH = 100;
 const MAX_DETAIL_LENGTH = 240;
@@ -15,6 +15,8 @@ const MAX_RETRY_AFTER_MS = 24 * 60 * 60 * 1000;
 const TRY_LATER = 'Try again later.';
 const CHECK_REQUEST = 'Check that the model supports this request, and that the conversation fits its context.';
 const NETWORK_CODE = /^(ECONN|ETIMEDOUT|EPIPE|ENOTFOUND|EAI_AGAIN|UND_ERR_)/;
+const UNREACHABLE_CODE = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$/;
+const GATEWAY_TIMEOUTS = [504, 524];
 const LASTING_ERROR_TYPE = /invalid_|authentication|permission|not_found|too_large|context_length|billing|quota|filter/;
 
 export function abortFailure(model: LanguageModel, reason: unknown): Failure {
@@ -28,7 +30,18 @@ export const cutShortFailure = (model: LanguageModel): Failure =>
 
 /** For an error before the stream began. One that is not from HTTP or the network is a mistake, and would recur. */
 export function requestFailure(model: LanguageModel, error: unknown): Failure {
-  if (APICallError.isInstance(error)) return httpFailure(model, error);
+  const failed = APICallError.isInstance(error) ? httpFailure(model, error) : otherFailure(model, error);
+  return wasTurnedAway(error) ? { ...failed, isUnbilled: true } : failed;
+}
+
+/** A gateway that gave up waiting, or a connection that broke, may have left the model at work. */
+function wasTurnedAway(error: unknown): boolean {
+  const status = APICallError.isInstance(error) ? error.statusCode : undefined;
+  if (status !== undefined) return status >= 400 && !GATEWAY_TIMEOUTS.includes(status);
+  return [error, fieldsOf(error).cause].some((each) => UNREACHABLE_CODE.test(codeOf(each)));
+}
+
+function otherFailure(model: LanguageModel, error: unknown): Failure {
   const detail = detailOf(error);
   const retryable =
     EmptyResponseBodyError.isInstance(error) || detail === 'fetch failed' || NETWORK_CODE.test(codeOf(error));

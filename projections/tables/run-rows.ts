@@ -2,11 +2,12 @@ import type { Usage } from '../../aggregates/message.ts';
 import type { AttemptFacts, StepFacts, WaitFacts } from '../../aggregates/run/events.ts';
 import { stepFacts, waitFacts } from '../../aggregates/run/facts.ts';
 import { hasEnded, type Run, type Step, shownStatus, stepAt, type Wait } from '../../aggregates/run/state.ts';
+import { attemptCostUsd, ownTotals, treeTotals } from '../run-cost.ts';
 import { interruptView } from '../views.ts';
 import { referenceTo } from './reference.ts';
 import type { InterruptRow, RunRow, StepRow } from './schema.ts';
 
-const tokenColumns = (usage: Usage = {}): Pick<RunRow, keyof RunRow & `${string}_tokens`> => ({
+const tokenColumns = (usage: Usage = {}): Pick<StepRow, keyof StepRow & `${string}_tokens`> => ({
   input_tokens: usage.inputTokens ?? null,
   output_tokens: usage.outputTokens ?? null,
   reasoning_tokens: usage.reasoningTokens ?? null,
@@ -17,6 +18,7 @@ const tokenColumns = (usage: Usage = {}): Pick<RunRow, keyof RunRow & `${string}
 /** From its tombstone on, a run's row has no text. */
 export function runRow(run: Run): RunRow {
   const { origin, principal } = run;
+  const [own, tree] = [ownTotals(run), treeTotals(run)];
   const outcome = hasEnded(run) ? run.outcome : undefined;
   const text = { error_message: outcome?.error?.message ?? null, input: run.input, output: outcome?.output ?? null };
   return {
@@ -41,8 +43,14 @@ export function runRow(run: Run): RunRow {
     error_code: outcome?.error?.code ?? null,
     provider: origin.provider ?? null,
     model: origin.model ?? null,
-    ...tokenColumns(run.usage),
-    cost_usd: null,
+    ...tokenColumns(run.spent.unknownUsages > 0 ? {} : run.usage),
+    cost_usd: own.costUsd,
+    known_cost_usd: own.knownCostUsd,
+    unknown_calls: run.spent.unknownCosts,
+    tree_input_tokens: tree.inputTokens,
+    tree_output_tokens: tree.outputTokens,
+    tree_cost_usd: tree.costUsd,
+    tree_known_cost_usd: tree.knownCostUsd,
     created_at: run.createdAt,
     started_at: run.startedAt ?? null,
     finished_at: run.endedAt ?? null,
@@ -79,7 +87,7 @@ export const attemptFactRows = (run: Run, step: StepFacts): StepRow[] =>
     model: facts.modelCall?.model ?? null,
     finish_reason: facts.modelCall?.finishReason ?? null,
     ...tokenColumns(facts.modelCall?.usage),
-    cost_usd: null,
+    cost_usd: step.kind === 'model' ? attemptCostUsd(facts) : null,
     latency_ms: latencyMs(facts),
     // The views tell a model's call from a node by it.
     tool_call_id: step.calledByModel ? '' : null,

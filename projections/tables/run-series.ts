@@ -4,6 +4,7 @@ import type { Dialect, ReadDatabase } from './database.ts';
 import { encodeValue } from './encoding.ts';
 import { runs } from './schema.ts';
 import { PHRASES } from './views/phrases.ts';
+import { ifAllKnown } from './views/view.ts';
 import { equals, maySeeRow } from './visibility.ts';
 
 /** `count` periods of `periodMs`, the first of which begins at `fromMs`. */
@@ -16,6 +17,7 @@ export type Period = {
   input_tokens: number | null;
   output_tokens: number | null;
   cost_usd: number | null;
+  known_cost_usd: number | null;
   median_ms: number | null;
   p95_ms: number | null;
   scores: { evaluator_code: string; count: number; mean: number }[];
@@ -37,7 +39,8 @@ function runsInPeriods(dialect: Dialect, who: Principal, query: SeriesQuery): Ra
   if (query.agentCode !== undefined) where.push(equals('agent_code', query.agentCode));
   const duration = PHRASES[dialect.name].msBetween('created_at', 'finished_at');
   return sql`
-    select run_id, status, input_tokens, output_tokens, cost_usd, case ${sql.join(periods, sql` `)} end as period,
+    select run_id, status, input_tokens, output_tokens, cost_usd, known_cost_usd, unknown_calls,
+      case ${sql.join(periods, sql` `)} end as period,
       case when status = 'success' then ${sql.raw(duration)} end as duration_ms
     from runs where ${sql.join(where, sql` and `)}`;
 }
@@ -46,13 +49,18 @@ function runsInPeriods(dialect: Dialect, who: Principal, query: SeriesQuery): Ra
 const percentile = (percent: number): RawBuilder<unknown> =>
   sql`min(case when place * 100 >= measured * ${sql.lit(percent)} then duration_ms end)`;
 
+const whole = (column: string, sum = `sum(${column})`): RawBuilder<unknown> =>
+  sql.raw(`${ifAllKnown(column, sum)} as ${column}`);
+
 /** Every period is given, oldest first, with or without runs. */
 export async function readSeries(database: ReadDatabase, who: Principal, query: SeriesQuery): Promise<Period[]> {
   const seen = runsInPeriods(database.dialect, who, query);
+  const { sumOfMoney } = PHRASES[database.dialect.name];
   const alike = sql`partition by period, duration_ms is null`;
   const { rows } = await sql<Record<string, unknown>>`
     select period, count(*) as runs, count(case when status = 'failed' then 1 end) as failed,
-      sum(input_tokens) as input_tokens, sum(output_tokens) as output_tokens, round(sum(cost_usd), 9) as cost_usd,
+      ${whole('input_tokens')}, ${whole('output_tokens')}, ${whole('cost_usd', sumOfMoney('cost_usd'))},
+      ${sql.raw(sumOfMoney('known_cost_usd'))} as known_cost_usd,
       ${percentile(50)} as median_ms, ${percentile(95)} as p95_ms
     from (
       select seen.*, row_number() over (${alike} order by duration_ms) as place, count(*) over (${alike}) as measured
@@ -74,6 +82,7 @@ export async function readSeries(database: ReadDatabase, who: Principal, query: 
       input_tokens: numberOrNull(row.input_tokens),
       output_tokens: numberOrNull(row.output_tokens),
       cost_usd: numberOrNull(row.cost_usd),
+      known_cost_usd: numberOrNull(row.known_cost_usd),
       median_ms: numberOrNull(row.median_ms),
       p95_ms: numberOrNull(row.p95_ms),
       scores: scores.rows.filter(isOfPeriod).map(({ evaluator_code, count, mean }) => ({

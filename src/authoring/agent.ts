@@ -1,3 +1,4 @@
+import type { Price } from '../../aggregates/cost.ts';
 import type { BuiltInName, BusyPolicy } from '../../aggregates/definition/definition.ts';
 import type { JsonObject } from '../../aggregates/json.ts';
 import type { Principal } from '../../aggregates/principal.ts';
@@ -54,8 +55,8 @@ export type Agent<
   maxSteps?: number;
   /** How often a run may make the same call. */
   loopLimit?: number;
-  /** Input and output tokens of a run, together. */
-  budget?: { tokens: number };
+  /** For a run and the local agents that it delegates to: input and output tokens together, or US dollars, or both. */
+  budget?: { tokens?: number; usd?: number };
   /** Sees each call before it runs. If it throws, the call is refused. */
   approve?: NoInfer<(call: ToolCall<Services>) => Ruling | Promise<Ruling>>;
   /** The first is the outermost. */
@@ -91,6 +92,8 @@ export type App<
   evaluators?: readonly Evaluator[];
   /** Names this version of the app, such as by its commit. Each run records the one that created it. */
   release?: string;
+  /** By `provider/model`, or `provider/*` for all its models. They come before the bundled prices. */
+  prices?: Record<string, Price>;
 };
 
 export const agent = <

@@ -11,6 +11,7 @@ import { HOOKS, type HookName } from '../../aggregates/run/hook-events.ts';
 import type { Trigger } from '../../aggregates/trigger/trigger.ts';
 import type { Catalog, CatalogEntry, ModelChoice, RemoteEntry } from '../../commands/ports.ts';
 import type { LanguageModel } from '../../gateways/models/language-model.ts';
+import { Prices } from '../../gateways/models/prices.ts';
 import { type Providers, parseModelName, type ResolvedModel } from '../../gateways/models/providers.ts';
 import { SetupError } from '../setup-error.ts';
 import type { App } from './agent.ts';
@@ -61,6 +62,7 @@ type Compiled = {
 /** The agents and flows of the user's app, as today's code has them. */
 export class AppCatalog implements Catalog {
   readonly remotes: ReadonlyMap<string, RemoteEntry>;
+  readonly prices: Prices;
   readonly on: Hooks;
   readonly hooks: readonly HookName[];
   readonly evaluators: readonly Evaluator[];
@@ -76,6 +78,7 @@ export class AppCatalog implements Catalog {
     readonly standIns: StandIns = {},
   ) {
     this.compiled = this.compileWith(this.listings);
+    this.prices = new Prices(app.prices);
     this.on = app.on ?? {};
     this.evaluators = app.evaluators ?? [];
     const scoresLive = this.evaluators.some(({ sample }) => sample);

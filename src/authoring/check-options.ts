@@ -18,6 +18,16 @@ const must = (test: (value: unknown) => boolean, what: string) => z.custom(test,
 export const callback = must(isFunction, 'a function');
 export const schema = must(isSchema, 'a zod 4 schema, such as z.object({ … })');
 const count = z.int().positive();
+/** Within this, billionths of a dollar are whole numbers. */
+const MAX_DOLLARS = 1_000_000;
+const rate = z.number().min(0).max(MAX_DOLLARS);
+const Price = z.strictObject({
+  input: rate,
+  output: rate,
+  cacheRead: rate.optional(),
+  cacheWrite: rate.optional(),
+  reasoning: rate.optional(),
+});
 export const durationMs = count.max(YEAR_MS);
 export const scope = z.string().regex(/^\S{1,255}$/, 'must be one scope, with no spaces');
 const model = must(isLanguageModel, 'an AI SDK model of specification v2 or v3');
@@ -84,7 +94,10 @@ export const AgentOptions = z.strictObject({
   scopes: z.array(scope).optional(),
   maxSteps: count.optional(),
   loopLimit: count.optional(),
-  budget: z.strictObject({ tokens: count }).optional(),
+  budget: z
+    .strictObject({ tokens: count.optional(), usd: z.number().min(1e-9).max(MAX_DOLLARS).optional() })
+    .refine(({ tokens, usd }) => (tokens ?? usd) !== undefined, 'must have tokens or usd')
+    .optional(),
   approve: callback.optional(),
   wrap: must((value) => [value].flat().every(isFunction), 'a function or a list of functions').optional(),
   memory: MemoryOptions.optional(),
@@ -125,6 +138,13 @@ export const AppOptions = z
     services: z.array(z.unknown()).optional(),
     evaluators: z.array(z.unknown()).optional(),
     offlineModel: model.optional(),
+    prices: z
+      .record(z.string(), Price)
+      .refine(
+        (prices) => Object.keys(prices).every((name) => /^[^/\s]+\/\S+$/.test(name)),
+        'must be named as "provider/model" or "provider/*"',
+      )
+      .optional(),
     release: z
       .string()
       .regex(/^[ -~]{0,128}$/, 'must be at most 128 ASCII characters on one line')

@@ -54,7 +54,8 @@ function shop(sync) {
     return { toolCalls: [{ name: `orders.${name}`, input: { amount: Number(amount) } }], usage };
   });
   const services = [service({ name: 'orders', tools })];
-  return app({ agents: [agent({ name: 'support', model, services }), agent({ name: 'triage', model })] });
+  const prices = { 'refold/scripted': { input: 10_000, output: 0.0002 } };
+  return app({ prices, agents: [agent({ name: 'support', model, services }), agent({ name: 'triage', model })] });
 }
 
 async function tell(env) {

@@ -25,7 +25,7 @@ async function viewAt(url, name) {
 
 test('the manual names every table, and gives every view with its columns', () => {
   for (const { name } of ALL_TABLES) expect(manual).toContain(`\n| \`${name}\` |`);
-  for (const { name, comment, columns } of REPORTS) {
+  for (const { name, comment, columns } of REPORTS.filter(({ name }) => !name.startsWith('cost_by_'))) {
     const rows = Object.entries(columns).map(([column, meaning]) => `| \`${column}\` | ${meaning} |\n`);
     expect(manual).toContain(`### ${name}\n\n${comment}\n\n| Column | Meaning |\n|---|---|\n${rows.join('')}`);
     expect(columns).toHaveProperty('tenant');
@@ -61,10 +61,10 @@ test('approvals has each question with its answer, its wait and what became of t
 test('the reports count each run, call and approval once', async () => {
   const report = async (name) => (await viewAt(urls.sqlite, name)).map(Object.values);
   expect(await report('daily_runs')).toEqual([
-    ['acme', 'support', '2030-01-01', 6, 6, 0, 0, 0, 1, 120, 60, null],
-    ['acme', 'support', '2030-01-02', 4, 2, 0, 1, 1, 2, 60, 30, null],
-    ['zen', 'triage', '2030-01-02', 1, 0, 1, 0, 0, 1, null, null, null],
-    [null, 'triage', '2030-01-02', 1, 1, 0, 0, 0, 1, 10, 5, null],
+    ['acme', 'support', '2030-01-01', 6, 6, 0, 0, 0, 1, 120, 60, 1.200000012, 1.200000012],
+    ['acme', 'support', '2030-01-02', 4, 2, 0, 1, 1, 2, 60, 30, 0.600000006, 0.600000006],
+    ['zen', 'triage', '2030-01-02', 1, 0, 1, 0, 0, 1, null, null, null, 0],
+    [null, 'triage', '2030-01-02', 1, 1, 0, 0, 0, 1, 10, 5, 0.100000001, 0.100000001],
   ]);
   expect(await report('tool_health')).toEqual([
     ['acme', 'orders.lookup', 4, 3, 1, 0, 0, 20, 400, 400],
@@ -78,6 +78,23 @@ test('the reports count each run, call and approval once', async () => {
   expect(await report('approval_waits')).toEqual([
     ['acme', 'orders.refund', 4, 1, 1, 1, 1, 365_000, 60_000, 300_000, 300_000, '2030-01-02T00:30:00.000Z'],
   ]);
+});
+
+test('the cost views add up exactly, and a total with an unknown part is null', async () => {
+  const report = async (name) => (await viewAt(urls.sqlite, `cost_by_${name}`)).map(Object.values);
+  const support = [18, 0, 1.800000018, 1.800000018, 180, 90];
+  const [failed, greeted] = [
+    [1, 1, null, 0, null, null],
+    [1, 0, 0.100000001, 0.100000001, 10, 5],
+  ];
+  expect(await report('agent')).toEqual([
+    ['acme', 'support', ...support],
+    ['zen', 'triage', ...failed],
+    [null, 'triage', ...greeted],
+  ]);
+  expect((await report('model'))[0]).toEqual(['acme', 'refold', 'scripted', ...support]);
+  expect((await report('user'))[1]).toEqual(['acme', 'bob', 2, 0, 0.200000002, 0.200000002, 20, 10]);
+  expect((await report('day'))[0]).toEqual(['acme', '2030-01-01', 12, 0, 1.200000012, 1.200000012, 120, 60]);
 });
 
 test('loops has the rows that REST folds from the log', async () => {

@@ -1,3 +1,4 @@
+import type { Spending } from '../../cost.ts';
 import type { PeerAnswer, Route } from '../../delegation/events.ts';
 import type { Json } from '../../json.ts';
 
@@ -11,6 +12,11 @@ export type StepDelegated = {
   /** What the agent is sent, where that is not the step's input. */
   content?: { input: Json };
 };
+
+/** All that a local child and its own descendants had spent at that version. `isFinal` if they will spend no more. */
+export type SpendingReport = { childVersion: number; spent: Spending; isFinal: boolean };
+
+export type SpendingReported = SpendingReport & { type: 'SpendingReported'; delegationId: string };
 
 export type DelegatingEvent =
   | StepDelegated

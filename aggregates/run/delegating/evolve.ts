@@ -1,3 +1,4 @@
+import { NOTHING_SPENT } from '../../cost.ts';
 import type { EventOf } from '../events.ts';
 import { openDelegationFrame } from '../frames.ts';
 import { type Run, stepAt } from '../state.ts';
@@ -13,12 +14,19 @@ const owe = (delegating: Delegating, errand: Errand): Delegating => ({
 const cancel = (delegating: Delegating, delegationId: string, reason: string): Delegating =>
   owe({ ...delegating, open: delegating.open.delete(delegationId) }, { type: 'cancel', delegationId, reason });
 
+const withChild = (delegating: Delegating, delegationId: string, path: string): Delegating => ({
+  ...delegating,
+  children: delegating.children.set(delegationId, { path, childVersion: 0, spent: NOTHING_SPENT, isFinal: false }),
+  unreported: delegating.unreported + 1,
+});
+
 function delegateStep(run: Run, event: EventOf<'StepDelegated'>): Run {
   const { path, delegationId, route, requestTimeoutMs, expiresAt, content } = event;
   const step = stepAt(run, path);
   const input = content ? content.input : (step.input ?? null);
   const { count, open } = run.delegating;
-  const opened = { ...run.delegating, count: count + 1, open: open.set(delegationId, { paths: [path], revision: 0 }) };
+  const before = route.endpoint ? run.delegating : withChild(run.delegating, delegationId, path);
+  const opened = { ...before, count: count + 1, open: open.set(delegationId, { paths: [path], revision: 0 }) };
   return {
     ...openDelegationFrame(run, path),
     steps: run.steps.set(path, { ...step, delegation: { id: delegationId, route } }),

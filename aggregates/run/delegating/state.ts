@@ -1,6 +1,8 @@
 import { OrderedMap, Map as PersistentMap } from 'immutable';
+import { NOTHING_SPENT, type Spending } from '../../cost.ts';
 import type { PeerAnswer, Route } from '../../delegation/events.ts';
 import type { Json } from '../../json.ts';
+import type { SpendingReport } from './events.ts';
 
 /** What a run must tell one of its delegations. Errands are done in order, and before the run ends. */
 export type Errand = Readonly<
@@ -20,6 +22,19 @@ export type Delegating = Readonly<{
   open: PersistentMap<string, OpenDelegation>;
   errands: OrderedMap<number, Errand>;
   errandCount: number;
+  /** Of each delegation to a local agent: the step that made it, and the latest report. */
+  children: PersistentMap<string, SpendingReport & { path: string }>;
+  /** The sum of those reports, and how many are not final. */
+  spent: Spending;
+  unreported: number;
 }>;
 
-export const NOT_DELEGATING: Delegating = { count: 0, open: PersistentMap(), errands: OrderedMap(), errandCount: 0 };
+export const NOT_DELEGATING: Delegating = {
+  count: 0,
+  open: PersistentMap(),
+  errands: OrderedMap(),
+  errandCount: 0,
+  children: PersistentMap(),
+  spent: NOTHING_SPENT,
+  unreported: 0,
+};

@@ -1,4 +1,4 @@
-import { type AgentLoopConfig, FRONTEND_SERVICE } from '../../definition/definition.ts';
+import { type AgentLoopConfig, type Definition, FRONTEND_SERVICE } from '../../definition/definition.ts';
 import { isJsonObject, type Json, nestsDeeperThan, parseJson, toJson } from '../../json.ts';
 import { DEFAULT_LIMITS } from '../../limits.ts';
 import { type CallPart, callsOf } from '../../message.ts';
@@ -8,7 +8,7 @@ import { openStepsOf } from '../plan.ts';
 import { type Run, type Step, stepAt } from '../state.ts';
 import { callOf, endedWith } from '../step-events.ts';
 import { nextSummary } from '../summaries.ts';
-import { exhausted } from './loop-config.ts';
+import { configOf, exhausted } from './loop-config.ts';
 
 /** How often a model may answer in a shape that the agent's `output` schema refuses. */
 const MAX_INVALID_OUTPUTS = 3;
@@ -61,13 +61,14 @@ function afterTurn(run: Run, config: AgentLoopConfig, step: Step, turn: Step, at
 }
 
 /** What an agent loop does once none of its steps is open: call the model, call its tools, or end. */
-export function advanceLoop(run: Run, config: AgentLoopConfig, step: Step, at: string): RunEvent[] {
+export function advanceLoop(run: Run, definition: Definition, step: Step, at: string): RunEvent[] {
+  const config = configOf(run, definition, step);
   const { path, loop } = step;
   const lastPath = step.children.last();
   const last = lastPath === undefined ? undefined : stepAt(run, lastPath);
   const following = last?.kind === 'model' && last.summarizes === undefined && afterTurn(run, config, step, last, at);
   if (following) return following;
-  const limit = exhausted(run, step, config);
+  const limit = exhausted(run, definition, step);
   if (limit) return [endedWith(at, path, 'failed', limit)];
   return [
     nextSummary(step, last, at) ?? {

@@ -45,8 +45,7 @@ const plan: Guard = ({ run, step, call }) => {
 // A tool whose result no model turn is left to read must not run.
 const stepsAndBudget: Guard = ({ run, definition, step, call }) => {
   if (call.id === undefined) return undefined;
-  const loop = loopAround(run, step);
-  return exhausted(run, loop, configOf(run, definition, loop));
+  return exhausted(run, definition, loopAround(run, step));
 };
 
 const loopLimit: Guard = ({ run, definition, step, call }) => {

@@ -1,4 +1,5 @@
 import type { AgentLoopConfig, Definition } from '../../definition/definition.ts';
+import { overBudget } from '../budget.ts';
 import type { Failure } from '../events.ts';
 import { nodeAt, toolOf } from '../nodes.ts';
 import { parentOf, type Run, type Step, stepAt } from '../state.ts';
@@ -16,17 +17,12 @@ export const mayHaveActed = (run: Run, definition: Definition, step: Step): bool
   step.setbacks.some(({ status }) => status === 'interrupted') && toolOf(run, definition, step)?.readOnly === false;
 
 /** Why the loop may have no further model turn, if so. */
-export function exhausted(run: Run, step: Step, { maxSteps, budget }: AgentLoopConfig): Failure | undefined {
+export function exhausted(run: Run, definition: Definition, step: Step): Failure | undefined {
   const { loop } = step;
   if (!loop) return undefined;
+  const { maxSteps } = configOf(run, definition, step);
   if (loop.turns >= maxSteps) {
     return { code: 'max_steps', message: `The agent reached its limit of ${maxSteps} model turns (maxSteps).` };
   }
-  // A sub-agent spends its parent's budget.
-  const { tokens } = (step.call && loopAround(run, step).loop) ?? loop;
-  if (budget && tokens >= budget.tokens) {
-    const message = `The agent has used ${tokens} tokens, and its budget is ${budget.tokens} (budget.tokens).`;
-    return { code: 'token_budget', message };
-  }
-  return undefined;
+  return overBudget(run, definition, step.path);
 }

@@ -9,7 +9,6 @@ import { advanceLoop } from './agent-loop.ts';
 import { advance, fail } from './endings.ts';
 import { advanceGraph } from './graph.ts';
 import { advanceMap, advanceRounds } from './iterations.ts';
-import { configOf } from './loop-config.ts';
 import { stopOver, windDown } from './wind-down.ts';
 
 /** Of one run. A worker that dies has an attempt to end for each, in one append. */
@@ -33,7 +32,7 @@ function advanceWithin(run: Run, definition: Definition, path: string, at: strin
   if (node?.type === 'map') return advanceMap(run, step, at);
   if (node?.type === 'agent_group') return advanceGroup(run, node.config, step, at);
   if (node?.type === 'loop') return advanceRounds(run, definition, node.config, step, at);
-  const events = advanceLoop(run, configOf(run, definition, step), step, at);
+  const events = advanceLoop(run, definition, step, at);
   return advance(step.call ? sharingEnd(run, step, events) : events);
 }
 

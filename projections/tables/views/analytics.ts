@@ -50,7 +50,8 @@ export const ANALYTICS_VIEWS: readonly View[] = [
     'run_ref agent_code definition_checksum app_release workflow_version user_id tenant',
     'trigger_type topic published_by sent_by status error_code',
     TOKENS,
-    'cost_usd created_at started_at finished_at updated_at erased_at',
+    'cost_usd known_cost_usd unknown_calls tree_input_tokens tree_output_tokens tree_cost_usd tree_known_cost_usd',
+    'created_at started_at finished_at updated_at erased_at',
   ),
   factsOf(
     runSteps,

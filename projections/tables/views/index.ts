@@ -1,5 +1,6 @@
 import { ANALYTICS_VIEWS } from './analytics.ts';
 import { approvals } from './approvals.ts';
+import { COST_VIEWS } from './costs.ts';
 import { loops } from './loops.ts';
 import { approvalWaits, dailyRuns, guardRefusals, toolHealth } from './reports.ts';
 import { toolAudit } from './tool-audit.ts';
@@ -16,5 +17,6 @@ export const VIEWS: readonly View[] = [
   toolHealth,
   guardRefusals,
   approvalWaits,
+  ...COST_VIEWS,
   ...ANALYTICS_VIEWS,
 ];

@@ -8,6 +8,8 @@ export type Phrases = {
   utcDay(time: string): string;
   /** A sum of integers is otherwise a decimal. */
   integer(value: string): string;
+  /** Exact. SQLite holds money as floats, each of which stands for a whole number of billionths. */
+  sumOfMoney(value: string): string;
   /** Empty for a top-level step. */
   parentKey(stepKey: string): string;
 };
@@ -27,6 +29,7 @@ export const PHRASES: Record<Dialect['name'], Phrases> = {
       ifInOrder(start, end, `cast(round((julianday(${end}) - julianday(${start})) * 86400000) as integer)`),
     utcDay: (time) => `date(${time})`,
     integer: (value) => value,
+    sumOfMoney: (value) => `(sum(cast(round(${value} * 1e9) as integer)) / 1e9)`,
     parentKey: trimmedToParent,
   },
   postgres: {
@@ -34,6 +37,7 @@ export const PHRASES: Record<Dialect['name'], Phrases> = {
     msBetween: (start, end) => ifInOrder(start, end, `cast(extract(epoch from ${end} - ${start}) * 1000 as bigint)`),
     utcDay: (time) => `cast(${time} at time zone 'UTC' as date)`,
     integer: (value) => `cast(${value} as bigint)`,
+    sumOfMoney: (value) => `sum(${value})`,
     parentKey: trimmedToParent,
   },
   mysql: {
@@ -41,6 +45,7 @@ export const PHRASES: Record<Dialect['name'], Phrases> = {
     msBetween: (start, end) => ifInOrder(start, end, `timestampdiff(microsecond, ${start}, ${end}) div 1000`),
     utcDay: (time) => `cast(${time} as date)`,
     integer: (value) => `cast(${value} as signed)`,
+    sumOfMoney: (value) => `sum(${value})`,
     parentKey: (key) => `reverse(substring(reverse(${key}), locate('/', concat(reverse(${key}), '/')) + 1))`,
   },
 };

@@ -1,4 +1,4 @@
-import { countOf, OWNER, view } from './view.ts';
+import { countOf, ifAllKnown, OWNER, view } from './view.ts';
 
 /** Adds `place` and `measured` to each row: its rank by `value` in its group, and the group's size, nulls apart. */
 function ranked(columns: string, source: string, group: string, value: string): string {
@@ -27,11 +27,12 @@ export const dailyRuns = view({
     cancelled: 'Those that were cancelled.',
     unfinished: 'Those that are queued, running or waiting.',
     users: 'How many users they belong to.',
-    input_tokens: 'Tokens sent to the model.',
-    output_tokens: 'Tokens that the model wrote.',
-    cost_usd: 'The sum of the costs that are known.',
+    input_tokens: 'Tokens sent to the model. Null if those of any call are unknown.',
+    output_tokens: 'Tokens that the model wrote, likewise.',
+    cost_usd: 'What their own model calls cost, likewise.',
+    known_cost_usd: 'The sum of the costs that are known.',
   },
-  query: ({ utcDay, integer }, list) => `
+  query: ({ utcDay, integer, sumOfMoney }, list) => `
     select ${list({
       tenant: 'tenant',
       agent_code: 'agent_code',
@@ -42,9 +43,10 @@ export const dailyRuns = view({
       cancelled: countOf("status = 'cancelled'"),
       unfinished: countOf('finished_at is null'),
       users: 'count(distinct user_id)',
-      input_tokens: integer('sum(input_tokens)'),
-      output_tokens: integer('sum(output_tokens)'),
-      cost_usd: 'round(sum(cost_usd), 9)',
+      input_tokens: ifAllKnown('input_tokens', integer('sum(input_tokens)')),
+      output_tokens: ifAllKnown('output_tokens', integer('sum(output_tokens)')),
+      cost_usd: ifAllKnown('cost_usd', sumOfMoney('cost_usd')),
+      known_cost_usd: sumOfMoney('known_cost_usd'),
     })}
     from runs
     group by tenant, agent_code, ${utcDay('created_at')}`,

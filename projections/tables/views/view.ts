@@ -34,3 +34,7 @@ export const sameStep = (one: string, other: string): string =>
   `${one}.run_id = ${other}.run_id and ${one}.step_key = ${other}.step_key`;
 
 export const countOf = (condition: string): string => `count(case when ${condition} then 1 end)`;
+
+/** Of runs. One that called no model has no tokens either, and spoils no sum. */
+export const ifAllKnown = (column: string, sum: string): string =>
+  `case when ${countOf(`${column} is null and unknown_calls > 0`)} = 0 then ${sum} end`;

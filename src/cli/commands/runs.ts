@@ -2,19 +2,27 @@ import { openingMessages, plainText } from '../../../aggregates/input.ts';
 import type { RunRow } from '../../../projections/tables/index.ts';
 import { EXIT, type ExitCode } from '../exit.ts';
 import { inColumns } from '../history/columns.ts';
+import { costText } from '../history/cost-text.ts';
 import { withExistingStorage } from '../history/existing-storage.ts';
 import { matchingRuns, type RunFilterOptions, runFilterOf } from '../run-filters.ts';
 import { exact, print, printJson } from '../terminal.ts';
 
 const USUAL_LIMIT = 20;
-const HEADINGS = ['RUN', 'CREATED', 'AGENT', 'USER', 'STATUS', 'INPUT'];
+const HEADINGS = ['RUN', 'CREATED', 'AGENT', 'USER', 'STATUS', 'COST', 'INPUT'];
 const INPUT_LENGTH = 40;
 
-function cellsOf({ run_id, created_at, agent_code, user_id, status, input }: RunRow): string[] {
+function costOf(row: RunRow): string {
+  const own = costText(row.cost_usd, row.known_cost_usd ?? 0);
+  const tree = costText(row.tree_cost_usd, row.tree_known_cost_usd ?? 0);
+  return tree === own ? own : `${own} (tree ${tree})`;
+}
+
+function cellsOf(row: RunRow): string[] {
+  const { run_id, created_at, agent_code, user_id, status, input } = row;
   const asked = openingMessages(run_id, input).findLast((message) => message.role === 'user');
   const text = plainText(asked?.content ?? '').replace(/\s+/g, ' ');
   const gist = text.length > INPUT_LENGTH ? `${text.slice(0, INPUT_LENGTH - 1)}…` : text;
-  return [run_id, created_at.replace(/\.\d+/, ''), agent_code, user_id, status, gist].map(exact);
+  return [run_id, created_at.replace(/\.\d+/, ''), agent_code, user_id, status, costOf(row), gist].map(exact);
 }
 
 export default async function runs(options: RunFilterOptions & { json?: boolean }): Promise<ExitCode> {

@@ -1,10 +1,12 @@
 import { streamName } from '../../../aggregates/identifiers.ts';
 import type { Run } from '../../../aggregates/run/state.ts';
 import { findRun } from '../../../commands/find.ts';
+import { ownTotals, type Totals, treeTotals } from '../../../projections/run-cost.ts';
 import { runView } from '../../../projections/views.ts';
 import { DEV_USER } from '../dev-user.ts';
 import { accepted, EXIT, type ExitCode } from '../exit.ts';
 import { inColumns } from '../history/columns.ts';
+import { costText } from '../history/cost-text.ts';
 import { delegationsUnder, delegationTree } from '../history/delegation-tree.ts';
 import { withExistingStorage } from '../history/existing-storage.ts';
 import { type Moment, timelineOf, tokensText } from '../history/timeline.ts';
@@ -13,7 +15,7 @@ import { exact, print, printJson, shortened } from '../terminal.ts';
 
 const MAX_TEXT_LENGTH = 2000;
 
-const summaryOf = ({ id, origin, principal, status, createdAt, usage }: Run): string[][] => [
+const summaryOf = ({ id, origin, principal, status, createdAt }: Run): string[][] => [
   ['Run', id],
   ['Agent', origin.agentCode],
   ['User', principal.tenant === undefined ? principal.id : `${principal.id} of ${principal.tenant}`],
@@ -23,7 +25,14 @@ const summaryOf = ({ id, origin, principal, status, createdAt, usage }: Run): st
     : []),
   ['Created', createdAt],
   ['Status', status],
-  ['Usage', tokensText(usage)],
+];
+
+const totalsText = ({ inputTokens, outputTokens, costUsd, knownCostUsd }: Totals): string =>
+  `${tokensText({ inputTokens: inputTokens ?? undefined, outputTokens: outputTokens ?? undefined })}, cost ${costText(costUsd, knownCostUsd)}`;
+
+const spendingOf = (run: Run): string[][] => [
+  ['Usage', totalsText(ownTotals(run))],
+  ...(run.delegating.children.isEmpty() ? [] : [['Whole tree', totalsText(treeTotals(run))]]),
 ];
 
 /** Every line of a text stays in the last column, so that none can pass for a moment of its own. */
@@ -41,10 +50,11 @@ export default async function show(runId: string, { json }: { json?: boolean }):
   });
   if (json) {
     const { origin, principal, usage } = run;
-    printJson({ ...runView(run), agent: origin.agentCode, user: principal.id, usage, timeline, delegations });
+    const totals = { own: ownTotals(run), tree: treeTotals(run) };
+    printJson({ ...runView(run), agent: origin.agentCode, user: principal.id, usage, totals, timeline, delegations });
     return EXIT.ok;
   }
-  const summary = inColumns(summaryOf(run).map((row) => row.map(exact)));
+  const summary = inColumns([...summaryOf(run), ...spendingOf(run)].map((row) => row.map(exact)));
   const leftOut = itemsLeftOut(run);
   const shown = timeline.filter(({ step = '' }) => !itemsAround(run, step).some((item) => leftOut.has(item)));
   const moments = inColumns(shown.flatMap((moment) => rowsOf(moment, run.createdAt)));

@@ -1,6 +1,7 @@
+import { dollarsOf, moneyText } from '../../../aggregates/cost.ts';
 import { openingMessages } from '../../../aggregates/input.ts';
 import { type Message, textOf, type Usage } from '../../../aggregates/message.ts';
-import type { EventOf, RunEvent } from '../../../aggregates/run/events.ts';
+import type { EventOf, ModelCall, RunEvent } from '../../../aggregates/run/events.ts';
 import { evolve } from '../../../aggregates/run/evolve.ts';
 import { initial, needsPerson, type Run, type Step, stepAt, waitOf } from '../../../aggregates/run/state.ts';
 import { type StoredEvent, upcast } from '../../../aggregates/stored-event.ts';
@@ -14,6 +15,11 @@ type Told = [kind: string, text: string];
 export function tokensText({ inputTokens, outputTokens }: Usage): string {
   if (inputTokens === undefined && outputTokens === undefined) return 'tokens unknown';
   return `${inputTokens ?? 'unknown'} tokens in, ${outputTokens ?? 'unknown'} out`;
+}
+
+function modelCallText({ provider, model, usage, costNanos }: ModelCall): string {
+  const cost = costNanos === undefined ? '' : `, ${moneyText(dollarsOf(costNanos))}`;
+  return `${provider}/${model} (${tokensText(usage)}${cost})`;
 }
 
 function messageText(message: Message): string {
@@ -30,9 +36,7 @@ function stepEnding(step: Step): Told | undefined {
   // The others tell nothing that their children or the tree do not.
   const isRetold = step.children.size > 0 && !step.call && !step.delegation;
   if (kind === 'agent_loop' || isRetold || (kind !== 'model' && !step.call && !error)) return undefined;
-  const subject = modelCall
-    ? `${modelCall.provider}/${modelCall.model} (${tokensText(modelCall.usage)})`
-    : nameOf(step);
+  const subject = modelCall ? modelCallText(modelCall) : nameOf(step);
   const afterTries = tries ? ` after ${tries} tries` : '';
   if (error) return [status, `${subject}${afterTries}: ${error.message} (${error.code})`];
   if (status === 'deferred') return [status, callText(name, output)];
