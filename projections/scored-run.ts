@@ -5,6 +5,7 @@ import type { Principal } from '../aggregates/principal.ts';
 import type { EndStatus, Failure, StepKind } from '../aggregates/run/events.ts';
 import { needsPerson, type Run, type StepStatus } from '../aggregates/run/state.ts';
 import { lineTo, type Thread } from '../aggregates/thread/state.ts';
+import { treeTotals } from './run-cost.ts';
 import { type MessageView, messageView } from './views.ts';
 
 /** A run that has ended, as a scorer sees it. */
@@ -24,6 +25,8 @@ export type ScoredRun = {
   /** Every step, in the order that they were scheduled. */
   steps: { path: string; kind: StepKind; name: string; input: Json; output: Json; status: StepStatus }[];
   usage: Usage;
+  /** With the local agents that it delegated to. Null if any of it is unknown. */
+  costUsd: number | null;
   /** From its start to its end, without the time in which it waited for a person. */
   latencyMs: number;
 };
@@ -74,6 +77,7 @@ export function scoredRun(run: Run, thread?: Thread): ScoredRun {
       status,
     })),
     usage: run.usage,
+    costUsd: treeTotals(run).costUsd,
     latencyMs: latencyOf(run),
   };
 }

@@ -10,8 +10,8 @@ export type Rating = 'up' | 'down';
 /** `failed`: the scorer gave no score. `skipped`: it does not apply to this run. */
 export type ScoreStatus = 'success' | 'failed' | 'skipped';
 
-/** What the model that a scorer asked has used. */
-export type Judging = { provider: string; model: string; usage: Usage };
+/** What the model that a scorer asked has used. The cost is absent if that of any of its calls is unknown. */
+export type Judging = { provider: string; model: string; usage: Usage; costNanos?: number };
 
 export type Score = {
   evaluator: string;

@@ -31,6 +31,8 @@ function priceAt(rates: ModelPrice, inputTokens: number): Price | undefined {
   };
 }
 
+type Billable = { provider: string; model: string; usage: Usage; isUnbilled?: true };
+
 /** Finds prices by the provider's and the model's name: the app's own first, and then the bundled table's. */
 export class Prices {
   private readonly own: ReadonlyMap<string, Price>;
@@ -41,7 +43,8 @@ export class Prices {
     this.own = new Map(Object.entries(own).map(([name, price]) => [name.replace(/^[^/]+/, accountOf), { ...price }]));
   }
 
-  charge({ provider, model, usage }: { provider: string; model: string; usage: Usage }, at: string): Charge {
+  charge({ provider, model, usage, isUnbilled }: Billable, at: string): Charge {
+    if (isUnbilled) return { costNanos: 0 };
     if (!isWhole(usage)) return {};
     const account = accountOf(provider);
     const price =

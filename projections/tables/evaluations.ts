@@ -1,3 +1,4 @@
+import { dollarsOf } from '../../aggregates/cost.ts';
 import {
   type Evaluation,
   type EvaluationEvent,
@@ -72,7 +73,7 @@ export function evaluationRow(run: Run, { sequence, createdAt, latest }: Evaluat
     model: judging?.model ?? null,
     input_tokens: judging?.usage.inputTokens ?? null,
     output_tokens: judging?.usage.outputTokens ?? null,
-    cost_usd: null,
+    cost_usd: judging?.costNanos === undefined ? null : dollarsOf(judging.costNanos),
     created_at: createdAt,
     updated_at: latest.at,
     error_message: score?.content?.error ?? null,

@@ -48,7 +48,11 @@ export class Questioning {
     const { inputTokens, outputTokens = 0 } = result.usage;
     if (inputTokens !== undefined) admission.used?.(inputTokens + outputTokens);
     if (!result.ok && result.isThrottled) gate.throttled(result.retryAfterMs);
-    this.judging = { provider, model, usage: addUsage(this.judging?.usage ?? {}, result.usage) };
+    const { catalog, context } = this.surroundings;
+    const { usage, costNanos: before } = this.judging ?? { usage: {}, costNanos: 0 };
+    const { costNanos: more } = catalog.prices.charge({ provider, model, ...result }, context.clock.now());
+    const costNanos = before === undefined || more === undefined ? undefined : before + more;
+    this.judging = { provider, model, usage: addUsage(usage, result.usage), costNanos };
     return result;
   }
 }

@@ -58,16 +58,16 @@ function schema(wanted: Schema): Scorer {
 }
 
 const Budget = z
-  .strictObject({ tokens: z.number().positive(), latencyMs: z.number().positive() })
+  .strictObject({ tokens: z.number().positive(), usd: z.number().positive(), latencyMs: z.number().positive() })
   .partial()
-  .refine((limits) => Object.values(limits).some(Boolean), 'give at least one of tokens and latencyMs');
+  .refine((limits) => Object.values(limits).some(Boolean), 'give at least one of tokens, usd and latencyMs');
 
 function budget(limits: z.infer<typeof Budget>): Scorer {
   checkOptions(Budget, limits, 'scorers.budget');
-  return ({ usage: { inputTokens, outputTokens }, latencyMs, steps }) => {
+  return ({ usage: { inputTokens, outputTokens }, costUsd, latencyMs, steps }) => {
     const isKnown =
       (inputTokens !== undefined && outputTokens !== undefined) || !steps.some(({ kind }) => kind === 'model');
-    const used = { tokens: isKnown ? (inputTokens ?? 0) + (outputTokens ?? 0) : null, latencyMs };
+    const used = { tokens: isKnown ? (inputTokens ?? 0) + (outputTokens ?? 0) : null, usd: costUsd, latencyMs };
     const excesses = (Object.keys(used) as (keyof typeof used)[]).flatMap((name) => {
       const [limit, amount] = [limits[name], used[name]];
       if (limit === undefined) return [];

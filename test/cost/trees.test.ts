@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { agent, app, flow } from 'refold';
+import { agent, app, evaluator, flow, scorers } from 'refold';
 import { scriptedModel } from 'refold/testing';
 import { expect, test } from 'vitest';
 import { project } from '../cli/refold.ts';
@@ -74,8 +74,8 @@ test('a call that is aborted is unknown, in its run and in every tree above it',
   await firm.runtime.cancel('r');
   await running;
   const reports = async () => (await firm.get('/api/runs/r/events')).filter(({ type }) => type === 'SpendingReported');
-  await expect.poll(async () => (await reports()).at(-1)?.data).toMatchObject({ spent: { unknownCosts: 1 } });
-  await expect.poll(async () => JSON.stringify((await reports()).at(-1).data)).toMatch(/final":true/i);
+  const last = { is_final: true, spent: { unknown_costs: 1 } };
+  await expect.poll(async () => (await reports()).at(-1)?.data).toMatchObject(last);
   expect(await firm.totals()).toMatchObject({ cost_usd: 0.1, tree_cost_usd: null, tree_known_cost_usd: 0.2 });
   expect(await firm.get('/api/runs?agent_code=leaf')).toMatchObject([{ cost_usd: null, unknown_calls: 1 }]);
 });
@@ -128,4 +128,24 @@ test('a budget in money is not waved through when a price is unknown', async () 
   const lead = agent({ name: 'lead', model: spending([pay(1)]), services: [bank], budget: { usd: 100 } });
   const firm = await openFirm({ agents: [lead], prices: {} });
   expect([(await firm.run()).error.code, paid]).toEqual(['cost_unknown', []]);
+});
+
+test("a scorer sees the tree's cost, and what its judge costs is kept apart", async () => {
+  const model = scriptedModel([{ output: { score: 1 }, usage }]);
+  const evaluators = [
+    evaluator({ name: 'cheap', sample: 1, score: scorers.budget({ usd: 0.25 }) }),
+    evaluator({ name: 'polite', sample: 1, score: scorers.judge({ criteria: 'Be polite.', model }) }),
+  ].map((each) => ({ ...each, agents: ['lead'] }));
+  const firm = await openFirm({
+    agents: [boss('lead', 'leaf'), agent({ name: 'leaf', model: spending() })],
+    evaluators,
+  });
+  await firm.run();
+  const scores = async () =>
+    Object.fromEntries((await firm.get('/api/loops/r/evaluations')).map((row) => [row.evaluator_code, row]));
+  await expect.poll(scores).toMatchObject({
+    cheap: { score: 0, result: { reason: 'usd is 0.3, over 0.25.' } },
+    polite: { cost_usd: 0.1 },
+  });
+  expect(await firm.totals()).toMatchObject({ tree_cost_usd: 0.3 });
 });

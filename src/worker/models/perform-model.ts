@@ -78,9 +78,8 @@ export async function performModel(
   const { result, isOutage } = await ask(surroundings, resolved.value, request, task);
   const { inputTokens, outputTokens = 0 } = result.usage;
   if (inputTokens !== undefined) admission.used?.(inputTokens + outputTokens);
-  const call = { provider, model, requestDigest: requestDigestOf(request), usage: result.usage };
-  const charge = !result.ok && result.isUnbilled ? { costNanos: 0 } : catalog.prices.charge(call, context.clock.now());
-  const modelCall = { ...call, ...charge };
+  const charge = catalog.prices.charge({ provider, model, ...result }, context.clock.now());
+  const modelCall = { provider, model, requestDigest: requestDigestOf(request), usage: result.usage, ...charge };
   if (result.ok) return outcomeOfReply(surroundings, config, task, result, modelCall);
   if (result.isThrottled) gate.throttled(result.retryAfterMs);
   return {
