@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { due } from '../../aggregates/delegation/due.ts';
 import { step } from '../../aggregates/delegation/machine.ts';
 import { evolve, initial } from '../../aggregates/delegation/state.ts';
+import { initial as noRun } from '../../aggregates/run/state.ts';
 import { doErrands } from '../../commands/delegations/errands.ts';
 import { informParent } from '../../commands/delegations/inform-parent.ts';
 import { ALLOW, creation, DrivenRun } from './run.test-kit.ts';
@@ -28,7 +29,11 @@ export class Parent extends DrivenRun {
   delegations = new Map();
   histories = new Map();
   context = {
-    runs: { send: async (_id, command) => this.send(command) },
+    runs: {
+      // The test plays the children, which have no runs.
+      load: async () => noRun,
+      send: async (_id, command) => ({ ...this.send(command), value: { state: this.run } }),
+    },
     delegations: { send: async (id, command) => this.tell(id, command) },
   };
 

@@ -8,7 +8,9 @@ test('run prints only the output, and runs lists what it did', async () => {
   expect(JSON.parse(stdout)).toMatchObject({ status: 'success', output: 'Heard hi', threadId: 't' });
   expectMistake(await refold(['run', 'app.ts', 'fail']), /failed: .*no luck/);
 
-  expect((await refold(['runs', '--limit', '2'])).stdout).toMatch(/^RUN .*\n.*dev +failed +fail\n.*success +hi\n$/);
+  expect((await refold(['runs', '--limit', '2'])).stdout).toMatch(
+    /^RUN .*\n.*dev +failed +unknown +fail\n.*success +unknown +hi\n$/,
+  );
   const filtered = await refold(['runs', '--json', '--thread', 't', '--agent', 'clerk', '--status', 'success']);
   expect(JSON.parse(filtered.stdout)).toMatchObject([{ run_id: JSON.parse(stdout).id }]);
   expectMistake(await refold(['show', 'nothing']), /no run "nothing"/);
