@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { agent, app } from 'refold';
 import { expect, test } from 'vitest';
 import { Prices } from '../../gateways/models/prices.ts';
@@ -71,6 +73,21 @@ test('an unknown price and missing usage are null, and so is a total that holds 
   const turnedAway = await shop.ask();
   expect(turnedAway.turns.map(({ cost_usd }) => cost_usd)).toEqual([0, 0, 0.004]);
   expect(turnedAway.run).toMatchObject({ input_tokens: 1000, cost_usd: 0.004 });
+});
+
+test('a call to a provider that has gone down costs nothing', async () => {
+  const provider = createServer().listen(0, '127.0.0.1');
+  await once(provider, 'listening');
+  const env = { OPENAI_API_KEY: 'a-key', OPENAI_BASE_URL: `http://127.0.0.1:${provider.address().port}` };
+  const server = await serve(app({ agents: [agent({ name: 'clerk' })] }), {
+    env: { ...env, LIMIT_MODEL_OUTAGE_MS: '1' },
+  });
+  await once(provider.close(), 'close');
+  const { id } = await server.runtime.run('clerk', 'Hi.');
+  const { body } = await server.api('GET', `/api/runs/${id}`, {
+    token: await server.token('root', { roles: ['admin'] }),
+  });
+  expect(body.data).toMatchObject({ status: 'failed', cost_usd: 0, unknown_calls: 0 });
 });
 
 test.each([

@@ -149,3 +149,20 @@ test("a scorer sees the tree's cost, and what its judge costs is kept apart", as
   });
   expect(await firm.totals()).toMatchObject({ tree_cost_usd: 0.3 });
 });
+
+test('a call that a restart cut off is unknown, and does not use up the budget', async () => {
+  const { bank, paid } = openBank();
+  const budgeted = (model) =>
+    app({ prices, agents: [agent({ name: 'lead', model, services: [bank], budget: { usd: 1 } })] });
+  const hanging = stuck('lead');
+  const first = await serve(budgeted(hanging.agent.model));
+  first.runtime.run('lead', 'Go.', { runId: 'r' }).catch(() => {});
+  await expect.poll(() => hanging.signals.length).toBe(1);
+  await first.runtime.stop();
+  const { api, token } = await serve(budgeted(spending([pay(1)])), { env: first.env });
+  const root = { token: await token('root', { roles: ['admin'] }) };
+  await expect
+    .poll(async () => (await api('GET', '/api/runs/r', root)).body.data)
+    .toMatchObject({ status: 'success', input_tokens: null, cost_usd: null, known_cost_usd: 0.2, unknown_calls: 1 });
+  expect(paid).toEqual([1]);
+});
