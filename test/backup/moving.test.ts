@@ -43,7 +43,7 @@ test.skipIf(lacks('postgres'))('a log moves from SQLite to PostgreSQL and back, 
   const postgres = await storeAt(url);
   expect((await exported(postgres)) === text).toBe(true);
   const rows = await rowsAt(laptop.env.EVENT_STORE_URL);
-  expect(rows.interrupts).toHaveLength(1);
+  expect(rows.interrupts).toHaveLength(2);
   expect(await rowsAt(url)).toEqual(rows);
 
   const server = await openBank({ ...options, env: { EVENT_STORE_URL: url } });
