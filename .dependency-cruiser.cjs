@@ -6,6 +6,9 @@ const mayNotImport = (room, others) => ({
   to: { path: `^(${others.join('|')})/` },
 });
 
+// It runs in a browser, and is built with its one library inside.
+const CONSOLE_PAGE = '^gateways/console/page/';
+
 module.exports = {
   forbidden: [
     mayNotImport('aggregates', ['commands', 'projections', 'gateways', 'src']),
@@ -33,7 +36,18 @@ module.exports = {
     },
     { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },
     { name: 'no-unresolved', severity: 'error', from: {}, to: { couldNotResolve: true } },
-    { name: 'no-dev-dependencies', severity: 'error', from: {}, to: { dependencyTypes: ['npm-dev', 'npm-no-pkg'] } },
+    {
+      name: 'the-console-knows-only-the-api',
+      severity: 'error',
+      from: { path: CONSOLE_PAGE },
+      to: { pathNot: `${CONSOLE_PAGE}|^node_modules/preact/` },
+    },
+    {
+      name: 'no-dev-dependencies',
+      severity: 'error',
+      from: { pathNot: CONSOLE_PAGE },
+      to: { dependencyTypes: ['npm-dev', 'npm-no-pkg'] },
+    },
   ],
   options: {
     exclude: { path: '\\.test\\.ts$' },

@@ -1,5 +1,5 @@
 // Node spends most of a start on finding modules, so refold's hundreds of files are joined into a few.
-import { chmodSync, cpSync, readdirSync, readFileSync } from 'node:fs';
+import { chmodSync, cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { build } from 'rolldown';
 
 const PUBLIC = ['src/index', 'src/testing/index', 'src/cli/main'];
@@ -12,10 +12,13 @@ const FOR_TESTS_AND_BENCH = [
 /** Each is dozens or hundreds of files, and none of its objects passes to the user's code. */
 const JOINED_LIBRARIES = ['kysely', 'jose'];
 
+const CONSOLE = 'gateways/console/page';
+const CONSOLE_STYLES = ['base', 'shell', 'run/run', 'chat/chat', 'charts/charts'];
+
 const licences = {
   name: 'licences',
   generateBundle() {
-    for (const library of JOINED_LIBRARIES) {
+    for (const library of [...JOINED_LIBRARIES, 'preact']) {
       const file = readdirSync(`node_modules/${library}`).find((name) => name.startsWith('LICENSE'));
       const source = readFileSync(`node_modules/${library}/${file}`);
       this.emitFile({ type: 'asset', fileName: `licences/${library}.txt`, source });
@@ -37,3 +40,12 @@ await build({
 });
 chmodSync('dist/src/cli/main.js', 0o755);
 cpSync('template', 'dist/template', { recursive: true });
+
+await build({
+  input: `${CONSOLE}/main.tsx`,
+  tsconfig: `${CONSOLE}/tsconfig.json`,
+  output: { file: 'dist/console/console.js', minify: true },
+});
+const styles = CONSOLE_STYLES.map((name) => readFileSync(`${CONSOLE}/${name}.css`, 'utf8'));
+writeFileSync('dist/console/console.css', styles.join('\n'));
+for (const file of ['index.html', 'icon.svg']) cpSync(`${CONSOLE}/${file}`, `dist/console/${file}`);

@@ -2,6 +2,7 @@ import express from 'express';
 import helmet from 'helmet';
 import { AGENT_PATH, createA2aRouter } from './a2a/router.ts';
 import { CALLBACK_ROUTE, takeCallbacks } from './a2a-client/callback-route.ts';
+import { createConsoleRouter } from './console/router.ts';
 import { identifyCaller } from './http/caller.ts';
 import type { Dependencies } from './http/dependencies.ts';
 import { edge } from './http/edge.ts';
@@ -32,6 +33,7 @@ export function createRouter(dependencies: Dependencies): express.Router {
     ];
     router[route.method](route.path, ...atEdge, ...checks, route.handler(dependencies));
   }
+  if (exposed.includes('console')) router.use(createConsoleRouter(atEdge));
   router.options([...new Set(routes.map(({ path }) => path))], ...atEdge);
   // It sees only this router's errors: express skips a mounted router once the host has one of its own.
   router.use(answerFailure(dependencies.logger));

@@ -1,6 +1,7 @@
 import type { Definition } from '../aggregates/definition/definition.ts';
 import type { ModelRequest } from '../aggregates/model-request.ts';
 import type { ModelCall } from '../aggregates/run/events.ts';
+import { configOf, loopAround } from '../aggregates/run/next/loop-config.ts';
 import type { Run, Step } from '../aggregates/run/state.ts';
 import type { Thread } from '../aggregates/thread/state.ts';
 import { modelRequestOf, requestDigestOf } from './model-request.ts';
@@ -8,12 +9,17 @@ import type { EventLog } from './ports.ts';
 import { statesOf } from './run-at.ts';
 
 /** `recorded` is absent while the attempt runs, and if its worker stopped before it could report. */
-export type SentRequest = { request: ModelRequest; digest: string; recorded?: ModelCall };
+export type SentRequest = { request: ModelRequest; instructions: string; digest: string; recorded?: ModelCall };
 
 export type Sources = { log: EventLog; definition: Definition; thread?: Thread };
 
 const recordedCall = (step: Step, attempt: number): ModelCall | undefined =>
   (step.setbacks.find((setback) => setback.attempt === attempt) ?? step).modelCall;
+
+function instructionsOf(run: Run, definition: Definition, step: Step): string {
+  const loop = loopAround(run, step);
+  return configOf(run, definition, loop).instructions ?? loop.loop?.instructions ?? '';
+}
 
 /**
  * What one attempt at a model step asked. Undefined if the run has been erased meanwhile.
@@ -39,7 +45,8 @@ export async function sentRequestOf(
     if (tried && tried.sharedState === state.sharedState && tried.plan === state.plan) continue;
     tried = state;
     const request = modelRequestOf(state, definition, then, thread);
-    const sent = { request, digest: requestDigestOf(request), recorded };
+    const instructions = instructionsOf(state, definition, then);
+    const sent = { request, instructions, digest: requestDigestOf(request), recorded };
     if (!recorded || sent.digest === recorded.requestDigest) return sent;
     first ??= sent;
   }

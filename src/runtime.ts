@@ -98,7 +98,13 @@ const MAX_AUTHENTICATE_MS = 600_000;
 
 const StartOptions = z.strictObject({
   env: z.record(z.string(), z.string().optional()).optional(),
-  expose: z.array(z.enum(GATEWAYS)).optional(),
+  expose: z
+    .array(z.enum(GATEWAYS))
+    .refine(
+      (named) => named.includes('rest') || !named.includes('console'),
+      "must have 'rest' beside 'console', which calls it",
+    )
+    .optional(),
   authenticate: callback.optional(),
   authenticateTimeoutMs: z.int().positive().max(MAX_AUTHENTICATE_MS).optional(),
 });

@@ -30,6 +30,7 @@ const ModelRequest = z
       .boolean()
       .nullable()
       .describe('Whether that is the digest which was recorded with the call. Null if the attempt recorded none.'),
+    instructions: z.string().describe("The part of `system` that the agent's author wrote."),
     system: z.string(),
     messages: z
       .array(z.looseObject({ role: z.enum(['user', 'assistant', 'tool']) }))
@@ -68,11 +69,12 @@ function shownMessage(message: Message): object {
   return { role, parts };
 }
 
-const shownRequest = ({ request, digest, recorded }: SentRequest): object => ({
+const shownRequest = ({ request, instructions, digest, recorded }: SentRequest): object => ({
   provider: recorded?.provider ?? null,
   model: recorded?.model ?? null,
   digest,
   verified: recorded ? digest === recorded.requestDigest : null,
+  instructions,
   system: request.system,
   messages: request.messages.map(shownMessage),
   tools: request.tools.map(({ name, description, inputSchema }) => ({ name, description, input_schema: inputSchema })),

@@ -46,6 +46,7 @@ export function printBanner({ event, server, catalog, settings, access, tries = 
   const listening = [
     `refold is listening at ${url}${onEveryInterface ? ', and on every other interface' : ''}`,
     ...agentRows,
+    row('Console', `${url}/console`),
     row('MCP', `${url}/mcp`),
     row('Store', store),
     row('Tables', tables),

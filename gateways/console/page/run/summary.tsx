@@ -1,0 +1,42 @@
+import { getAll } from '../api/client.ts';
+import { useData } from '../api/hooks.ts';
+import { hasEnded, type Run, type Timeline } from '../api/shapes.ts';
+import { answerOverRest, Question } from '../inbox/question.tsx';
+import { askedIn, durationOf, money, tokensOf } from '../parts/format.ts';
+import { Problem } from '../parts/states.tsx';
+import { Facts, Section, Value } from '../parts/value.tsx';
+
+type Evaluation = { evaluator_code: string; score: number | null };
+
+export function RunFacts({ run, more }: { run: Run; more?: Parameters<typeof Facts>[0]['of'] }) {
+  const path = hasEnded(run) ? `api/loops/${encodeURIComponent(run.run_id)}/evaluations` : undefined;
+  const evaluations = useData<Evaluation[]>(path, { read: getAll }).data ?? [];
+  const scores = evaluations.flatMap(({ evaluator_code, score }) =>
+    score === null ? [] : `${evaluator_code} ${Number(score.toFixed(2))}`,
+  );
+  const own = { Duration: durationOf(run), Tokens: tokensOf(run), Cost: money(run.cost_usd) };
+  return <Facts of={{ ...own, Scores: hasEnded(run) && scores.join(', '), ...more }} />;
+}
+
+export const Asked = ({ run }: { run: Run }) => (
+  <Section title="Input">
+    <Value of={askedIn(run.input)} />
+  </Section>
+);
+
+export const Answer = ({ run }: { run: Run }) => (
+  <Section title="Answer">
+    <Problem message={run.error_message} />
+    {run.output !== null && <Value of={run.output} />}
+    {!hasEnded(run) && <p class="quiet">None yet.</p>}
+  </Section>
+);
+
+const MAX_QUESTIONS_SHOWN = 5;
+
+export const Questions = ({ run }: Pick<Timeline, 'run'>) =>
+  run.interrupts
+    .slice(0, MAX_QUESTIONS_SHOWN)
+    .map((each) => (
+      <Question key={each.interrupt_id} asked={each} onAnswer={(answer) => answerOverRest(each, answer)} />
+    ));
