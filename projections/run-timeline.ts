@@ -4,6 +4,8 @@ import { stepsInOrder } from '../aggregates/run/transcript.ts';
 import { attemptRows } from './tables/run-rows.ts';
 import type { StepRow } from './tables/schema.ts';
 
+const MONEY_DECIMALS = 9;
+
 type Spent = Pick<StepRow, 'input_tokens' | 'output_tokens' | 'cost_usd'>;
 
 /** A step without what was written in it, so that thousands fit in one response. */
@@ -17,10 +19,10 @@ function childRunOf({ delegation, status, output }: Step): string | undefined {
 
 function spentOn(run: Run, step: Step): Spent {
   const rows = attemptRows(run, step);
-  const total = (column: keyof Spent): number | null => {
-    const known = rows.flatMap((row) => row[column] ?? []);
-    return known.length === 0 ? null : known.reduce((sum, each) => sum + each);
-  };
+  const total = (column: keyof Spent): number | null =>
+    rows.some((row) => row[column] === null)
+      ? null
+      : Number(rows.reduce((sum, row) => sum + (row[column] ?? 0), 0).toFixed(MONEY_DECIMALS));
   return { input_tokens: total('input_tokens'), output_tokens: total('output_tokens'), cost_usd: total('cost_usd') };
 }
 

@@ -8,7 +8,7 @@ import { RunParams } from './run-requests.ts';
 import { AtVersion, findRunAt } from './run-version.ts';
 
 const spent = <Amount extends z.ZodType>(amount: Amount) =>
-  amount.nullish().describe('Of a model step, over all its attempts. Null if unknown.');
+  amount.nullish().describe('Of a model step, over all its attempts. Null if that of any is unknown.');
 
 const TimelineStep = z.object({
   step_key: z.string(),

@@ -1,6 +1,11 @@
 // The parts of the REST responses that the console reads. /openapi.json describes them whole.
 
-export type Spent = { input_tokens?: number | null; output_tokens?: number | null; cost_usd?: number | null };
+export type Spent = {
+  input_tokens?: number | null;
+  output_tokens?: number | null;
+  cost_usd?: number | null;
+  known_cost_usd?: number | null;
+};
 
 export type Run = Spent & {
   run_id: string;
@@ -9,6 +14,8 @@ export type Run = Spent & {
   parent_run_id: string | null;
   source_run_id?: string | null;
   source_step?: string | null;
+  tree_cost_usd: number | null;
+  tree_known_cost_usd: number | null;
   user_id: string;
   trigger_type: string;
   status: string;

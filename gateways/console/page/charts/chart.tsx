@@ -12,7 +12,8 @@ type Props = {
   format(value: number): string;
   /** What to say if no value is known. */
   whenEmpty: string;
-  top?: number;
+  /** The axis reaches at least this high. */
+  least?: number;
 };
 
 /** The least round number that is no less than the value, and whose half is round too. */
@@ -77,13 +78,13 @@ const Figures = ({
 );
 
 /** Bars are stacked. */
-export function Chart({ title, headline, kind, labels, series, format, whenEmpty, top: fixedTop }: Props) {
+export function Chart({ title, headline, kind, labels, series, format, whenEmpty, least = 0 }: Props) {
   const shown = (value?: number | null): string => (value == null ? UNKNOWN : format(value));
   const valuesAt = (index: number): number[] => series.map(({ values }) => values[index] ?? 0);
   const heights = labels.map((_, index) =>
     kind === 'bars' ? valuesAt(index).reduce((sum, value) => sum + value, 0) : Math.max(...valuesAt(index)),
   );
-  const top = fixedTop ?? roundUp(Math.max(...heights) || 1);
+  const top = roundUp(Math.max(least, ...heights) || 1);
   const isEmpty = series.every(({ values }) => values.every((value) => value === null));
   return (
     <section class="card chart" aria-label={title}>

@@ -2,7 +2,7 @@ import { searchOf } from '../api/client.ts';
 import { useData } from '../api/hooks.ts';
 import type { Period } from '../api/shapes.ts';
 import { AgentFilter, Heading, Segments } from '../parts/controls.tsx';
-import { count, duration, money, UNKNOWN } from '../parts/format.ts';
+import { costOf, count, duration, money, UNKNOWN } from '../parts/format.ts';
 import { Empty, Shown } from '../parts/states.tsx';
 import { linkTo, type Place } from '../place.ts';
 import { Chart } from './chart.tsx';
@@ -22,7 +22,9 @@ function labelsOf(periods: Period[]): string[] {
   const starts = periods.map(({ from }) => Date.parse(from));
   const [first = 0, second = 0] = starts;
   const options: Intl.DateTimeFormatOptions =
-    second - first < DAY_MS ? { timeStyle: 'short' } : { month: 'short', day: 'numeric' };
+    second - first < DAY_MS
+      ? { weekday: 'short', hour: 'numeric', minute: '2-digit' }
+      : { month: 'short', day: 'numeric' };
   return starts.map(new Intl.DateTimeFormat(undefined, options).format);
 }
 
@@ -31,7 +33,8 @@ function Charts({ periods }: { periods: Period[] }) {
   const each = (pick: (period: Period) => number | null | undefined): (number | null)[] =>
     periods.map((period) => (period.runs > 0 ? (pick(period) ?? null) : null));
   const [runs, failed] = [sum(each(({ runs }) => runs)) ?? 0, sum(each(({ failed }) => failed)) ?? 0];
-  const costs = each(({ cost_usd }) => cost_usd);
+  const costs = each(({ cost_usd, known_cost_usd }) => cost_usd ?? (known_cost_usd || null));
+  const isWhole = periods.every(({ runs, cost_usd }) => runs === 0 || cost_usd !== null);
   const medians = each(({ median_ms }) => median_ms);
   const latest = medians.findLast((median) => median !== null);
   const scores = periods.flatMap((period) => period.scores);
@@ -41,7 +44,7 @@ function Charts({ periods }: { periods: Period[] }) {
     <div class="charts">
       <Chart
         title="Cost"
-        headline={money(sum(costs))}
+        headline={costOf({ cost_usd: isWhole ? sum(costs) : null, known_cost_usd: sum(costs) })}
         kind="bars"
         labels={labels}
         series={[{ name: 'Known cost', tone: 'accent', values: costs }]}
@@ -70,6 +73,7 @@ function Charts({ periods }: { periods: Period[] }) {
           { name: 'Other runs', tone: 'faint', values: each((period) => period.runs - period.failed) },
         ]}
         format={count}
+        least={2}
         whenEmpty="There are no runs."
       />
       <Chart
@@ -83,7 +87,7 @@ function Charts({ periods }: { periods: Period[] }) {
           values: each((period) => period.scores.find(({ evaluator_code }) => evaluator_code === name)?.mean),
         }))}
         format={(score) => score.toFixed(2)}
-        top={1}
+        least={1}
         whenEmpty="No evaluator or person has scored these runs."
       />
     </div>

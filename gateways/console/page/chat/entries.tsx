@@ -44,7 +44,6 @@ export function EntryView({ entry: { role, text, tool, result } }: { entry: Entr
       <summary>
         <Icon name="next" />
         {role === 'call' ? <span class="code">{tool}</span> : 'Reasoning'}
-        {result !== undefined && <Icon name="check" />}
       </summary>
       <Value of={text} isCode={role === 'call'} />
       {result !== undefined && <Value of={result} isCode />}

@@ -92,7 +92,9 @@ const QUESTION: Kind = {
   title: 'Question',
   Body: ({ asked }) => (
     <>
-      <AnswerFields schema={asked.response_schema ?? {}} />
+      <div class="fields">
+        <AnswerFields schema={asked.response_schema ?? {}} />
+      </div>
       <div class="actions">
         <Choice value="answer" primary>
           Answer

@@ -21,6 +21,10 @@ export const count = (amount?: number | null): string => (amount == null ? UNKNO
 export const money = (usd?: number | null): string =>
   usd == null ? UNKNOWN : (usd > 0 && usd < 0.1 ? fractionsOfCents : cents).format(usd);
 
+/** Where a part of it is unknown, the rest is a lower bound. */
+export const costOf = ({ cost_usd, known_cost_usd }: Spent): string =>
+  cost_usd == null && known_cost_usd ? `≥ ${money(known_cost_usd)}` : money(cost_usd);
+
 export function duration(ms?: number | null): string {
   if (ms == null) return UNKNOWN;
   const [unit, size] = LONG_UNITS.find(([, each]) => ms >= each) ?? ['ms', 1];

@@ -7,7 +7,7 @@ import { Empty, Shown } from '../parts/states.tsx';
 import { Status } from '../parts/status.tsx';
 import { linkToRun } from '../place.ts';
 import { StepPanel } from './step-panel.tsx';
-import { Answer, Questions, RunFacts } from './summary.tsx';
+import { Outcome, RunFacts } from './summary.tsx';
 import { useRows } from './use-rows.tsx';
 import { Waterfall } from './waterfall.tsx';
 
@@ -33,8 +33,7 @@ function Side({ title, timeline, chosen, onChoose }: Choosing & { title: string;
           </a>
         </header>
         <RunFacts run={run} />
-        <Answer run={run} />
-        <Questions run={run} />
+        <Outcome run={run} />
       </div>
       <div class="card steps">
         <Waterfall run={run} tree={tree} selected={selected} onSelect={(row) => onChoose(placeOf(row))} />

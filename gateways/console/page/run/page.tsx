@@ -12,7 +12,7 @@ import { GraphView } from './graph.tsx';
 import { rowIdOf } from './rows.ts';
 import { Slider } from './slider.tsx';
 import { StepPanel } from './step-panel.tsx';
-import { Answer, Asked, Questions, RunFacts } from './summary.tsx';
+import { Asked, Outcome, RunFacts } from './summary.tsx';
 import { useRows } from './use-rows.tsx';
 import { Waterfall } from './waterfall.tsx';
 
@@ -75,15 +75,17 @@ function RunView({ latest }: { latest: Timeline }) {
         <RunFacts run={run} more={{ User: run.user_id, Trigger: run.trigger_type, Started: moment(run.created_at) }} />
         <div class="pair">
           <Asked run={run} />
-          <Answer run={run} />
+          {/* It ignores the slider, which would otherwise move away under the pointer. */}
+          <Outcome run={latest.run} />
         </div>
       </div>
-      <Questions run={latest.run} />
       <Problem message={version === undefined ? undefined : past.error?.message} />
       <div class="workbench">
         <div class="card steps">
           <header>
-            <Segments label="View" value={view} options={VIEWS} onChange={setView} />
+            {latest.steps[0]?.step_type !== 'agent_loop' && (
+              <Segments label="View" value={view} options={VIEWS} onChange={setView} />
+            )}
             <Slider run={latest.run} version={version} onChange={setVersion} />
           </header>
           {view === 'steps' ? (

@@ -2,7 +2,7 @@ import { getAll } from '../api/client.ts';
 import { useData } from '../api/hooks.ts';
 import { hasEnded, type Run, type Timeline } from '../api/shapes.ts';
 import { answerOverRest, Question } from '../inbox/question.tsx';
-import { askedIn, durationOf, money, tokensOf } from '../parts/format.ts';
+import { askedIn, costOf, durationOf, tokensOf } from '../parts/format.ts';
 import { Problem } from '../parts/states.tsx';
 import { Facts, Section, Value } from '../parts/value.tsx';
 
@@ -14,8 +14,18 @@ export function RunFacts({ run, more }: { run: Run; more?: Parameters<typeof Fac
   const scores = evaluations.flatMap(({ evaluator_code, score }) =>
     score === null ? [] : `${evaluator_code} ${Number(score.toFixed(2))}`,
   );
-  const own = { Duration: durationOf(run), Tokens: tokensOf(run), Cost: money(run.cost_usd) };
-  return <Facts of={{ ...own, Scores: hasEnded(run) && scores.join(', '), ...more }} />;
+  const own = { Duration: durationOf(run), Tokens: tokensOf(run), Cost: costOf(run) };
+  const ofTree = costOf({ cost_usd: run.tree_cost_usd, known_cost_usd: run.tree_known_cost_usd });
+  return (
+    <Facts
+      of={{
+        ...own,
+        'With sub-runs': ofTree !== own.Cost && ofTree,
+        Scores: hasEnded(run) && scores.join(', '),
+        ...more,
+      }}
+    />
+  );
 }
 
 export const Asked = ({ run }: { run: Run }) => (
@@ -24,19 +34,16 @@ export const Asked = ({ run }: { run: Run }) => (
   </Section>
 );
 
-export const Answer = ({ run }: { run: Run }) => (
-  <Section title="Answer">
+const MAX_QUESTIONS_SHOWN = 3;
+
+/** The run's answer, or what it must be told before it can give one. */
+export const Outcome = ({ run }: Pick<Timeline, 'run'>) => (
+  <Section title={run.interrupts.length > 0 ? 'Waiting for' : 'Answer'}>
     <Problem message={run.error_message} />
     {run.output !== null && <Value of={run.output} />}
-    {!hasEnded(run) && <p class="quiet">None yet.</p>}
+    {run.interrupts.slice(0, MAX_QUESTIONS_SHOWN).map((each) => (
+      <Question key={each.interrupt_id} asked={each} onAnswer={(answer) => answerOverRest(each, answer)} />
+    ))}
+    {!hasEnded(run) && run.interrupts.length === 0 && <p class="quiet">None yet.</p>}
   </Section>
 );
-
-const MAX_QUESTIONS_SHOWN = 5;
-
-export const Questions = ({ run }: Pick<Timeline, 'run'>) =>
-  run.interrupts
-    .slice(0, MAX_QUESTIONS_SHOWN)
-    .map((each) => (
-      <Question key={each.interrupt_id} asked={each} onAnswer={(answer) => answerOverRest(each, answer)} />
-    ));

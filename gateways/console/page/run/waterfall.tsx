@@ -22,8 +22,8 @@ const placed = ({ at }: TimeScale, from: number, to: number) => ({
   width: percent(at(to) - at(from)),
 });
 
-const labelOf = ({ step_type, step_key, name }: TimelineStep): string =>
-  step_type === 'tool' && /\/call-\d+$/.test(step_key) ? name : step_key.slice(step_key.lastIndexOf('/') + 1);
+const labelOf = ({ step_key, name }: TimelineStep): string =>
+  /\/call-\d+$/.test(step_key) ? name : step_key.slice(step_key.lastIndexOf('/') + 1);
 
 function noteOf({ status, inherited, attempts, input_tokens, output_tokens, cost_usd }: TimelineStep): string {
   if (inherited) return 'recorded';

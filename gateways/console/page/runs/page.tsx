@@ -2,7 +2,7 @@ import { searchOf } from '../api/client.ts';
 import { useData } from '../api/hooks.ts';
 import type { Run } from '../api/shapes.ts';
 import { AgentFilter, Heading, Select, withFields } from '../parts/controls.tsx';
-import { ago, askedIn, count, durationOf, inWords, moment, money, UNKNOWN } from '../parts/format.ts';
+import { ago, askedIn, costOf, count, durationOf, inWords, moment, UNKNOWN } from '../parts/format.ts';
 import { Icon } from '../parts/icon.tsx';
 import { Empty, Shown } from '../parts/states.tsx';
 import { Status } from '../parts/status.tsx';
@@ -35,7 +35,7 @@ const Row = ({ run }: { run: Run }) => (
     <td class="number wide">
       {run.input_tokens == null ? UNKNOWN : count(run.input_tokens + (run.output_tokens ?? 0))}
     </td>
-    <td class="number">{money(run.cost_usd)}</td>
+    <td class="number">{costOf(run)}</td>
     <td class="number quiet">
       <time datetime={run.created_at} title={moment(run.created_at)}>
         {ago(run.created_at)}
