@@ -35,6 +35,7 @@ export type ErrorCode =
   | 'instructions_error'
   | 'model_error'
   | 'model_unavailable'
+  | 'side_effect_withheld'
   | 'invalid_output'
   | 'interrupted'
   | 'crashed'

@@ -34,6 +34,7 @@ export type StreamKind =
   | 'username'
   | 'password'
   | 'pauses'
+  | 'forks'
   | 'schedule';
 
 export const streamName = (kind: StreamKind, id: string): string => `${kind}-${id}`;

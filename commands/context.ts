@@ -12,6 +12,7 @@ import {
   evolve as evolveDelegation,
   initial as newDelegation,
 } from '../aggregates/delegation/state.ts';
+import * as forking from '../aggregates/forks.ts';
 import type { Limits } from '../aggregates/limits.ts';
 import { decide as decideMcpServer, type McpServerCommand } from '../aggregates/mcp-server/decide.ts';
 import * as directory from '../aggregates/mcp-server/directory.ts';
@@ -60,6 +61,8 @@ export type Context = Ports & {
   mcpServers: Repository<McpServer, McpServerCommand, McpServerEvent>;
   mcpDirectory: Repository<directory.Directory, directory.DirectoryCommand, directory.DirectoryEvent>;
   pauses: Repository<pausing.Pauses, pausing.PauseCommand, pausing.PauseEvent>;
+  /** By the id of the run that was forked. */
+  forks: Repository<forking.Forks, forking.ListFork, forking.ForkListed>;
   runs: Repository<Run, OuterCommand, RunEvent>;
   threads: Repository<Thread, TracedThreadCommand, ThreadEvent>;
   delegations: Repository<Delegation, DelegationCommand, DelegationEvent>;
@@ -165,6 +168,11 @@ export function createContext(ports: Ports, limits: Limits): Context {
     ports,
     AGENT_CACHE_BYTES,
   );
+  const forks: Context['forks'] = new Repository(
+    { ...forking, kind: 'forks', traceOf: (_forks, { traceId }) => traceId },
+    ports,
+    AGENT_CACHE_BYTES,
+  );
   const delegations = new Repository<Delegation, DelegationCommand, DelegationEvent>(
     {
       kind: 'delegation',
@@ -199,6 +207,7 @@ export function createContext(ports: Ports, limits: Limits): Context {
     mcpServers,
     mcpDirectory,
     pauses,
+    forks,
     runs,
     threads,
     delegations,

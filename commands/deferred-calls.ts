@@ -35,6 +35,7 @@ async function handOver(context: Context, from: Run, call: EventOf<'CallDeferred
       requestDigest: digest([from.id, path]),
       threadId,
       parentRunId: from.id,
+      requestedBy: from.origin.requestedBy,
       deferredFrom: { path, unknownCalls },
     },
     principal: from.principal,

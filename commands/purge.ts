@@ -29,6 +29,7 @@ export async function purgeRun(context: Context, run: Run): Promise<void> {
   if (version === undefined) return;
   const purge = async (): Promise<void> => {
     await eraseDelegationsOf(context, run);
+    for (const forkId of await context.forks.load(run.id)) await eraseRun(context, forkId);
     await changeWebhooks(context, run, { type: 'EraseWebhooks' });
     await store.eraseBefore(streamName('run', run.id), version);
     await runs.send(run.id, { type: 'RecordPurge' });

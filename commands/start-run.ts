@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { agentNotFound } from '../aggregates/agent/access.ts';
-import type { BusyPolicy } from '../aggregates/definition/definition.ts';
+import type { BusyPolicy, Definition } from '../aggregates/definition/definition.ts';
 import { toolsIn } from '../aggregates/definition/graph.ts';
 import { checksum, digest } from '../aggregates/digest.ts';
 import { ChosenId } from '../aggregates/identifiers.ts';
@@ -9,6 +9,7 @@ import { type ClientInput, InputMessage, isConversation, openingMessages, plainT
 import { type Json, nestsDeeperThan } from '../aggregates/json.ts';
 import { isOwner, maySee, ownerOf, type Principal } from '../aggregates/principal.ts';
 import { invalid, ok, problemsOf, type Result, refused } from '../aggregates/refusal.ts';
+import type { OuterCommand } from '../aggregates/run/commands.ts';
 import type { Origin, TriggerType } from '../aggregates/run/events.ts';
 import { idTaken } from '../aggregates/run/lifecycle.ts';
 import type { Run } from '../aggregates/run/state.ts';
@@ -41,6 +42,7 @@ export type StartRequest = ModelChoice & {
   traceId?: string;
   /** Overrides the agent's policy. */
   onBusy?: BusyPolicy;
+  rehearsal?: Origin['rehearsal'];
 };
 
 /** `created` is false for a repeat. */
@@ -56,9 +58,9 @@ type Keyed = {
 export const TRACE_ID_LENGTH = 24;
 
 /** The ids that keys, messages, events and ticks stand for. No client may choose one, or it could take another's key first. */
-const KEYED_ID = /^(idem-|call-|event-|tick-|a2a_)[0-9a-f]{48}$/;
+const KEYED_ID = /^(idem-|retry-|call-|event-|tick-|a2a_)[0-9a-f]{48}$/;
 
-const keyReused = refused(
+export const keyReused = refused(
   'IDEMPOTENCY_KEY_REUSED',
   'This Idempotency-Key was used for another request. Send the first request again, or choose a new key.',
 );
@@ -194,26 +196,29 @@ async function create(context: Context, agent: Agent, request: StartRequest, key
     ...keyed?.provenance,
     ...(threadId !== undefined && { threadId, placement, onBusy: request.onBusy ?? definition.onBusy }),
     parentRunId,
+    ...(request.rehearsal && { rehearsal: request.rehearsal }),
     provider,
     model,
   };
+  return recordRun(context, definition, thread, { origin, principal, input, flowInput: flowInput.value, client });
+}
+
+type Creation = Omit<Extract<OuterCommand, { type: 'CreateRun' }>, 'type'>;
+
+/** Makes a run durable and asks for its turn, unless its thread would refuse that. */
+export async function recordRun(
+  context: Context,
+  definition: Definition,
+  thread: Thread,
+  creation: Creation,
+): Promise<Result<Started>> {
+  const { origin } = creation;
   if (thread.status !== 'new') {
-    const foreseen = decideThread(thread, {
-      ...turnRequestOf(context, { origin, principal, input }),
-      at: context.clock.now(),
-    });
+    const foreseen = decideThread(thread, { ...turnRequestOf(context, creation), at: context.clock.now() });
     if (!foreseen.ok) return foreseen;
   }
-
-  await context.definitions.store(definitionChecksum, definition, origin.traceId);
-  const sent = await runs.sendFirst(origin.runId, {
-    type: 'CreateRun',
-    origin,
-    principal,
-    input,
-    flowInput: flowInput.value,
-    client,
-  });
+  await context.definitions.store(origin.definitionChecksum, definition, origin.traceId);
+  const sent = await context.runs.sendFirst(origin.runId, { type: 'CreateRun', ...creation });
   if (!sent.ok) return sent;
   const { state, events } = sent.value;
   // The run is durable and will get its turn, so an outage now must not be reported as a failure to start it.

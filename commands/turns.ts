@@ -34,7 +34,8 @@ export const turnRequestOf = (
   onBusy: run.origin.onBusy ?? 'queue',
   maxQueued: limits.queuedPerThread,
   placement: run.origin.placement ?? { branchFrom: null, seen: 0 },
-  messages: openingMessages(run.origin.runId, run.input),
+  // A retry or a rerun answers a question that the thread already has.
+  messages: run.origin.source ? [] : openingMessages(run.origin.runId, run.input),
 });
 
 async function requestTurn(context: Context, run: Run): Promise<Result<Run>> {

@@ -8,7 +8,7 @@ import type { Dependencies } from './http/dependencies.ts';
 import { edge } from './http/edge.ts';
 import { refuse } from './http/envelope.ts';
 import { answerFailure } from './http/failures.ts';
-import { readJsonBody } from './http/json-body.ts';
+import { mayOmit, readJsonBody } from './http/json-body.ts';
 import { requirePermission } from './http/permission.ts';
 import { createMcpRouter } from './mcp/router.ts';
 import { routesOffered } from './rest/routes.ts';
@@ -20,7 +20,6 @@ export function createRouter(dependencies: Dependencies): express.Router {
   const routes = routesOffered(dependencies);
   const atEdge = edge(dependencies);
   const identify = identifyCaller(dependencies.authenticate);
-  const readBody = readJsonBody(dependencies.context.limits);
   // Express tries routes in turn, so these few go before REST's many.
   if (awaitsCallbacks || exposed.includes('a2a')) router.post(CALLBACK_ROUTE, ...atEdge, takeCallbacks(dependencies));
   if (exposed.includes('a2a')) router.use(AGENT_PATH, createA2aRouter(dependencies));
@@ -29,7 +28,7 @@ export function createRouter(dependencies: Dependencies): express.Router {
     const checks = [
       ...(route.public ? [] : [identify]),
       ...(route.permission ? [requirePermission(dependencies, route.permission)] : []),
-      ...(route.body ? [readBody] : []),
+      ...(route.body ? [readJsonBody(dependencies.context.limits, mayOmit(route.body))] : []),
     ];
     router[route.method](route.path, ...atEdge, ...checks, route.handler(dependencies));
   }

@@ -32,8 +32,9 @@ const isApprover = (who: Principal, run: Run, { approverScope }: Wait): boolean 
 export const maySeeWait = (who: Principal, run: Run, wait: Wait): boolean =>
   maySee(who, run.principal) || isApprover(who, run, wait);
 
-/** Whoever published an event asked for its run, as an owner does, and cannot be the second pair of eyes. */
+/** Whoever published an event, or had a run made again, asked for it as an owner does, and cannot be the second pair of eyes. */
 const askedFor = (who: Principal, { principal, origin }: Run): boolean =>
+  (origin.requestedBy === who.id && administers(who, principal)) ||
   isOwner(who, { id: origin.publication?.publishedBy ?? principal.id, tenant: principal.tenant });
 
 function whyForbidden(who: Principal, run: Run, wait: Wait): string | undefined {

@@ -14,6 +14,7 @@ export function changed(run: Run, changes: Partial<Run>): Run {
     input: run.input,
     flowInput: run.flowInput,
     client: run.client,
+    heritage: run.heritage,
     createdAt: run.createdAt,
     updatedAt: run.updatedAt,
     turn: run.turn,

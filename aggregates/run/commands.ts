@@ -18,6 +18,7 @@ import type {
   StepEndStatus,
   WaitingStatus,
 } from './events.ts';
+import type { Bequest } from './inheriting/heritage.ts';
 import type { Outcome } from './state.ts';
 
 /** What the approver is shown: the arguments as their schema parsed them, and why. */
@@ -34,6 +35,8 @@ export type Verdict =
       reason?: string;
       /** Whether today's code, too, says that the tool is safe to run twice. */
       mayRunAgain?: boolean;
+      /** And that it changes nothing. */
+      isReadOnly?: boolean;
       instructions?: string;
       memory?: Recollection;
       notes?: string[];
@@ -77,6 +80,7 @@ export type OuterCommand =
       flowInput?: Json;
       client: ClientInput;
       approval?: Approval;
+      bequest?: Bequest;
     }
   | { type: 'AliasRun'; runId: string; aliasOf: string; owner: Owner; traceId: string }
   | { type: 'AwaitTurn' }

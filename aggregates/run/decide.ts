@@ -3,6 +3,7 @@ import { ok, type Result } from '../refusal.ts';
 import type { Envelope, OuterCommand, RunCommand } from './commands.ts';
 import type { RunEvent } from './events.ts';
 import { evolve } from './evolve.ts';
+import { inheriting } from './inheriting/inherit.ts';
 import { machine } from './machine.ts';
 import { next, nextAppend } from './next/next.ts';
 import type { Run } from './state.ts';
@@ -29,7 +30,9 @@ export function decideAndFold(run: Run, command: OuterCommand & Envelope, send =
     if (!inner) return ok({ events, state });
     // Steps never change the run's status, so the machine has no say in them.
     const followed =
-      inner.type === 'AdvanceSteps' ? ok(inner.events) : send(state, { ...inner, at, definition }).decision;
+      inner.type === 'AdvanceSteps'
+        ? ok(inheriting(state, inner.events))
+        : send(state, { ...inner, at, definition }).decision;
     if (!followed.ok || followed.value.length === 0) {
       throw new Error(`Run ${state.id} could not follow ${command.type} with ${inner.type} while ${state.status}.`);
     }

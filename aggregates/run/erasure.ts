@@ -31,7 +31,7 @@ export function markErased(run: Run, { at }: CommandOf<'EraseRun' | 'ExpireRun'>
   if (!outcome) return ok([]);
   const { runId, agentCode, definitionChecksum, triggerType, traceId, threadId, parentRunId, provider, model } =
     run.origin;
-  const { release, workflowVersion, publication, sentBy, delegatedBy } = run.origin;
+  const { release, workflowVersion, publication, sentBy, delegatedBy, source } = run.origin;
   return ok([
     {
       type: 'RunErased',
@@ -47,6 +47,7 @@ export function markErased(run: Run, { at }: CommandOf<'EraseRun' | 'ExpireRun'>
         publication,
         sentBy,
         delegatedBy,
+        source,
         traceId,
         threadId,
         parentRunId,

@@ -11,11 +11,13 @@ import type { Publication } from '../trigger/trigger.ts';
 import type { DelegatingEvent, SpendingReported } from './delegating/events.ts';
 import type { Evaluation, EvaluationEvent } from './evaluation-events.ts';
 import type { HookEvent } from './hook-events.ts';
+import type { Bequest } from './inheriting/heritage.ts';
 import type { PlanStep } from './plan.ts';
 
 export type EndStatus = 'success' | 'failed' | 'cancelled';
 export type WaitingStatus = 'waiting_input' | 'waiting_external';
-export type TriggerType = 'api' | 'manual' | 'replay' | 'schedule' | 'webhook' | 'event' | 'mcp';
+export type TriggerType =
+  'api' | 'manual' | 'replay' | 'schedule' | 'webhook' | 'event' | 'mcp' | 'retry' | 'fork' | 'eval';
 
 /**
  * An `iteration` is one item of a map, or one round of a loop. A `delegation` is one member of a group, and a
@@ -85,6 +87,14 @@ export type Origin = {
   delegatedBy?: DelegatedBy;
   /** Of a local child: what was left of the budgets over it. */
   allowance?: Allowance;
+  /** Of a retry, a fork or a rerun: the run that it comes from, and the step at which a fork leaves that. */
+  source?: { runId: string; step?: string };
+  /** Who asked for that, where the run is not theirs. */
+  requestedBy?: string;
+  /** Of a fork: the conversation that it reads, up to the message that it answers. It adds nothing to it. */
+  history?: { threadId: string; head: number };
+  /** Of a fork or an eval. It has no side effect, except through the tools and agents that are named. */
+  rehearsal?: { allowedTools: string[] };
   provider?: string;
   model?: string;
 };
@@ -93,7 +103,7 @@ export type RunCreated = Origin & {
   type: 'RunCreated';
   principal: Omit<Principal, 'attributes'>;
   /** `flowInput` is what the graph gets, where that is not `input` itself. */
-  content: { input: Json; flowInput?: Json; client: ClientInput; attributes: JsonObject };
+  content: { input: Json; flowInput?: Json; client: ClientInput; attributes: JsonObject; bequest?: Bequest };
 };
 
 export type Runner = 'service' | 'mcp' | 'frontend' | 'flow' | 'built_in';
@@ -203,6 +213,7 @@ export type StepFacts = {
   requiredScopes?: readonly string[];
   delegationId?: string;
   group?: StepStarted['group'];
+  inherited?: true;
   scheduledAt: string;
   /** In order. The last has the step's own status. */
   attempts: AttemptFacts[];
@@ -256,6 +267,8 @@ export type RunEvent = { at: string } & (
   | { type: 'RunSuspended'; status: WaitingStatus }
   | { type: 'RunWoken' }
   | StepScheduled
+  /** The step is the heir of the one at this place in the run's bequest. */
+  | { type: 'StepInherited'; path: string; entry: number }
   | StepStarted
   /** The attempt is over and the step is not: it will be tried again, or a person will be asked. */
   | {

@@ -10,6 +10,8 @@ import type { EventOf, RunEvent } from './events.ts';
 import { endAttempt, endStep, endWait, openWait, recordLateOutcome, scheduleStep, startStep } from './evolve-steps.ts';
 import { closeFrame, openRoot, requestStop, takeEdges } from './frames.ts';
 import { evolveHooks } from './hooks.ts';
+import { inheritStep } from './inheriting/heirlooms.ts';
+import { heritageOf } from './inheriting/heritage.ts';
 import { ROOT, type Run, stepAt } from './state.ts';
 
 function create(run: Run, event: EventOf<'RunCreated'>): Run {
@@ -24,10 +26,12 @@ function create(run: Run, event: EventOf<'RunCreated'>): Run {
     input: content.input,
     flowInput: content.flowInput === undefined ? content.input : content.flowInput,
     client: content.client,
+    heritage: content.bequest && heritageOf(content.bequest),
+    head: origin.history?.head ?? 0,
     sharedState: content.client.state,
     createdAt: at,
     turn,
-    unknownCalls: origin.deferredFrom?.unknownCalls ?? run.unknownCalls,
+    unknownCalls: origin.deferredFrom?.unknownCalls ?? content.bequest?.unknownCalls ?? run.unknownCalls,
   };
 }
 
@@ -89,6 +93,8 @@ export function evolve(before: Run, event: RunEvent): Run {
       return { ...run, status: event.status, workerId: null };
     case 'StepScheduled':
       return scheduleStep(run, event);
+    case 'StepInherited':
+      return inheritStep(run, event);
     case 'StepStarted':
       return startStep(run, event);
     case 'AttemptEnded':

@@ -55,6 +55,7 @@ export const stepFacts = (step: Step): StepFacts => ({
   requiredScopes: step.requiredScopes,
   delegationId: step.delegation?.id,
   group: step.group,
+  inherited: step.inherited,
   scheduledAt: step.scheduledAt,
   attempts: [...step.setbacks.map(setbackFacts), latestFacts(step, step.setbacks.length + 1)],
 });

@@ -11,10 +11,11 @@ export const idTaken = (runId: string): Result<never> =>
   refused('RUN_ALREADY_EXISTS', `The run id ${runId} is taken by another request. Choose a new one.`);
 
 export function createRun(_run: Run, command: CommandOf<'CreateRun'>): Decision {
-  const { at, origin, principal, input, flowInput, client, definition, approval } = command;
+  const { at, origin, principal, input, flowInput, client, definition, approval, bequest } = command;
   const { attributes, ...facts } = principal;
+  const content = { input, flowInput, client, attributes, ...(bequest && { bequest }) };
   return ok([
-    { type: 'RunCreated', at, ...origin, principal: facts, content: { input, flowInput, client, attributes } },
+    { type: 'RunCreated', at, ...origin, principal: facts, content },
     ...(approval ? askApproval(origin.runId, definition, approval, at) : []),
   ]);
 }

@@ -29,6 +29,7 @@ import type {
   WaitReason,
 } from './events.ts';
 import type { Delivery, HookName } from './hook-events.ts';
+import type { Heritage } from './inheriting/heritage.ts';
 import type { PlanStep } from './plan.ts';
 
 export const RUN_STATUSES = [
@@ -119,6 +120,10 @@ export type Step = Readonly<{
   delegation?: { id: string; route: Route; taskId?: string };
   modelCall?: ModelCall;
   parts?: AssistantPart[];
+  /** Its outcome is taken from the run's source: nothing ran, and it cost nothing. */
+  inherited?: true;
+  /** Of a retry: the place, in the run's heritage, of the step that this one does again. */
+  redoes?: number;
 }>;
 
 /** What is going on within a step that has children, or within the graph itself, while that is open. */
@@ -178,6 +183,8 @@ export type Run = Readonly<{
   /** The input as the graph gets it. */
   flowInput: Json;
   client: ClientInput;
+  /** Of a retry or a fork. */
+  heritage?: Heritage;
   createdAt: string;
   startedAt?: string;
   endedAt?: string;
@@ -257,6 +264,7 @@ export const initial: Run = {
   input: null,
   flowInput: null,
   client: {},
+  heritage: undefined,
   createdAt: '',
   updatedAt: '',
   turn: 'none',
@@ -307,6 +315,9 @@ export const shownStatus = ({ status, outcome }: Run): RunStatus =>
 
 /** Whether only a person can move it on, if anything can. */
 export const isAtRest = (run: Run): boolean => hasEnded(run) || run.status === 'waiting_input';
+
+/** The thread whose messages its models are shown. */
+export const threadReadBy = ({ origin }: Run): string | undefined => origin.threadId ?? origin.history?.threadId;
 
 export const parentOf = (path: string): string => path.slice(0, Math.max(path.lastIndexOf('/'), 0));
 

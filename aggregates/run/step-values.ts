@@ -37,6 +37,6 @@ function toolResult({ name, call }: Step, result: Json): Json {
 
 export function outputOf(run: Run, step: Step, event: EventOf<'StepEnded'>): Json | undefined {
   const result = resultOf(run, step, event);
-  if (event.status !== 'success' || step.outputAs === undefined) return result;
+  if (event.status !== 'success' || step.outputAs === undefined || step.inherited) return result;
   return step.outputAs === 'message' ? { message: result ?? '' } : toolResult(step, result ?? null);
 }

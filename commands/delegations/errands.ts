@@ -2,6 +2,7 @@ import type { OuterCommand } from '../../aggregates/delegation/commands.ts';
 import { chainOf } from '../../aggregates/run/delegating/start.ts';
 import type { Errand } from '../../aggregates/run/delegating/state.ts';
 import { messageSeedOf } from '../../aggregates/run/derived-ids.ts';
+import { actorOf } from '../../aggregates/run/inheriting/heirlooms.ts';
 import { parentOf, type Run, stepAt } from '../../aggregates/run/state.ts';
 import type { Context } from '../context.ts';
 
@@ -26,7 +27,7 @@ function commandFor(run: Run, errand: Errand): OuterCommand {
     requestTimeoutMs,
     expiresAt,
   };
-  return { type: 'RequestDelegation', request, principal: run.principal, input };
+  return { type: 'RequestDelegation', request, principal: actorOf(run), input };
 }
 
 /** Tells a run's delegations what it owes them. Commands to one stream keep their order. What is left is still due. */

@@ -1,4 +1,5 @@
 import express, { type RequestHandler } from 'express';
+import type { z } from 'zod';
 import { nestsDeeperThan, parseJson } from '../../aggregates/json.ts';
 import type { Limits } from '../../aggregates/limits.ts';
 import { invalid, type Refused, refused } from '../../aggregates/refusal.ts';
@@ -6,8 +7,10 @@ import { refuse } from './envelope.ts';
 
 type ParserError = { status: number; message: string; body?: string };
 
+export const mayOmit = (body: z.ZodType): boolean => body.type === 'optional';
+
 /** Leaves the JSON in `req.body`. A body that a host app has parsed already is only checked for its type and depth. */
-export function readJsonBody({ bodyBytes, jsonDepth }: Limits): RequestHandler {
+export function readJsonBody({ bodyBytes, jsonDepth }: Limits, isOptional = false): RequestHandler {
   const parse = express.json({ limit: bodyBytes });
   const wrongType = invalid({ field: 'Content-Type', reason: 'must be application/json, with a JSON body' });
   const bareValue = invalid({ field: 'body', reason: 'must be a JSON object or array, such as {"value": 7}' });
@@ -23,6 +26,7 @@ export function readJsonBody({ bodyBytes, jsonDepth }: Limits): RequestHandler {
   };
 
   return (req, res, next) => {
+    if (isOptional && (req.is('*/*') === null || req.headers['content-length'] === '0')) return next();
     if (!req.is('application/json')) return refuse(res, wrongType.refusal);
     parse(req, res, (error?: unknown) => {
       const failure = error as ParserError | undefined;

@@ -1,8 +1,9 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { parseModelName } from '../../aggregates/model-name.ts';
 import { callModel } from './call-model.ts';
-import { parseModelName, readProviders } from './providers.ts';
+import { readProviders } from './providers.ts';
 
 const resolve = (env, choice = {}) => readProviders(env).value.resolve(choice);
 

@@ -38,14 +38,6 @@ const MAX_CACHED_MODELS = 64;
 const MIN_SECRET_LENGTH = 4;
 const SHOWN_NAME = /^\w{1,32}$/;
 
-/** Splits at the first slash, because a model's own name may hold more. With no slash, it is the default provider's. */
-export function parseModelName(name: string): ModelChoice {
-  const slash = name.indexOf('/');
-  const provider = name.slice(0, Math.max(slash, 0));
-  const model = name.slice(slash + 1);
-  return { ...(provider && { provider }), ...(model && { model }) };
-}
-
 export function readProviders(env: Record<string, string | undefined>): Result<Providers> {
   const settings = settingsOf(env);
   const profiles = new Map<string, Profile>();

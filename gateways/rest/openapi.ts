@@ -1,6 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import { z } from 'zod';
 import { STATUS_OF, TRACE_HEADER } from '../http/envelope.ts';
+import { mayOmit } from '../http/json-body.ts';
 import type { Route } from '../http/route.ts';
 import { BESIDE_A_LIST, Failure, successSchema } from './envelope-schemas.ts';
 
@@ -93,7 +94,7 @@ function operationOf(route: Route, convert: Convert): object {
       ...parametersIn('header', headers ? convert(headers) : {}),
       { $ref: '#/components/parameters/TraceId' },
     ],
-    requestBody: body && { required: true, content: { 'application/json': { schema: convert(body) } } },
+    requestBody: body && { required: !mayOmit(body), content: { 'application/json': { schema: convert(body) } } },
     responses: Object.fromEntries([
       ...Object.entries(outcomes).map(([code, description]) => [code, { description, headers: TRACED, content }]),
       ...errorStatusesOf(route).map((code) => [code, { $ref: `#/components/responses/Error${code}` }]),

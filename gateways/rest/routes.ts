@@ -4,6 +4,7 @@ import { AGENT_ROUTES } from './agents/index.ts';
 import { AGUI_ROUTES } from './agui.ts';
 import { APPROVAL_ROUTES } from './approvals.ts';
 import { CHAT_ROUTE } from './chat.ts';
+import { DERIVED_RUN_ROUTES } from './derived-runs.ts';
 import { EVENT_ROUTE } from './events.ts';
 import { FEEDBACK_ROUTE } from './feedback.ts';
 import { HEALTH_ROUTES } from './health.ts';
@@ -26,6 +27,7 @@ const API: readonly Route[] = [
   ...AGUI_ROUTES,
   CHAT_ROUTE,
   ...RUN_ROUTES,
+  ...DERIVED_RUN_ROUTES,
   RUN_WORKFLOW_ROUTE,
   FEEDBACK_ROUTE,
   RUN_TIMELINE_ROUTE,

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Message } from '../../aggregates/message.ts';
 import { isAdmin, type Principal } from '../../aggregates/principal.ts';
 import { invalid, ok, type Result, refused } from '../../aggregates/refusal.ts';
-import type { Run, Step } from '../../aggregates/run/state.ts';
+import { type Run, type Step, threadReadBy } from '../../aggregates/run/state.ts';
 import { stepsInOrder } from '../../aggregates/run/transcript.ts';
 import { findStoredAgent } from '../../commands/agents/find.ts';
 import type { Context } from '../../commands/context.ts';
@@ -44,13 +44,15 @@ const isAuthor = async (context: Context, who: Principal, { origin }: Run): Prom
   isAdmin(who) || (origin.workflowVersion !== undefined && (await findStoredAgent(context, who, origin.agentCode)).ok);
 
 function modelStepOf(run: Run, stepKey: string | undefined): Result<Step> {
-  const started = stepsInOrder(run).filter(({ kind, attempt }) => kind === 'model' && attempt > 0);
+  const started = stepsInOrder(run).filter(
+    ({ kind, attempt, inherited }) => kind === 'model' && attempt > 0 && !inherited,
+  );
   const step = started.findLast(({ path }) => stepKey === undefined || path === stepKey);
   if (step) return ok(step);
   const named = started.slice(0, MAX_STEPS_NAMED).map(({ path }) => path);
   if (started.length > named.length) named.push(`and ${started.length - named.length} more`);
   const choices = named.join(', ') || 'this run has none';
-  return invalid({ field: 'step_key', reason: `must be a model step that has started: ${choices}` });
+  return invalid({ field: 'step_key', reason: `must be a step at which this run asked a model: ${choices}` });
 }
 
 function shownMessage(message: Message): object {
@@ -102,9 +104,9 @@ export const MODEL_REQUEST_ROUTE = jsonRoute({
     const { path, attempt: last } = step.value;
     const { attempt = last } = query;
     if (attempt > last) return invalid({ field: 'attempt', reason: `must be from 1 to ${last}, the step's last` });
-    const { threadId, definitionChecksum } = run.origin;
+    const threadId = threadReadBy(run);
     const thread = threadId === undefined ? undefined : await context.threads.load(threadId);
-    const definition = context.definitions.of(definitionChecksum);
+    const definition = context.definitions.of(run.origin.definitionChecksum);
     const sent = await sentRequestOf({ log, definition, thread }, run, step.value, attempt);
     return sent ? ok({ data: { step_key: path, attempt, ...shownRequest(sent) } }) : runNotFound(params.id);
   },

@@ -14,10 +14,12 @@ export type History = {
 };
 
 /** A run with no thread has only the messages of its input. */
-export function historyOf({ id: runId, head, input }: Run, thread: Thread | undefined): History {
+export function historyOf({ id: runId, head, input, origin }: Run, thread: Thread | undefined): History {
   if (thread) {
     const hasSummary = (through: number): boolean => thread.summaries.has(through);
-    return { runId, head, at: (sequence) => entryAt(thread, sequence), hasSummary };
+    // A retry or a fork answers the question of its source.
+    const asker = origin.source && entryAt(thread, head)?.runId;
+    return { runId: asker ?? runId, head, at: (sequence) => entryAt(thread, sequence), hasSummary };
   }
   const line = openingMessages(runId, input).map((message, index) => ({
     sequence: index + 1,

@@ -27,6 +27,8 @@ export function runRow(run: Run): RunRow {
     thread_id: origin.threadId ?? null,
     parent_run_id: origin.parentRunId ?? origin.delegatedBy?.runId ?? null,
     delegation_id: origin.delegatedBy?.delegationId ?? null,
+    source_run_id: origin.source?.runId ?? null,
+    source_step: origin.source?.step ?? null,
     trace_id: origin.traceId,
     agent_code: origin.agentCode,
     definition_checksum: origin.definitionChecksum,
@@ -88,7 +90,8 @@ export const attemptFactRows = (run: Run, step: StepFacts): StepRow[] =>
     finish_reason: facts.modelCall?.finishReason ?? null,
     ...tokenColumns(facts.modelCall?.usage),
     cost_usd: step.kind === 'model' ? attemptCostUsd(facts) : null,
-    latency_ms: latencyMs(facts),
+    inherited: step.inherited === true,
+    latency_ms: step.inherited ? null : latencyMs(facts),
     // The views tell a model's call from a node by it.
     tool_call_id: step.calledByModel ? '' : null,
     required_scopes: step.requiredScopes?.length ? [...step.requiredScopes] : null,

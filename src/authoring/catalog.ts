@@ -4,6 +4,7 @@ import { isJsonObject, type Json, type JsonObject } from '../../aggregates/json.
 import type { Limits } from '../../aggregates/limits.ts';
 import type { McpServer } from '../../aggregates/mcp-server/state.ts';
 import { EVERY_OTHER_TOOL, type McpTool, partsOf } from '../../aggregates/mcp-server/tools.ts';
+import { parseModelName } from '../../aggregates/model-name.ts';
 import { type FieldProblem, ok, type Result } from '../../aggregates/refusal.ts';
 import { catalogKeyOf, STORED_WORKFLOWS } from '../../aggregates/run/catalog-key.ts';
 import type { Origin } from '../../aggregates/run/events.ts';
@@ -12,7 +13,7 @@ import type { Trigger } from '../../aggregates/trigger/trigger.ts';
 import type { Catalog, CatalogEntry, ModelChoice, RemoteEntry } from '../../commands/ports.ts';
 import type { LanguageModel } from '../../gateways/models/language-model.ts';
 import { Prices } from '../../gateways/models/prices.ts';
-import { type Providers, parseModelName, type ResolvedModel } from '../../gateways/models/providers.ts';
+import type { Providers, ResolvedModel } from '../../gateways/models/providers.ts';
 import { SetupError } from '../setup-error.ts';
 import type { App } from './agent.ts';
 import { type CompiledAgent, compileApp, compileChatAgent, compileListedServices } from './compile.ts';
@@ -170,7 +171,7 @@ export class AppCatalog implements Catalog {
   }
 
   hooksFor(origin: Origin): readonly HookName[] {
-    if (!this.runnable.has(catalogKeyOf(origin))) return [];
+    if (!this.runnable.has(catalogKeyOf(origin)) || origin.rehearsal) return [];
     return this.hooks.filter((hook) => hook !== 'scoring' || this.evaluators.some((each) => samples(each, origin)));
   }
 

@@ -130,6 +130,27 @@ selectingRuns('cancel')
   .option('--dry-run', 'list them, and change nothing')
   .action(lazily(() => import('./commands/cancel.ts')));
 
+selectingRuns('retry')
+  .description("finish failed runs on today's code, keeping what succeeded; with filters, those that failed")
+  .argument('<app>', APP)
+  .argument('[run-id...]', 'also of a run that succeeded although items of a map failed')
+  .option('--allow <agent>', 'give this agent again a task that it may have begun; may be repeated', collect)
+  .option('--dry-run', 'list them, and start nothing')
+  .action(lazily(() => import('./commands/retry.ts')));
+
+program
+  .command('fork')
+  .description('try a run again from one of its steps, with a change and no side effect')
+  .argument('<app>', APP)
+  .argument('<run-id>', 'as "refold runs" lists it')
+  .option('--step <path>', 'the first step that is not taken from the record (default: the beginning)')
+  .option('--instructions <text>', 'in place of those of the agent, or of the llm step')
+  .option('--model <name>', 'provider/name')
+  .option('--result <value>', "JSON or text, in place of that step's output")
+  .option('--current-code', "with today's definition, and not the one that the run had")
+  .option('--allow <name>', 'let this tool or agent have its effect; may be repeated', collect)
+  .action(lazily(() => import('./commands/fork.ts')));
+
 program
   .command('pause')
   .description("hold an agent's work on every server of this store; with no name, list those that are paused")

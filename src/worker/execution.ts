@@ -4,7 +4,7 @@ import type { Fenced, OuterCommand, StepOutcome } from '../../aggregates/run/com
 import { MAX_EXECUTING_STEPS } from '../../aggregates/run/next/next.ts';
 import { mustAbort } from '../../aggregates/run/next/wind-down.ts';
 import { toolOf } from '../../aggregates/run/nodes.ts';
-import { type Run, type Step, stepAt } from '../../aggregates/run/state.ts';
+import { type Run, type Step, stepAt, threadReadBy } from '../../aggregates/run/state.ts';
 import { holds, revisionOf } from '../../aggregates/run/work.ts';
 import type { Thread } from '../../aggregates/thread/state.ts';
 import type { Lease } from './lease.ts';
@@ -201,7 +201,8 @@ export class Execution {
   }
 
   /** After a crash a run may be taken up before its erased thread has told it. No model or memory is shown that thread. */
-  private async threadOf({ origin: { threadId } }: Run): Promise<Thread | undefined> {
+  private async threadOf(run: Run): Promise<Thread | undefined> {
+    const threadId = threadReadBy(run);
     if (threadId === undefined) return undefined;
     const thread = await this.persistently(() => this.host.surroundings.context.threads.load(threadId));
     if (thread.remains) await this.send({ type: 'EraseRun' });

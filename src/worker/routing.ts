@@ -8,6 +8,7 @@ import { isDelegate, isDelegateCall } from '../../aggregates/run/built-ins/deleg
 import type { Verdict } from '../../aggregates/run/commands.ts';
 import { agentCallOf, chainOf } from '../../aggregates/run/delegating/start.ts';
 import type { ErrorCode } from '../../aggregates/run/events.ts';
+import { actorOf } from '../../aggregates/run/inheriting/heirlooms.ts';
 import { configOf, loopAround } from '../../aggregates/run/next/loop-config.ts';
 import type { Run, Step } from '../../aggregates/run/state.ts';
 import { storedAgent } from '../../commands/agents/find.ts';
@@ -41,7 +42,7 @@ function chainProblem(run: Run, target: string, maxDepth: number): string | unde
 }
 
 async function withRoute(context: Context, run: Run, wanted: Wanted, verdict: Passed): Promise<Verdict> {
-  const route = await routeFor(context, { ...wanted, principal: run.principal, sourceAgent: run.origin.agentCode });
+  const route = await routeFor(context, { ...wanted, principal: actorOf(run), sourceAgent: run.origin.agentCode });
   if (!route.ok) return refuse(route.refusal.message, ERROR_CODES[route.refusal.code]);
   const problem = chainProblem(run, route.value.agentCode, context.limits.delegationDepth);
   return problem === undefined ? { ...verdict, route: route.value } : refuse(problem);
@@ -62,7 +63,7 @@ const undescribed = ({ delegation }: AgentLoopConfig): string[] =>
 
 async function withDescriptions(context: Context, run: Run, names: string[], verdict: Passed): Promise<Verdict> {
   const agents = await Promise.all(names.map((name) => storedAgent(context, name)));
-  const shown = agents.filter((agent) => agent.status !== 'new' && isInAudience(run.principal, agent));
+  const shown = agents.filter((agent) => agent.status !== 'new' && isInAudience(actorOf(run), agent));
   const described = shown.map((agent) => [agent.agentCode, describeColleague(agent.description, taskSchemaOf(agent))]);
   return { ...verdict, delegates: Object.fromEntries(described) };
 }

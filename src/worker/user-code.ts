@@ -1,4 +1,5 @@
 import { copyOf } from '../../aggregates/json.ts';
+import { actorOf } from '../../aggregates/run/inheriting/heirlooms.ts';
 import type { Run, Step } from '../../aggregates/run/state.ts';
 import type { Timers } from '../../commands/ports.ts';
 import type { ToolCall } from '../authoring/agent.ts';
@@ -12,7 +13,7 @@ const MAX_REMARK_LENGTH = 4000;
 export const runContextOf = (run: Run): RunContext => ({
   runId: run.id,
   threadId: run.origin.threadId,
-  principal: copyOf(run.principal),
+  principal: copyOf(actorOf(run)),
   state: copyOf(run.sharedState),
   context: copyOf(run.client.context) ?? [],
   forwardedProps: copyOf(run.client.forwardedProps),

@@ -5,6 +5,8 @@ import { builtInOf } from '../../aggregates/run/built-ins/index.ts';
 import { catalogKeyOf } from '../../aggregates/run/catalog-key.ts';
 import type { Verdict } from '../../aggregates/run/commands.ts';
 import type { ErrorCode } from '../../aggregates/run/events.ts';
+import { isWithheld } from '../../aggregates/run/inheriting/effects.ts';
+import { actorOf } from '../../aggregates/run/inheriting/heirlooms.ts';
 import { configOf } from '../../aggregates/run/next/loop-config.ts';
 import { toolOf } from '../../aggregates/run/nodes.ts';
 import type { Call, Run, Step } from '../../aggregates/run/state.ts';
@@ -77,12 +79,14 @@ async function judgeCall(inquiry: Inquiry, call: Call): Promise<Verdict> {
   const verdict: Verdict = isDecided
     ? { ruling: 'allow' }
     : await askHooks(inquiry, call.checked ? (step.input ?? null) : input);
-  return verdict.ruling === 'refuse' ? verdict : { ...verdict, input, mayRunAgain: !!tool && isRepeatable(tool) };
+  return verdict.ruling === 'refuse'
+    ? verdict
+    : { ...verdict, input, mayRunAgain: !!tool && isRepeatable(tool), isReadOnly: tool?.readOnly };
 }
 
 async function writeInstructions({ agent, run }: Inquiry): Promise<Verdict> {
   const source = agent?.code.instructions ?? '';
-  const instructions = typeof source === 'function' ? await source(structuredClone(run.principal)) : source;
+  const instructions = typeof source === 'function' ? await source(structuredClone(actorOf(run))) : source;
   return typeof instructions === 'string'
     ? { ruling: 'allow', instructions }
     : refuse('instructions_error', 'The instructions function must give text.');
@@ -128,7 +132,8 @@ function fitToRecord(verdict: Verdict, hideSecrets: HideSecrets): Verdict {
  */
 function throttled({ throttles }: Surroundings, { tool, run, step }: Inquiry, verdict: Verdict): Verdict {
   if (!tool || verdict.ruling === 'refuse' || step.attempt > 0 || step.waitCount > 0) return verdict;
-  if (missingScopes(run.principal, step.requiredScopes ?? []).length > 0) return verdict;
+  if (missingScopes(actorOf(run), step.requiredScopes ?? []).length > 0) return verdict;
+  if (!tool.readOnly && isWithheld(run, step.name)) return verdict;
   const error = throttles.admit(step.name, tool);
   return error ? { ruling: 'refuse', error } : verdict;
 }

@@ -14,6 +14,7 @@ const CALLERS = ['nobody', 'stranger', 'foreignAdmin', 'owner', 'tenantAdmin', '
 const ANYONE = [200, 200, 200, 200, 200, 200];
 const SIGNED_IN = [401, 200, 200, 200, 200, 200];
 const OWNED = [401, 404, 404, 200, 200, 200];
+const STARTS = [401, 404, 404, 202, 202, 202];
 const ADMINS = [401, 403, 200, 403, 200, 200];
 
 const STATUSES = {
@@ -76,6 +77,10 @@ const STATUSES = {
   'POST /api/runs/:id/cancel': OWNED,
   'POST /api/runs/:id/resume': OWNED,
   'POST /api/runs/:id/feedback': OWNED,
+  'POST /api/runs/:id/retry': STARTS,
+  'POST /api/runs/:id/fork': [401, 404, 404, 403, 202, 202],
+  'POST /api/runs/:id/replay': STARTS,
+  'POST /api/threads/:id/replay': STARTS,
   'GET /api/loops/:id': OWNED,
   'GET /api/loops/:id/evaluations': OWNED,
   'GET /api/approvals': SIGNED_IN,
@@ -160,6 +165,7 @@ test('every route gives each kind of caller its status, in the shape that OpenAP
     for (const caller of CALLERS) {
       if (isUsedUp && path.startsWith('/api/users')) userId = (await addUser()).id;
       else if (isUsedUp) run = await (path.endsWith('/feedback') ? owner.run('echo') : newRun());
+      if (isUsedUp && /(retry|replay)$/.test(path)) await owner.post(`/api/runs/${run.run_id}/cancel`);
       const id =
         { users: caller === 'owner' ? user.id : userId, loops: `${run.run_id}:2.1` }[path.split('/')[2]] ?? run.run_id;
       const body = bodies[route]?.(run);

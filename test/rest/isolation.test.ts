@@ -33,7 +33,8 @@ test.each([
   const shop = await openShop();
   const [ada, stranger] = [await shop.as('ada', { tenant: 'acme' }), await shop.as(user, claims)];
   const callAll = async (body) => {
-    const bodyFor = ({ path }) => (path.endsWith('/feedback') ? { rating: 'down' } : body);
+    const bodyFor = ({ path }) =>
+      ({ feedback: { rating: 'down' }, retry: {}, fork: {}, replay: {} })[path.split('/').at(-1)] ?? body;
     const calls = ID_ROUTES.map((route) => stranger[route.method](pathTo(route, 'same'), bodyFor(route)));
     return (await Promise.all(calls)).map(({ status, body }) => [status, body.code, body.message]);
   };

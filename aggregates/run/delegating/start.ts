@@ -3,6 +3,7 @@ import type { Route } from '../../delegation/events.ts';
 import type { Json } from '../../json.ts';
 import { delegationIdOf } from '../derived-ids.ts';
 import type { RunEvent } from '../events.ts';
+import { insteadOfDelegating } from '../inheriting/effects.ts';
 import { nodeAt } from '../nodes.ts';
 import { keyOf, parentOf, type Run, type Step } from '../state.ts';
 import { later, waitOpened } from '../step-events.ts';
@@ -24,6 +25,8 @@ type Terms = Pick<AgentCall, 'requestTimeoutMs' | 'deadlineMs'> & { route: Route
 export function startDelegation(run: Run, step: Step, terms: Terms, at: string): RunEvent[] {
   const { route, requestTimeoutMs, deadlineMs, input } = terms;
   const { path } = step;
+  const instead = insteadOfDelegating(run, step, route.agentCode, at);
+  if (instead) return instead;
   return [
     { type: 'StepStarted', at, path },
     {

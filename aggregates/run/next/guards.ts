@@ -7,6 +7,8 @@ import type { Verdict } from '../commands.ts';
 import { defer, repeatOfPending } from '../deferring/defer.ts';
 import { callDigest, idempotencyKeyOf } from '../derived-ids.ts';
 import type { Failure, RunEvent } from '../events.ts';
+import { isWithheld, mayRepeatEffect, withhold } from '../inheriting/effects.ts';
+import { actorOf } from '../inheriting/heirlooms.ts';
 import { nodeAt, toolOf } from '../nodes.ts';
 import { type Call, type Run, type Step, wasInterrupted } from '../state.ts';
 import { deadline, endedWith, leftUnknown, waitOpened } from '../step-events.ts';
@@ -27,7 +29,7 @@ const input: Guard = ({ call, verdict }) => {
 };
 
 const scopes: Guard = ({ run, tool }) => {
-  const missing = missingScopes(run.principal, tool?.scopes ?? []);
+  const missing = missingScopes(actorOf(run), tool?.scopes ?? []);
   if (missing.length === 0) return undefined;
   return { code: 'missing_scopes', message: `The user may not use this tool. Missing scopes: ${missing.join(', ')}.` };
 };
@@ -99,8 +101,14 @@ export function guardCall(
   const passed = verdict.ruling === 'refuse' ? undefined : verdict;
   const final = call.checked ? step.input : passed?.input === undefined ? call.proposed : passed.input;
   const parsed = call.checked || isDeepStrictEqual(final, call.proposed) ? undefined : final;
-  const asks = !call.approved && step.attempt === 0 && (verdict.ruling === 'ask' || tool?.approval === 'always');
-  const message = passed?.reason ?? `Allow ${step.name}?`;
+  const hasEffect = call.runner !== 'flow' && call.runner !== 'built_in' && !(tool?.readOnly && passed?.isReadOnly);
+  if (hasEffect && step.attempt === 0 && isWithheld(run, step.name)) return withhold(run, step, step.name, at);
+  const repeats = hasEffect && mayRepeatEffect(run, step);
+  const needsApproval = repeats || verdict.ruling === 'ask' || tool?.approval === 'always';
+  const asks = !call.approved && step.attempt === 0 && needsApproval;
+  const message = repeats
+    ? `${step.name} has already run in the run that this one retries, with other arguments. Run it again?`
+    : (passed?.reason ?? `Allow ${step.name}?`);
   const request = { tool, input: final ?? null, message };
   const deferred = repeatOfPending(run, step, call, request.input, at) ?? (asks && defer(run, step, call, request, at));
   if (deferred) return deferred;

@@ -37,6 +37,11 @@ const referenceIn = (kind: 'run' | 'thread', column: string, comment: string): D
 const run_ref = referenceIn('run', 'run_id', 'The run.');
 const thread_ref = referenceIn('thread', 'thread_id', 'The thread.');
 const parent_run_ref = referenceIn('run', 'parent_run_id', 'The parent run, if it is in this store.');
+const source_run_ref = referenceIn(
+  'run',
+  'source_run_id',
+  'Of a retry, a fork or a rerun: the run that it comes from.',
+);
 const child_run_ref = referenceIn('run', 'child_run_id', "A local agent's run.");
 
 const TOKENS = 'input_tokens output_tokens reasoning_tokens cache_read_tokens cache_write_tokens';
@@ -46,7 +51,7 @@ export const ANALYTICS_VIEWS: readonly View[] = [
   factsOf(messages, { thread_ref, run_ref }, 'sequence parent_sequence user_id tenant role failed imported created_at'),
   factsOf(
     runs,
-    { thread_ref, parent_run_ref },
+    { thread_ref, parent_run_ref, source_run_ref },
     'run_ref agent_code definition_checksum app_release workflow_version user_id tenant',
     'trigger_type topic published_by sent_by status error_code',
     TOKENS,
@@ -70,7 +75,7 @@ export const ANALYTICS_VIEWS: readonly View[] = [
     },
     'sequence attempt agent_code user_id tenant step_type status error_code provider',
     TOKENS,
-    'cost_usd latency_ms delegation_id tries created_at started_at finished_at',
+    'cost_usd inherited latency_ms delegation_id tries created_at started_at finished_at',
   ),
   factsOf(
     interrupts,

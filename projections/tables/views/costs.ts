@@ -36,7 +36,7 @@ function costBy(subject: string, comment: string, own: Record<string, Dimension>
           known_output_tokens: phrases.integer('sum(output_tokens)'),
         })}
         from run_steps
-        where step_type = 'model' and finished_at is not null
+        where step_type = 'model' and finished_at is not null and not inherited
         group by ${Object.values(values)}`;
     },
   });

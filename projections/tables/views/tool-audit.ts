@@ -94,5 +94,5 @@ export const toolAudit = view({
     from run_steps s
     left join ${WAITS} w on ${sameStep('w', 's')}
     where (s.step_type in ('tool', 'flow', 'agent_tool') or s.tool_call_id is not null)
-      and s.status not in ('skipped', 'deferred') and ${isLastAttempt('s')}`,
+      and s.status not in ('skipped', 'deferred') and not s.inherited and ${isLastAttempt('s')}`,
 });

@@ -1,12 +1,10 @@
-import { asText, type Json, parseJson } from '../../../aggregates/json.ts';
+import { type Json, parseJson } from '../../../aggregates/json.ts';
 import { hasEnded, isAtRest, type Run } from '../../../aggregates/run/state.ts';
 import { busyPolicyOf } from '../../../commands/agents/find.ts';
-import { openInterrupts, runView } from '../../../projections/views.ts';
 import { Conversation } from '../conversation/conversation.ts';
-import { describeInterrupt } from '../conversation/questions.ts';
-import { accepted, EXIT, type ExitCode, Mistake } from '../exit.ts';
+import { report } from '../conversation/report.ts';
+import { accepted, type ExitCode, Mistake } from '../exit.ts';
 import { stopSignal } from '../signals.ts';
-import { print, printJson, warn } from '../terminal.ts';
 
 type Options = { thread?: string; workflowVersion?: number; json?: boolean };
 
@@ -34,25 +32,6 @@ async function runToRest(conversation: Conversation, input: Json): Promise<Run> 
   const { id } = accepted(await conversation.say(input)).run;
   const run = await conversation.until(id, isAtRest, stop);
   return isAtRest(run) ? run : conversation.cancel(id);
-}
-
-function report(run: Run, chatCommand: string, json?: boolean): ExitCode {
-  const view = runView(run);
-  if (json) printJson(view);
-  if (run.status === 'success') {
-    if (!json) print(asText(view.output));
-    return EXIT.ok;
-  }
-  if (run.status !== 'waiting_input') {
-    warn(`Run ${run.id} ${run.status === 'failed' ? `failed: ${view.error?.message}` : 'was cancelled.'}`);
-    return EXIT.failed;
-  }
-  for (const interrupt of openInterrupts(run)) {
-    warn(`Run ${run.id} waits for ${describeInterrupt(interrupt)}`);
-    if (interrupt.question && interrupt.message) warn(`It asks: ${interrupt.message}`);
-  }
-  warn(`To answer: ${chatCommand}`);
-  return EXIT.waiting;
 }
 
 export default async function run(

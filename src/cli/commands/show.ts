@@ -23,6 +23,7 @@ const summaryOf = ({ id, origin, principal, status, createdAt }: Run): string[][
   ...(origin.delegatedBy
     ? [['Asked by', [origin.delegatedBy.chain.join(' → '), origin.delegatedBy.runId].join(' ')]]
     : []),
+  ...(origin.source ? [['Made from', [origin.source.runId, origin.source.step].filter(Boolean).join(' at ')]] : []),
   ['Created', createdAt],
   ['Status', status],
 ];

@@ -1,4 +1,3 @@
-import { Console } from 'node:console';
 import type { Json } from '../../../aggregates/json.ts';
 import { isOwner } from '../../../aggregates/principal.ts';
 import type { Result } from '../../../aggregates/refusal.ts';
@@ -13,8 +12,7 @@ import type { App } from '../../authoring/agent.ts';
 import { compileApp } from '../../authoring/compile.ts';
 import { type Engine, startEngine } from '../../engine.ts';
 import { readSettings, type Settings } from '../../settings.ts';
-import { logLeakedRejections } from '../app/leaked-rejections.ts';
-import { loadApp } from '../app/load-app.ts';
+import { loadAppQuietly } from '../app/own-engine.ts';
 import { DEV_USER } from '../dev-user.ts';
 import { accepted, Mistake } from '../exit.ts';
 import { commandLine } from '../invocation.ts';
@@ -51,10 +49,7 @@ export class Conversation {
 
   static async open({ path, agent, thread, workflowVersion }: Target): Promise<Conversation> {
     const settings = readSettings(process.env);
-    logLeakedRejections(settings);
-    // Standard output is for the agent's answer, and not for what the app logs.
-    Object.assign(console, new Console(process.stderr));
-    const app = await loadApp(path, settings);
+    const app = await loadAppQuietly(path, settings);
     const agentCode = agent ?? onlyAgentOf(app, settings);
     const ownRuns = new Set<string>();
     const engine = await startEngine(app, settings, { onlyRuns: ownRuns });

@@ -62,7 +62,9 @@ export class ProviderGate {
     }
     this.givenTurns.set(key, true);
     line.busyUntilMs = Math.max(line.busyUntilMs, roomAtMs);
-    if (hasTurn && roomAtMs - nowMs <= SHORT_WAIT_MS) return { waitMs: Math.ceil(roomAtMs - nowMs) };
+    // A burst puts turns ahead of the window by this much. After a longer hold all would return at once, so they line up again.
+    if (hasTurn && roomAtMs - nowMs <= Math.max(SHORT_WAIT_MS, line.burstMs))
+      return { waitMs: Math.ceil(roomAtMs - nowMs) };
     line.endMs = turnMs + line.burstMs + Math.max(shareMs, MIN_SPACING_MS);
     return { waitMs: Math.ceil(turnMs - nowMs) };
   }

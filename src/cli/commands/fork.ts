@@ -1,0 +1,53 @@
+import { type Json, parseJson } from '../../../aggregates/json.ts';
+import { isAtRest } from '../../../aggregates/run/state.ts';
+import { cancelRun } from '../../../commands/cancel-run.ts';
+import { awaitRun } from '../../../commands/find.ts';
+import { forkRun } from '../../../commands/fork.ts';
+import { withOwnEngine } from '../app/own-engine.ts';
+import { report } from '../conversation/report.ts';
+import { DEV_USER } from '../dev-user.ts';
+import { accepted, type ExitCode, Mistake } from '../exit.ts';
+import { settingsOfExistingStore } from '../history/existing-storage.ts';
+import { stopSignal } from '../signals.ts';
+import { warn } from '../terminal.ts';
+import { counted } from '../wording.ts';
+
+type Options = {
+  step?: string;
+  instructions?: string;
+  model?: string;
+  result?: string;
+  currentCode?: boolean;
+  allow?: string[];
+  json?: boolean;
+};
+
+function resultOf(text: string): Json {
+  const json = parseJson(text);
+  if (json === undefined && /^\s*[{[]/.test(text))
+    throw new Mistake('--result begins like JSON, but is not valid JSON.');
+  return json === undefined ? text : json;
+}
+
+export default function fork(path: string, sourceId: string, options: Options): Promise<ExitCode> {
+  const { step, instructions, model, currentCode, allow: allowTools, json } = options;
+  const result = options.result === undefined ? undefined : resultOf(options.result);
+  return withOwnEngine(path, settingsOfExistingStore(), async ({ context }, ownRuns) => {
+    const newRunId = context.ids.uuid();
+    ownRuns.add(newRunId);
+    const code = currentCode ? 'current' : 'pinned';
+    accepted(
+      await forkRun(context, DEV_USER, sourceId, { step, instructions, model, result, code, allowTools, newRunId }),
+    );
+    const waited = await awaitRun(context, newRunId, isAtRest, { signal: stopSignal() });
+    const run = isAtRest(waited) ? waited : accepted(await cancelRun(context, DEV_USER, newRunId));
+    warn(
+      `The fork is run ${run.id}. It took ${counted(
+        run.steps.count(({ inherited }) => !!inherited),
+        'step',
+      )} from the record.`,
+    );
+    for (const { error } of run.steps.values()) if (error?.code === 'side_effect_withheld') warn(error.message);
+    return report(run, `the console, or POST /api/runs/${run.id}/resume`, json);
+  });
+}
