@@ -12,7 +12,7 @@ export const takesMessages = ({ inputSchema }: Definition): boolean =>
   isJsonObject(inputSchema?.properties) && 'messages' in inputSchema.properties;
 
 /** What text may stand for, best first: the JSON that it spells, the text itself, and a message. */
-function readings({ limits }: Context, text: string): Json[] {
+function readings({ limits }: Pick<Context, 'limits'>, text: string): Json[] {
   const spelt = parseJson(text);
   const isStructured = typeof spelt === 'object' && spelt !== null && !nestsDeeperThan(spelt, limits.jsonDepth);
   return isStructured ? [spelt, text] : [{ message: text }, text];
@@ -20,7 +20,7 @@ function readings({ limits }: Context, text: string): Json[] {
 
 /** What a flow's graph gets, where that is not the run's input itself. A chat sends only text, whatever the flow takes. */
 export async function flowInputOf(
-  context: Context,
+  context: Pick<Context, 'limits'>,
   { definition, parseInput }: CatalogEntry,
   input: Json,
   history?: readonly InputMessage[],

@@ -8,13 +8,18 @@ import { HEADER_START } from './format.ts';
 
 const PRIVATE = 0o600;
 
-/** The file appears, or replaces an earlier export, only once all of it is on disk. */
-export async function writeExportFile(file: string, text: AsyncIterable<string>, signal?: AbortSignal): Promise<void> {
+/** The file appears, or replaces an earlier export, only once all of it is on disk. `start` is how its kind begins. */
+export async function writeExportFile(
+  file: string,
+  text: AsyncIterable<string>,
+  signal?: AbortSignal,
+  start = HEADER_START,
+): Promise<void> {
   const existing = await stat(file).catch(() => undefined);
   // A pipe or a device must be written to, not replaced.
   if (existing && !existing.isFile()) return pipeline(text, createWriteStream(file), { signal });
-  if (existing?.size && !(await isExport(file))) {
-    throw new SetupError(`${file} exists and is not an export. Choose another name, or remove it first.`);
+  if (existing?.size && !(await isExport(file, start))) {
+    throw new SetupError(`${file} exists and is not an export of this kind. Choose another name, or remove it first.`);
   }
   const path = existing ? await realpath(file) : file;
   const partial = `${path}.${randomBytes(4).toString('hex')}.partial`;
@@ -29,10 +34,10 @@ export async function writeExportFile(file: string, text: AsyncIterable<string>,
   }
 }
 
-async function isExport(file: string): Promise<boolean> {
+async function isExport(file: string, start: string): Promise<boolean> {
   const handle = await open(file);
   const { buffer } = await handle.read(Buffer.alloc(256)).finally(() => handle.close());
-  return buffer.toString().trimStart().startsWith(HEADER_START);
+  return buffer.toString().replace(/\s/g, '').startsWith(start);
 }
 
 async function sync(path: string, flags: string): Promise<void> {

@@ -130,6 +130,13 @@ selectingRuns('cancel')
   .option('--dry-run', 'list them, and change nothing')
   .action(lazily(() => import('./commands/cancel.ts')));
 
+selectingRuns('replay')
+  .description("check that today's code would do what recorded runs did; it calls no model or tool")
+  .argument('<app>', APP)
+  .argument('[run-id...]', 'by default, every run that matches the filters')
+  .addHelpText('after', '\nExits with 0 if all match, and otherwise with 1.')
+  .action(lazily(() => import('./commands/replay.ts')));
+
 selectingRuns('retry')
   .description("finish failed runs on today's code, keeping what succeeded; with filters, those that failed")
   .argument('<app>', APP)
@@ -187,6 +194,7 @@ program
   .command('export')
   .description('write the whole log as JSON Lines: the backup, and the way to another database')
   .argument('[file]', 'by default, standard output')
+  .option('--run <id>', 'write only this run, with all that it needs, for replay() in a test')
   .action(lazily(() => import('./commands/export.ts')));
 
 program

@@ -1,3 +1,4 @@
+export { type ReplayOptions, replay } from './replay.ts';
 export { type Script, type ScriptedModel, scriptedModel } from './scripted-model.ts';
 export type { ScriptedReply } from './scripted-reply.ts';
 export type { ScriptedRequest } from './scripted-request.ts';

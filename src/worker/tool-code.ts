@@ -11,7 +11,7 @@ import type { Tool } from '../authoring/tool.ts';
 import type { Surroundings } from './surroundings.ts';
 import { persistently } from './waiting.ts';
 
-function serverTool({ inputSchema }: ToolDefinition, marks: ToolMarks, run: ServerTool['run']): Tool {
+export function serverTool({ inputSchema }: ToolDefinition, marks: ToolMarks, run: ServerTool['run']): Tool {
   const input = z.custom<JsonObject>().superRefine((value, context) => {
     for (const { field, reason } of problemsAgainst(inputSchema, value)) {
       context.addIssue({ code: 'custom', path: [field], message: reason });

@@ -130,29 +130,31 @@ function fitToRecord(verdict: Verdict, hideSecrets: HideSecrets): Verdict {
  * A call counts once, when it first gets past the other verdicts, so that a caller who may not make it uses up nobody's
  * share. One that a person has approved, or that runs again, has been counted.
  */
-function throttled({ throttles }: Surroundings, { tool, run, step }: Inquiry, verdict: Verdict): Verdict {
+function throttled({ throttles }: Judges, { tool, run, step }: Inquiry, verdict: Verdict): Verdict {
   if (!tool || verdict.ruling === 'refuse' || step.attempt > 0 || step.waitCount > 0) return verdict;
   if (missingScopes(actorOf(run), step.requiredScopes ?? []).length > 0) return verdict;
   if (!tool.readOnly && isWithheld(run, step.name)) return verdict;
-  const error = throttles.admit(step.name, tool);
+  const error = throttles?.admit(step.name, tool);
   return error ? { ruling: 'refuse', error } : verdict;
 }
 
+/** All that it takes to ask the user's code. A replay has no throttles. */
+export type Judges = Pick<Surroundings, 'catalog' | 'logger' | 'hideSecrets'> & {
+  context: Pick<Surroundings['context'], 'timers' | 'limits'>;
+  throttles?: Surroundings['throttles'];
+};
+
+export type Matter = Pick<Inquiry, 'definition' | 'run' | 'step' | 'tool'> & { thread?: Thread };
+
 /** Code that fails or hangs refuses the step. */
-async function askCode(
-  surroundings: Surroundings,
-  definition: Definition,
-  run: Run,
-  step: Step,
-  stopped: AbortSignal,
-  thread?: Thread,
-): Promise<Verdict> {
-  const { context, catalog, logger, hideSecrets } = surroundings;
+export async function askCode(judges: Judges, matter: Matter, stopped?: AbortSignal): Promise<Verdict> {
+  const { context, catalog, logger, hideSecrets } = judges;
+  const { definition, run, step, tool, thread } = matter;
   const config = step.kind === 'agent_loop' && configOf(run, definition, step);
-  if (config && config.instructions !== null && !decidesAtStart(config)) return { ruling: 'allow' };
+  if (config ? config.instructions !== null && !decidesAtStart(config) : !step.call) return { ruling: 'allow' };
   const inquiry: Inquiry = {
     agent: catalog.find(catalogKeyOf(run.origin)),
-    tool: await toolCodeOf(surroundings, run, step, stopped),
+    tool,
     definition,
     run,
     step,
@@ -163,7 +165,7 @@ async function askCode(
   try {
     const judging = step.call ? judgeCall(inquiry, step.call) : prepareLoop(inquiry, thread);
     const verdict = await answerWithin(context.timers, timeoutMs, judging, stopped);
-    if (verdict) return fitToRecord(throttled(surroundings, inquiry, verdict), hideSecrets);
+    if (verdict) return fitToRecord(throttled(judges, inquiry, verdict), hideSecrets);
     return refuse(inquiry.blamed, `${inquiry.asking} gave no answer within ${timeoutMs} ms.`);
   } catch (thrown) {
     logger.warn({ runId: run.id, step: step.path }, `${inquiry.asking} threw.`);
@@ -180,10 +182,8 @@ export async function gatherVerdict(
   thread?: Thread,
 ): Promise<Verdict> {
   const definition = surroundings.context.definitions.of(run.origin.definitionChecksum);
-  const runsCode = step.call || step.kind === 'agent_loop';
-  const verdict: Verdict = runsCode
-    ? await askCode(surroundings, definition, run, step, stopped, thread)
-    : { ruling: 'allow' };
+  const tool = step.call && (await toolCodeOf(surroundings, run, step, stopped));
+  const verdict = await askCode(surroundings, { definition, run, step, tool, thread }, stopped);
   const question =
     verdict.ruling !== 'refuse' && registryQuestion(surroundings.context, run, definition, step, verdict);
   if (!question) return verdict;

@@ -7,6 +7,7 @@ import { onTestFinished } from 'vitest';
 import { GATEWAYS } from '../../gateways/http/exposure.ts';
 import { signToken } from '../../gateways/identity/sign-token.ts';
 import { createServerApp } from '../../gateways/router.ts';
+import { replayAtEnd } from './replaying.ts';
 
 export const SECRET = 'a-secret-for-tests-that-is-long-enough';
 
@@ -58,6 +59,7 @@ export async function open(app, { env = {}, ...options } = {}) {
     EVENT_STORE_URL: env.EVENT_STORE_URL ?? `sqlite:${join(scratchFolder(), 'events.db')}`,
   };
   const runtime = await start(app, { expose: GATEWAYS, ...options, env: settings });
+  replayAtEnd(app, settings);
   onTestFinished(() => runtime.stop());
   return { runtime, env: settings };
 }

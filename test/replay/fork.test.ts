@@ -72,8 +72,8 @@ test("an edited result, another model and today's code each take effect, and tod
 test('inside a parallel branch or a loop, nothing before the step runs again', async () => {
   const tools = shop();
   const round = graph([
-    call('read', 'look', { id: '{{ iteration }}' }),
-    call('pay', 'refund', { id: '{{ iteration }}' }),
+    call('read', 'look', { id: 'n{{ iteration }}' }),
+    call('pay', 'refund', { id: 'n{{ iteration }}' }),
   ]);
   const nodes = [
     call('first', 'look'),
@@ -90,10 +90,10 @@ test('inside a parallel branch or a loop, nothing before the step runs again', a
   tools.ran.length = 0;
 
   expect(await desk.fork(id, { step: 'rounds/2/read' })).toMatchObject({ status: 'success', output: 'yes' });
-  expect(tools.ran).toEqual(['look 2', 'look 3']);
+  expect(tools.ran).toEqual(['look n2', 'look n3']);
   expect((await desk.fork(id, { step: 'sure' })).status).toBe('waiting_input');
   expect((await desk.fork(id, { step: 'rounds', result: 'skipped' })).status).toBe('waiting_input');
-  expect(tools.ran).toEqual(['look 2', 'look 3']);
+  expect(tools.ran).toEqual(['look n2', 'look n3']);
 });
 
 test('no other agent is asked and no hook is called', async () => {

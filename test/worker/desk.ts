@@ -9,6 +9,7 @@ import { startRun } from '../../commands/start-run.ts';
 import { runView } from '../../projections/views.ts';
 import { startEngine } from '../../src/engine.ts';
 import { readSettings } from '../../src/settings.ts';
+import { replayAtEnd } from '../harness/replaying.ts';
 import { scratchFolder } from '../harness/server.ts';
 
 /** With this lease no run is taken over, so one that goes on was given back. */
@@ -54,14 +55,15 @@ export const newStore = () => join(scratchFolder(), 'events.db');
 
 /** Starts a worker on the store. Unlike the library's, its calls do not wait for the run. */
 export async function work({ app }, store, env = {}, options = {}) {
-  const settings = readSettings({
+  const variables = {
     EVENT_STORE_URL: `sqlite:${store}`,
     WORKER_LEASE_SECONDS: '0.5',
     SERVER_SHUTDOWN_TIMEOUT_SECONDS: '0.2',
     LOG_LEVEL: 'silent',
     ...env,
-  });
-  const engine = await startEngine(app, settings, options);
+  };
+  const engine = await startEngine(app, readSettings(variables), options);
+  replayAtEnd(app, variables);
   onTestFinished(() => engine.stop());
   const { context } = engine;
   const get = async (runId) => runView(await context.runs.load(runId));

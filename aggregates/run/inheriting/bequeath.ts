@@ -34,6 +34,8 @@ export function sourceOf(events: readonly RunEvent[], definition: Definition): S
     const following = events[index + 1];
     if (event.type === 'RunCreated' || event.type === 'TurnTaken') firstState = run.sharedState;
     if (event.type === 'WaitEnded') answered = run.waits.get(event.waitId)?.path;
+    // An inherited question was never put, so its words are not among the events.
+    if (event.type === 'StepInherited') asked.set(event.path, run.heritage?.steps[event.entry]?.asked ?? '');
     if (event.type === 'StepScheduled') {
       const beginning = events.slice(index, index + EVENTS_OF_A_BEGINNING);
       asked.set(event.path, askedOf(run, stepAt(run, event.path), beginning));

@@ -1,8 +1,12 @@
+import { runNotFound } from '../../../commands/find.ts';
+import type { EventLog } from '../../../projections/ports.ts';
 import { openEventStore } from '../../adapters/event-store/index.ts';
 import { requireStore } from '../../backup/existing-store.ts';
 import { writeExportFile } from '../../backup/export-file.ts';
 import { exportLog } from '../../backup/export-log.ts';
 import { eventsText, progressLine } from '../../backup/progress.ts';
+import { FIXTURE_START, fixtureOf, fixtureText } from '../../replay/fixture.ts';
+import { Records } from '../../replay/records.ts';
 import { readSettings } from '../../settings.ts';
 import { opening } from '../../storage.ts';
 import { EXIT, type ExitCode, Mistake } from '../exit.ts';
@@ -11,14 +15,18 @@ import { printAll } from '../sql/print-all.ts';
 import { harmless, printJson } from '../terminal.ts';
 
 /** The escapes are JSON's own, so the events stay the same. */
-async function* harmlessly(texts: AsyncIterable<string>): AsyncGenerator<string> {
+async function* harmlessly(texts: AsyncIterable<string> | Iterable<string>): AsyncGenerator<string> {
   for await (const text of texts) yield harmless(text);
 }
 
-async function save(file: string, text: AsyncIterable<string>): Promise<void> {
+async function save(file: string, text: AsyncIterable<string>, start?: string): Promise<void> {
+  if (file === '-') {
+    if (await printAll(text)) return;
+    throw new Mistake('The export is incomplete: standard output took no more.');
+  }
   const signal = stopSignal();
   try {
-    await writeExportFile(file, text, signal);
+    await writeExportFile(file, text, signal, start);
   } catch (error) {
     if (signal.aborted) throw new Mistake(`The export was interrupted, and ${file} is as it was.`);
     const { syscall, message } = error as NodeJS.ErrnoException;
@@ -27,25 +35,36 @@ async function save(file: string, text: AsyncIterable<string>): Promise<void> {
   }
 }
 
-export default async function exportCommand(file = '-', { json }: { json?: boolean }): Promise<ExitCode> {
+async function exportWhole(store: EventLog, file: string): Promise<number> {
+  const progress = progressLine(process.stderr);
+  let exported = 0;
+  const text = exportLog(store, (events) => {
+    exported = events;
+    progress.show(`Exporting: ${eventsText(events)}`);
+  });
+  await save(file, harmlessly(text)).finally(() => progress.clear());
+  return exported;
+}
+
+async function exportRun(store: EventLog, file: string, runId: string): Promise<number> {
+  const records = new Records(store);
+  const recording = await records.find(runId);
+  if (!recording) throw new Mistake(runNotFound(runId).refusal.message);
+  const fixture = await fixtureOf(records, recording);
+  await save(file, harmlessly([fixtureText(fixture)]), FIXTURE_START);
+  return Object.values(fixture.streams).flat().length;
+}
+
+export default async function exportCommand(
+  file = '-',
+  { run, json }: { run?: string; json?: boolean },
+): Promise<ExitCode> {
   const { eventStoreUrl } = readSettings(process.env);
   await requireStore(eventStoreUrl);
   const store = await opening('EVENT_STORE_URL', openEventStore(eventStoreUrl));
-  const progress = progressLine(process.stderr);
-  let exported = 0;
-  const text = harmlessly(
-    exportLog(store, (events) => {
-      exported = events;
-      progress.show(`Exporting: ${eventsText(events)}`);
-    }),
+  const exported = await (run === undefined ? exportWhole(store, file) : exportRun(store, file, run)).finally(() =>
+    store.close(),
   );
-  try {
-    if (file !== '-') await save(file, text);
-    else if (!(await printAll(text))) throw new Mistake('The export is incomplete: standard output took no more.');
-  } finally {
-    progress.clear();
-    await store.close();
-  }
   if (json && file !== '-') printJson({ exported });
   else process.stderr.write(`Exported ${eventsText(exported)}.\n`);
   return EXIT.ok;
