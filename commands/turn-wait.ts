@@ -10,6 +10,7 @@ export async function awaitBlocker(
   { runs, threads, signals, awaitObservers }: Context,
   { id, origin: { threadId = '' } }: Run,
   signal: AbortSignal,
+  sawHolder?: (holder: Run) => Promise<void>,
 ): Promise<Run | undefined> {
   for (const observer of awaitObservers) observer(id);
   let wake = (): void => {};
@@ -29,6 +30,7 @@ export async function awaitBlocker(
         unwatchHolder = signals.watch(streamName('run', holder), stir);
         const run = await runs.load(holder);
         if (run.status === 'waiting_input') return run;
+        await sawHolder?.(run);
       }
       await stirred;
     }

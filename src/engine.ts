@@ -21,6 +21,7 @@ import { processLiveBus } from './adapters/live-bus.ts';
 import type { App } from './authoring/agent.ts';
 import { AppCatalog, type StandIns } from './authoring/catalog.ts';
 import { strangersOf } from './authoring/delegates.ts';
+import { idleQuotas, unaskedApprovers } from './authoring/doubts.ts';
 import type { Scoring } from './eval/scoring.ts';
 import { AppOffer } from './mcp/app-offer.ts';
 import { watchCalls } from './mcp/audit.ts';
@@ -91,6 +92,8 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
     for (const { name, warning } of strangersOf(app, catalog.agents.values())) {
       if ((await storedAgent(context, name)).status === 'new') logger.warn({ agentCode: name }, warning);
     }
+    for (const warning of [...unaskedApprovers(catalog.agents.values()), ...idleQuotas(catalog)])
+      logger.warn({}, warning);
     const accounts = createAccounts(context, createHasher());
     // A process that performs only its own runs leaves the upkeep to the servers.
     if (!onlyRuns) {

@@ -279,6 +279,8 @@ export type RunEvent = { at: string } & (
       modelCall?: ModelCall;
       /** The place, in the list of models, of the one that is asked next and at once. */
       fallback?: number;
+      /** Of a model whose failure may pass, with the pause that its provider asked for. */
+      retry?: { afterMs?: number };
       content: { error: string };
     }
   | StepEnded

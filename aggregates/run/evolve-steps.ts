@@ -137,11 +137,11 @@ export function startStep(run: Run, event: EventOf<'StepStarted'>): Run {
 }
 
 export function endAttempt(run: Run, event: EventOf<'AttemptEnded'>): Run {
-  const { at, path, status, modelCall, fallback } = event;
+  const { at, path, status, modelCall, fallback, retry } = event;
   const step = stepAt(run, path);
   const { attempt, startedAt = at } = step;
   const error = { code: event.errorCode, message: event.content.error };
-  const setbacks = [...step.setbacks, { attempt, status, startedAt, endedAt: at, error, modelCall, fallback }];
+  const setbacks = [...step.setbacks, { attempt, status, startedAt, endedAt: at, error, modelCall, fallback, retry }];
   const reported = status === 'failed' ? [...step.reported, attempt] : step.reported;
   return {
     ...put(spend(run, path, event), { ...step, status: 'pending', setbacks, reported }),

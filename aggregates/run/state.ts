@@ -53,6 +53,7 @@ export type Attempt = Readonly<{
   error: Failure;
   modelCall?: ModelCall;
   fallback?: number;
+  retry?: { afterMs?: number };
 }>;
 
 export type Call = Readonly<{

@@ -10,6 +10,7 @@ import type { Context } from '../../commands/context.ts';
 import { type Leg, sentIn } from '../../commands/converse/exchange.ts';
 import { resolveRun, runNotFound } from '../../commands/find.ts';
 import { awaitBlocker } from '../../commands/turn-wait.ts';
+import { currentModelWait } from '../../projections/model-wait.ts';
 import { runFeed } from '../../projections/run-feed.ts';
 import type { Dependencies } from '../http/dependencies.ts';
 import { endingOf, type Names } from './ending.ts';
@@ -17,7 +18,7 @@ import type { EventStream } from './event-stream.ts';
 import { sourcesOf, stageOn } from './follow-child.ts';
 import { type Held, snapshotsOf, toAgui } from './messages.ts';
 import { SubAgents } from './sub-agents.ts';
-import { Translator } from './translator.ts';
+import { modelWaitActivity, Translator } from './translator.ts';
 
 async function historyOf({ threads }: Context, run: Run): Promise<Message[]> {
   const { threadId } = run.origin;
@@ -73,10 +74,22 @@ export async function showLeg(
   return { type: EventType.RUN_ERROR, ...runNotFound(names.runId).refusal };
 }
 
+/** As `awaitBlocker`. Meanwhile the person is told if the turn ahead of theirs waits for its model. */
+async function awaitTurn({ context }: Dependencies, stream: EventStream, run: Run): Promise<Run | undefined> {
+  let isTold = false;
+  const blocker = await awaitBlocker(context, run, stream.signal, async (holder) => {
+    const wait = currentModelWait(holder);
+    isTold ||= wait !== undefined;
+    if (wait) await stream.send([modelWaitActivity(run, { waiting: true, ...wait })]);
+  });
+  if (isTold) await stream.send([modelWaitActivity(run, { waiting: false })]);
+  return blocker;
+}
+
 /** As `showLeg`, except that a run which is queued behind a question shows that question. It stays in the queue. */
 export const showInTurn: typeof showLeg = async (dependencies, stream, names, leg, ...rest) => {
   const { run, threadId } = leg;
-  const blocker = run?.turn === 'awaited' ? await awaitBlocker(dependencies.context, run, stream.signal) : undefined;
+  const blocker = run?.turn === 'awaited' ? await awaitTurn(dependencies, stream, run) : undefined;
   if (!run || !blocker) return showLeg(dependencies, stream, names, leg, ...rest);
   const untaken = [...sentIn(run), ...leg.untaken];
   const question = { threadId, run: blocker, afterVersion: blocker.version, rejoins: true, untaken, followUp: ok(leg) };

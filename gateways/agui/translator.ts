@@ -37,7 +37,7 @@ const planOf = ({ id, plan: steps }: Run): AGUIEvent[] =>
     ? [{ type: EventType.ACTIVITY_SNAPSHOT, messageId: `${id}:plan`, activityType: 'plan', content: { steps } }]
     : [];
 
-const modelWaitActivity = ({ id }: Run, content: { waiting: boolean }): AGUIEvent => ({
+export const modelWaitActivity = ({ id }: Run, content: { waiting: boolean }): AGUIEvent => ({
   type: EventType.ACTIVITY_SNAPSHOT,
   messageId: `${id}:model_wait`,
   activityType: 'model_wait',

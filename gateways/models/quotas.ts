@@ -14,6 +14,10 @@ export function readQuotas(settings: Settings): Result<ReadonlyMap<string, Quota
   const quotas = new Map<string, Quota>();
   for (const [variable, value] of settings) {
     const [, what, provider] = QUOTA_VARIABLE.exec(variable) ?? [];
+    if (!what && /^MODEL_.*PER_MIN/.test(variable)) {
+      const known = 'MODEL_REQUESTS_PER_MINUTE_PROVIDER or MODEL_TOKENS_PER_MINUTE_PROVIDER';
+      return refused('VALIDATION_FAILED', `${variable} is no setting. Write ${known}.`);
+    }
     if (!what || !provider) continue;
     if (!/^[1-9]\d{0,14}$/.test(value))
       return refused('VALIDATION_FAILED', `${variable} must be a whole number from 1 up.`);

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { type JsonObject, toJson } from '../../aggregates/json.ts';
 import { type FieldProblem, problemsOf } from '../../aggregates/refusal.ts';
@@ -34,11 +35,20 @@ const metadataUnder = (root: Schema): z.core.$ZodRegistry<z.GlobalMeta> =>
     },
   });
 
+/** A default that is made anew each time, such as an id, would give every process another definition. */
+function dropGeneratedDefault({ zodSchema, jsonSchema }: { zodSchema: z.core.$ZodTypes; jsonSchema: object }): void {
+  const { def } = zodSchema._zod;
+  if (def.type !== 'default' && def.type !== 'prefault') return;
+  if (isDeepStrictEqual(def.defaultValue, def.defaultValue)) return;
+  Reflect.deleteProperty(jsonSchema, 'default');
+  Reflect.deleteProperty(jsonSchema, '_prefault');
+}
+
 type Side = 'input' | 'output';
 
 /** What a model must write, or what comes out. It throws for a type that JSON lacks. */
 export function jsonSchemaOf(schema: Schema, io: Side = 'input'): JsonObject {
-  const options = { io, target: 'draft-7', metadata: metadataUnder(schema) } as const;
+  const options = { io, target: 'draft-7', metadata: metadataUnder(schema), override: dropGeneratedDefault } as const;
   const { $schema: _dialect, ...jsonSchema } = z.toJSONSchema(schema as z.ZodType, options);
   return toJson(jsonSchema) as JsonObject;
 }

@@ -18,6 +18,7 @@ test.for([
   ['03/04/2026', 'day or the month first'],
   ['2026-02-30', 'not a time'],
   ['2026-03-04 25:00', 'not a time'],
+  ['1M', 'minutes or months'],
   ['30', 'not a time'],
   ['', 'not a time'],
 ])('"%s" is refused', ([typed, why]) => expect(() => momentOf('--since', typed, NOW)).toThrow(why));

@@ -13,6 +13,11 @@ const two = (digits = ''): string => digits.padStart(2, '0');
 export function momentOf(flag: string, typed: string, nowMs = Date.now()): string {
   const text = typed.trim().replace(/\s+/g, ' ').toUpperCase();
   const [, count, unit = ''] = AGO.exec(text) ?? [];
+  if (count && unit === 'M' && typed.includes('M')) {
+    throw new Mistake(
+      `${flag} "${typed}" could be minutes or months. Give ${count}m for minutes, or days such as 30d.`,
+    );
+  }
   if (count) return new Date(nowMs - Number(count) * (UNIT_MS[unit] ?? 0)).toISOString();
   const [, year, month, day, hour, minute, second = ':00', hours, minutes] = DATE.exec(text) ?? [];
   const offset = hours ? `${hours}:${minutes}` : 'Z';

@@ -12,6 +12,12 @@ const { version } = createRequire(import.meta.url)('refold/package.json') as { v
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
+/** A filter that is given twice would silently lose its first value. */
+function once(value: string, earlier?: string): string {
+  if (earlier !== undefined) throw new InvalidArgumentError('It may be given only once.');
+  return value;
+}
+
 function wholeNumber(text: string): number {
   if (!/^[1-9]\d{0,9}$/.test(text)) throw new InvalidArgumentError('It must be a whole number from 1.');
   return Number(text);
@@ -41,13 +47,13 @@ export const program = new Command('refold')
 const selectingRuns = (name: string): Command =>
   program
     .command(name)
-    .option('--agent <name>', 'only runs of this agent')
-    .option('--status <status>', 'only with this status, such as waiting_input or failed')
-    .option('--thread <id>', 'only of this thread')
-    .option('--tenant <tenant>', 'only of this tenant')
-    .option('--release <release>', 'only those created by this release of the app')
-    .option('--since <time>', 'only those created since then: 2026-03-14, "2026-03-14 09:30" (UTC), 30m or 2d')
-    .option('--before <time>', 'only those created before then')
+    .option('--agent <name>', 'only runs of this agent', once)
+    .option('--status <status>', 'only with this status, such as waiting_input or failed', once)
+    .option('--thread <id>', 'only of this thread', once)
+    .option('--tenant <tenant>', 'only of this tenant', once)
+    .option('--release <release>', 'only those created by this release of the app', once)
+    .option('--since <time>', 'only those created since then: 2026-03-14, "2026-03-14 09:30" (UTC), 30m or 2d', once)
+    .option('--before <time>', 'only those created before then', once)
     .option('--limit <count>', 'only the newest so many', wholeNumber);
 
 program

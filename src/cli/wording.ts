@@ -34,4 +34,7 @@ export function inputShape(definition?: Definition): string | undefined {
   return `{${required.map((key) => `${exactJson(key)}: …`).join(', ')}}`;
 }
 
+export const userText = ({ user_id, tenant }: { user_id: string; tenant: string | null }): string =>
+  tenant === null ? user_id : `${user_id} of ${tenant}`;
+
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;

@@ -2,7 +2,7 @@ import type { PeerQuestion } from '../../aggregates/delegation/events.ts';
 import type { Settlement } from '../../aggregates/delegation/state.ts';
 import type { Answer, OuterCommand, StepOutcome } from '../../aggregates/run/commands.ts';
 import type { EventOf, RunEvent } from '../../aggregates/run/events.ts';
-import { openWaitsOf, type Run } from '../../aggregates/run/state.ts';
+import { openWaitsOf, type Run, type Step } from '../../aggregates/run/state.ts';
 
 // What came from outside a run, read back from its events as the commands that brought it. `index` is the first event
 // of such a command's append, and `run` is the replayed run just before.
@@ -20,12 +20,14 @@ export function creationOf(events: readonly RunEvent[], created: EventOf<'RunCre
   return { type: 'CreateRun', origin, principal: { ...principal, attributes }, ...given, approval };
 }
 
-export function outcomeAt(events: readonly RunEvent[], index: number): StepOutcome | undefined {
+const pauseAfter = ({ at }: RunEvent, wait: RunEvent | undefined): number | undefined =>
+  wait?.type === 'WaitOpened' && wait.expiresAt ? Date.parse(wait.expiresAt) - Date.parse(at) : undefined;
+
+export function outcomeAt(events: readonly RunEvent[], index: number, { kind }: Step): StepOutcome | undefined {
   const [before, event, after] = [events[index - 1], events[index], events[index + 1]];
   if (event?.type === 'AttemptEnded') {
     const { status, errorCode: code, content, modelCall, fallback } = event;
-    const retryAt = after?.type === 'WaitOpened' && after.path === event.path ? after.expiresAt : undefined;
-    const retry = { afterMs: retryAt === undefined ? undefined : Date.parse(retryAt) - Date.parse(event.at) };
+    const retry = kind === 'model' ? event.retry : { afterMs: pauseAfter(event, after) };
     const error = { code, message: content.error };
     return { status: status === 'failed' ? status : 'unknown', error, modelCall, fallback, retry };
   }

@@ -83,7 +83,7 @@ class Refolding {
     if (isCutOff || move.type === 'StepStopRequested')
       return void this.send(commandAt(run, recording.events, index), move.at);
     if (status === 'pending') return this.review(move, index);
-    const outcome = run.executing.has(path) && outcomeAt(recording.events, index);
+    const outcome = run.executing.has(path) && outcomeAt(recording.events, index, stepAt(run, path));
     if (!outcome) return undefined;
     const checked = outcome.modelCall && this.models.check(path, outcome.modelCall);
     if (checked?.changes.length) this.differ(path, checked.changes, true);

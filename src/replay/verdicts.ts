@@ -1,10 +1,12 @@
-import { isJsonObject, sameJson } from '../../aggregates/json.ts';
+import { isJsonObject, type Json, type JsonObject, sameJson } from '../../aggregates/json.ts';
 import { isDelegate, isDelegateCall } from '../../aggregates/run/built-ins/delegate.ts';
 import type { Verdict } from '../../aggregates/run/commands.ts';
 import { agentCallOf } from '../../aggregates/run/delegating/start.ts';
 import type { ErrorCode, EventOf, RunEvent } from '../../aggregates/run/events.ts';
 import { configOf, loopAround } from '../../aggregates/run/next/loop-config.ts';
 import type { Run, Step } from '../../aggregates/run/state.ts';
+import type { Tool } from '../authoring/tool.ts';
+import { parseInput } from '../worker/tool-input.ts';
 import { askCode } from '../worker/verdicts.ts';
 import type { Recording } from './records.ts';
 import { type Code, guardedToolOf } from './today.ts';
@@ -39,6 +41,26 @@ function withRoute(
   return { ...verdict, route, taskInput: delegated?.content?.input };
 }
 
+/** `first` and `second` are two parses of one input. Where they differ, the schema makes a value up. */
+function withGenerated(first: Json, second: Json | undefined, recorded: Json | undefined): Json {
+  if (recorded === undefined || sameJson(first, second)) return first;
+  if (typeof first !== 'object' || first === null) return recorded;
+  const at = (parent: Json | undefined, key: string | number): Json | undefined => (parent as JsonObject | null)?.[key];
+  const part = (value: Json, key: string | number): Json => withGenerated(value, at(second, key), at(recorded, key));
+  return Array.isArray(first)
+    ? first.map(part)
+    : Object.fromEntries(Object.entries(first).map(([key, value]) => [key, part(value, key)]));
+}
+
+/** The call's input as today's schema parses it, but with the ids that were generated for it then. */
+async function parsedAsThen(tool: Tool, run: Run, step: Step, input: Json, event: RunEvent | undefined): Promise<Json> {
+  const isRuling = event?.type === 'StepStarted' || event?.type === 'WaitOpened' || event?.type === 'CallDeferred';
+  const recorded = isRuling ? event.content?.input : undefined;
+  if (recorded === undefined || sameJson(recorded, input)) return input;
+  const again = await parseInput(tool.input, run, step).catch(() => ({ input }));
+  return withGenerated(input, 'input' in again ? again.input : input, recorded);
+}
+
 /** The verdict on a step whose recorded fate is the event at `index`. */
 export async function verdictAt(
   code: Code,
@@ -49,7 +71,8 @@ export async function verdictAt(
 ): Promise<Verdict> {
   const { definition, judges } = code;
   const { events, thread } = recording;
-  const verdict = await askCode(judges, { definition, run, step, thread, tool: guardedToolOf(code, run, step) });
+  const tool = guardedToolOf(code, run, step);
+  const verdict = await askCode(judges, { definition, run, step, thread, tool });
   if (verdict.ruling === 'refuse') return verdict;
   const event = events[index];
   const target = targetOf(code, run, step, verdict);
@@ -59,6 +82,8 @@ export async function verdictAt(
     if (stands) return { ruling: 'refuse', error: { code: errorCode, message: content?.error ?? '' } };
   }
   if (target) return withRoute(verdict, step, target.agentCode, events[index + 1]);
+  if (tool && verdict.input !== undefined)
+    return { ...verdict, input: await parsedAsThen(tool, run, step, verdict.input, event) };
   if (step.kind !== 'agent_loop' || event?.type !== 'StepStarted') return verdict;
   const [then, now] = [recording.definition, definition].map((each) => configOf(run, each, step).memory);
   const isAsBefore = !now?.isCustom && sameJson(then, now);

@@ -47,7 +47,12 @@ async function accepted(today: Today, fixture: Fixture, name: string): Promise<F
     const definition = today.codeFor(created, recording.definition)?.definition;
     if (differences.length === 0 || !definition) continue;
     const definitionChecksum = checksum(definition);
-    const stored: DefinitionStored = { type: 'DefinitionStored', at: created.at, agentCode: definition.agentCode, content: definition };
+    const stored: DefinitionStored = {
+      type: 'DefinitionStored',
+      at: created.at,
+      agentCode: definition.agentCode,
+      content: definition,
+    };
     streams[streamName('definition', definitionChecksum)] = [stored];
     streams[streamName('run', created.runId)] = events.map((event) =>
       event.type === 'RunCreated' ? { ...event, definitionChecksum } : event,

@@ -19,6 +19,7 @@ import { Execution, type Host } from './execution.ts';
 import { HookCaller } from './hook-caller.ts';
 import { Lease } from './lease.ts';
 import { LentSlots } from './lent-slots.ts';
+import { ModelHealth } from './models/model-health.ts';
 import { ProviderTurns } from './models/provider-turns.ts';
 import { PausedAgents } from './paused-agents.ts';
 import { Pusher } from './pusher.ts';
@@ -91,7 +92,11 @@ export class Worker {
     });
     const mayTakeFrom = (workerId: string | null): boolean => this.mayTakeFrom(workerId);
     this.pusher = new Pusher({ surroundings, lease: this.lease, stopped, mayTakeFrom });
-    const providerTurns = new ProviderTurns(surroundings.context, surroundings.catalog.providers.quotas);
+    const providerTurns = new ProviderTurns(
+      surroundings.context,
+      surroundings.catalog.providers.quotas,
+      new ModelHealth(surroundings.logger),
+    );
     this.scoring = new Scoring(surroundings, providerTurns);
     this.hooks = new HookCaller({
       surroundings,

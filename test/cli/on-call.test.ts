@@ -64,13 +64,14 @@ test("cancel takes one release's unfinished runs, and a dry run changes nothing"
     server.reach('runs', 'running'),
   ]);
 
-  const [dry, listed, none, unsaid, both, mistyped] = await Promise.all([
+  const [dry, listed, none, unsaid, both, mistyped, twice] = await Promise.all([
     json('cancel', '--release', 'v2', '--since', '1h', '--dry-run'),
     json('runs', '--release', 'v1'),
     refold(['cancel', '--before', '1h']),
     refold(['cancel']),
     refold(['cancel', 'kept', '--agent', 'clerk']),
     refold(['cancel', 'kept', 'nope']),
+    refold(['cancel', '--tenant', 'a', '--tenant', 'b']),
   ]);
   expect(dry.map(({ run_id }) => run_id).sort()).toEqual(['runs', 'waits']);
   expect(listed).toMatchObject([
@@ -80,6 +81,7 @@ test("cancel takes one release's unfinished runs, and a dry run changes nothing"
   expectMistake(unsaid, 'Say which runs');
   expectMistake(both, 'not both');
   expectMistake(mistyped, 'nope');
+  expectMistake(twice, 'only once');
   expect((await server.read('waits')).status).toBe('waiting_input');
 
   expect((await refold(['cancel', '--release', 'v2'])).stdout).toContain('Cancelled 2 runs.');

@@ -1,5 +1,4 @@
-import { expect, onTestFinished } from 'vitest';
-import { getCurrentTest } from 'vitest/suite';
+import { expect, onTestFinished, TestRunner } from 'vitest';
 import { idInStream } from '../../aggregates/identifiers.ts';
 import { openEventStore } from '../../src/adapters/event-store/index.ts';
 import { describeDifference } from '../../src/replay/describe.ts';
@@ -12,7 +11,7 @@ const stores = new WeakMap();
 const excused = new WeakSet();
 
 /** For a test whose code decides otherwise when it is asked again. The caller says why. */
-export const cannotReplay = (_why) => void excused.add(getCurrentTest());
+export const cannotReplay = (_why) => void excused.add(TestRunner.getCurrentTest());
 
 async function differencesIn(url, apps) {
   const store = await openEventStore(url);
@@ -43,7 +42,7 @@ async function differencesIn(url, apps) {
 
 /** Once the test is over, every run in the store must replay as a match under one of the apps that were started on it. */
 export function replayAtEnd(app, env) {
-  const test = getCurrentTest();
+  const test = TestRunner.getCurrentTest();
   const known = stores.get(test) ?? stores.set(test, new Map()).get(test);
   const url = env.EVENT_STORE_URL;
   if (known.get(url)?.push({ app, env })) return;

@@ -3,6 +3,7 @@ import { scriptedModel } from 'refold/testing';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { Client } from '../agui/client.ts';
+import { cannotReplay } from '../harness/replaying.ts';
 import { serve } from '../harness/server.ts';
 import { answer, gate, never, openBank, pay } from './bank.ts';
 
@@ -56,6 +57,7 @@ test('the customer goes on chatting, and after a restart the call runs once, as 
 });
 
 test('a call that is repeated while it is pending is the same request, and what was shown is what runs', async () => {
+  cannotReplay('Its guard changes its mind.');
   let asked = 0;
   const input = z.object({ amount: z.number(), reference: z.string().default(() => crypto.randomUUID()) });
   const model = scriptedModel(({ messages }) =>

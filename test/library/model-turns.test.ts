@@ -5,6 +5,7 @@ import { evolve } from '../../aggregates/run/evolve.ts';
 import { initial } from '../../aggregates/run/state.ts';
 import * as threads from '../../aggregates/thread/state.ts';
 import { modelRequestOf, requestDigestOf } from '../../projections/model-request.ts';
+import { cannotReplay } from '../harness/replaying.ts';
 import { ada, answer, never, openBank, pay } from './bank.ts';
 
 describe('structured output', () => {
@@ -37,6 +38,7 @@ describe('structured output', () => {
 
 describe('an instructions function', () => {
   test('is asked once, even when the run goes on after a restart', async () => {
+    cannotReplay('Its instructions count how often they are asked for.');
     const asked = [];
     const options = {
       tool: { approval: true },

@@ -13,9 +13,9 @@ async function kitWith(model, env) {
   return kit;
 }
 
-async function pair(first, second) {
+async function pair(first, second, env = {}) {
   const [one, two] = await Promise.all([provider('one', first), provider('two', second)]);
-  const kit = await kitWith(['one/m', 'two/m'], { ...one.env, ...two.env, MODEL_PROVIDER_DEFAULT: 'one' });
+  const kit = await kitWith(['one/m', 'two/m'], { ...one.env, ...two.env, MODEL_PROVIDER_DEFAULT: 'one', ...env });
   return { kit, one, two };
 }
 
@@ -112,4 +112,57 @@ test("a person in a chat is told of the wait and of its end, and not of the prov
   ]);
   expect(events.at(-1)).toMatchObject({ type: 'RUN_FINISHED', result: 'from one' });
   expect(text).not.toContain('Internal detail');
+});
+
+test.for([
+  ['cut', 503],
+  [503, 'cut'],
+  ['cut', 401],
+  [401, 'cut'],
+])(
+  'with one model that gives %s and one that gives %s, a call that may be billed is made five times',
+  async ([first, second]) => {
+    const { kit, one, two } = await pair(
+      () => [first],
+      () => [second],
+    );
+    const { id } = await kit.run('a', 'Hi.');
+    await kit.advance(5 * MINUTE);
+    expect((await kit.get(id)).status).toBe('failed');
+    expect((first === 'cut' ? one : two).requests).toHaveLength(5);
+  },
+);
+
+test('the next round comes after the shortest pause that a provider asked for', async () => {
+  const { kit, one } = await pair(
+    () => [429, { 'retry-after': '300' }],
+    () => [429, { 'retry-after': '600' }],
+  );
+  await kit.run('a', 'Hi.', { threadId: 't' });
+  await kit.advance(5 * MINUTE - 1);
+  expect(one.requests).toHaveLength(1);
+  await kit.advance(1);
+  expect(one.requests).toHaveLength(2);
+});
+
+test('nobody queues for a model that is failing while the next one works', async () => {
+  const { kit, one } = await pair(() => [503], undefined, { MODEL_REQUESTS_PER_MINUTE_ONE: '1' });
+  for (const threadId of 'abc') expect((await kit.run('a', 'Hi.', { threadId })).output).toBe('from two');
+  expect(one.requests).toHaveLength(1);
+});
+
+test('a message that is queued behind an outage is told of it too', async () => {
+  let isDown = true;
+  const model = await provider('one', () => (isDown ? [503, { 'retry-after': '1' }] : undefined));
+  const desk = await openDesk({ model: 'one/m', env: model.env });
+  const say = (id) => desk.post({ runId: id, messages: [{ id, role: 'user', content: id }] });
+  const first = say('first');
+  await desk.reach('first', 'waiting_external');
+  const second = say('second');
+  await desk.reach('second', 'queued');
+  const calls = model.requests.length;
+  await expect.poll(() => model.requests.length).toBeGreaterThan(calls);
+  isDown = false;
+  await first;
+  expect((await second).text).toMatch(/second:model_wait.*"waiting":true[\s\S]*"waiting":false[\s\S]*RUN_FINISHED/);
 });

@@ -16,9 +16,15 @@ const failuresOf = ({ setbacks }: Step): Attempt[] =>
 /** The place in the list of the model that the step's attempt asks. */
 export const modelInTurn = (step: Step): number => failuresOf(step).at(-1)?.fallback ?? 0;
 
+type Failed = Pick<Attempt, 'error' | 'fallback' | 'retry'>;
+
+const isUnavailable = ({ error }: Failed): boolean => error.code === 'model_unavailable';
+
+const mayPass = ({ retry }: Failed): boolean => retry !== undefined;
+
 /**
- * How long to wait for the next round, or undefined if there is none. A round in which a model was unavailable is an
- * outage, which costs nothing and so is bounded by time. Any other failure may be billed, and uses up an attempt.
+ * How long to wait for the next round, or undefined if there is none. A model that is unavailable costs nothing to ask,
+ * so that is bounded by time. Any other failure that may pass may also be billed, and uses up an attempt.
  */
 export function modelPauseMs(
   config: AgentLoopConfig,
@@ -27,24 +33,23 @@ export function modelPauseMs(
   at: string,
 ): number | undefined {
   if (error?.code === 'rate_limited') return retry?.afterMs;
+  // What the model said is no reason to wait for another.
+  if (error?.code !== 'model_error' && error?.code !== 'model_unavailable') return undefined;
   const { modelAttempts, modelOutageMs, modelRetryDelayMs = FIRST_PAUSE_MS } = config;
-  const failures = failuresOf(step);
-  const roundEnds = failures.filter(({ fallback }) => fallback === undefined);
-  const round = failures.slice(failures.findLastIndex(({ fallback }) => fallback === undefined) + 1);
-  const anotherIsDown = round.some((attempt) => attempt.error.code === 'model_unavailable');
-  // What the model said is no reason to ask another, or to wait.
-  if (!retry && !(anotherIsDown && error?.code === 'model_error')) return undefined;
-  const usualMs = backoffMs(modelRetryDelayMs, roundEnds.length);
-  const askedMs = retry?.afterMs ?? usualMs;
-  // One provider's long pause must not keep the turn from the others.
-  const pauseMs = round.length > 0 ? Math.min(askedMs, usualMs) : askedMs;
+  const earlier = failuresOf(step);
+  const failures: Failed[] = [...earlier, { error, retry }];
+  const rounds = earlier.filter(({ fallback }) => fallback === undefined).length;
+  const hopeful = failures.slice(earlier.findLastIndex(({ fallback }) => fallback === undefined) + 1).filter(mayPass);
+  const billed = failures.filter((failure) => mayPass(failure) && !isUnavailable(failure)).length;
+  if (hopeful.length === 0 || billed >= modelAttempts) return undefined;
 
-  const isOutage = anotherIsDown || error?.code === 'model_unavailable';
-  if (!isOutage || modelOutageMs === undefined) {
-    const spent = roundEnds.filter((end) => modelOutageMs === undefined || end.error.code !== 'model_unavailable');
-    return spent.length + 1 < modelAttempts && pauseMs <= MAX_RETRY_AFTER_MS ? pauseMs : undefined;
+  const usualMs = backoffMs(modelRetryDelayMs, rounds);
+  const pauseMs = Math.min(...hopeful.map((failure) => failure.retry?.afterMs ?? usualMs));
+  if (modelOutageMs === undefined || !hopeful.some(isUnavailable)) {
+    const hasRoundLeft = modelOutageMs !== undefined || rounds + 1 < modelAttempts;
+    return hasRoundLeft && pauseMs <= MAX_RETRY_AFTER_MS ? pauseMs : undefined;
   }
-  const leftMs = Date.parse(failures[0]?.endedAt ?? at) + modelOutageMs - Date.parse(at);
+  const leftMs = Date.parse(earlier[0]?.endedAt ?? at) + modelOutageMs - Date.parse(at);
   // A provider that keeps saying "at once" is still given room.
-  return leftMs > 0 ? Math.min(Math.max(pauseMs, roundEnds.length < modelAttempts ? 0 : usualMs), leftMs) : undefined;
+  return leftMs > 0 ? Math.min(Math.max(pauseMs, rounds < modelAttempts ? 0 : usualMs), leftMs) : undefined;
 }

@@ -31,6 +31,7 @@ export function retryLater(run: Run, step: Step, { at, definition, outcome }: Co
     status,
     errorCode: error.code,
     modelCall,
+    ...(step.kind === 'model' && outcome.retry && { retry: outcome.retry }),
     content,
   } as const;
   if (fallback !== undefined) return [{ ...ended, fallback }];

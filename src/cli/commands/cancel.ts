@@ -9,10 +9,10 @@ import { inColumns } from '../history/columns.ts';
 import { withExistingStorage } from '../history/existing-storage.ts';
 import { isFiltered, matchingRuns, type RunFilterOptions, refuseIdsWithFilters, runFilterOf } from '../run-filters.ts';
 import { exact, print, printJson, warn } from '../terminal.ts';
-import { counted } from '../wording.ts';
+import { counted, userText } from '../wording.ts';
 
 type Options = RunFilterOptions & { dryRun?: boolean; json?: boolean };
-type Target = { run_id: string; agent_code: string; user_id: string; status: string };
+type Target = { run_id: string; agent_code: string; user_id: string; tenant: string | null; status: string };
 
 /** So many share one commit. */
 const AT_ONCE = 64;
@@ -21,6 +21,7 @@ const targetOf = (run: Run): Target => ({
   run_id: run.id,
   agent_code: run.origin.agentCode,
   user_id: run.principal.id,
+  tenant: run.principal.tenant ?? null,
   status: shownStatus(run),
 });
 
@@ -38,8 +39,8 @@ async function named({ context }: Storage, ids: string[]): Promise<Target[]> {
 async function matching({ tables }: Storage, filter: RunFilter, limit: number | undefined): Promise<Target[]> {
   const targets: Target[] = [];
   const rows = matchingRuns(tables, { ...filter, hasEnded: false }, limit);
-  for await (const { run_id, agent_code, user_id, status } of rows)
-    targets.push({ run_id, agent_code, user_id, status });
+  for await (const { run_id, agent_code, user_id, tenant, status } of rows)
+    targets.push({ run_id, agent_code, user_id, tenant, status });
   return targets;
 }
 
@@ -73,7 +74,7 @@ export default async function cancel(ids: string[], options: Options): Promise<E
     const found = await (ids.length > 0 ? named(storage, ids) : matching(storage, filter, options.limit));
     return options.dryRun ? found : cancelAll(storage, found);
   });
-  const rows = targets.map((target) => Object.values(target).map(exact));
+  const rows = targets.map((target) => [target.run_id, target.agent_code, userText(target), target.status].map(exact));
   if (options.json) printJson(targets);
   else if (targets.length === 0) print('No unfinished run matches.');
   else

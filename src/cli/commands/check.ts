@@ -2,6 +2,7 @@ import { isAgent } from '../../../aggregates/definition/graph.ts';
 import type { App } from '../../authoring/agent.ts';
 import { AppCatalog } from '../../authoring/catalog.ts';
 import { strangersOf } from '../../authoring/delegates.ts';
+import { unaskedApprovers } from '../../authoring/doubts.ts';
 import { triggersOf } from '../../authoring/trigger.ts';
 import { readSettings, type Settings } from '../../settings.ts';
 import { SetupError } from '../../setup-error.ts';
@@ -30,19 +31,22 @@ async function inspect(path: string) {
     kind: isAgent(definition) ? 'agent' : 'flow',
     on: startedBy(triggers, name) ?? null,
   }));
-  const strangers = strangersOf(app, served.values()).map(({ warning }) => warning);
-  return { found, strangers, warnings: modelWarnings(app, settings) };
+  const doubts = [
+    ...strangersOf(app, served.values()).map(({ warning }) => warning),
+    ...unaskedApprovers(served.values()),
+  ];
+  return { found, doubts, warnings: modelWarnings(app, settings) };
 }
 
 export default async function check(path: string, { json }: { json?: boolean }): Promise<ExitCode> {
-  const { found, strangers, warnings } = await inspect(path).catch((error) => {
+  const { found, doubts, warnings } = await inspect(path).catch((error) => {
     const problems = error instanceof SetupError ? error.problems : error instanceof Mistake && [error.message];
     if (json && problems) printJson({ ok: false, problems, warnings: [], served: [] });
     throw error;
   });
   for (const warning of warnings) warn(`It would not start with these settings. ${warning}`);
-  for (const warning of strangers) warn(warning);
-  if (json) printJson({ ok: true, problems: [], warnings: [...warnings, ...strangers], served: found });
+  for (const warning of doubts) warn(warning);
+  if (json) printJson({ ok: true, problems: [], warnings: [...warnings, ...doubts], served: found });
   else {
     for (const { name, kind, on } of found) print(`${kind} ${name}${on ? `, ${on}` : ''}`);
     print('No mistakes found.');

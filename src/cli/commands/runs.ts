@@ -6,6 +6,7 @@ import { costText } from '../history/cost-text.ts';
 import { withExistingStorage } from '../history/existing-storage.ts';
 import { matchingRuns, type RunFilterOptions, runFilterOf } from '../run-filters.ts';
 import { exact, print, printJson } from '../terminal.ts';
+import { userText } from '../wording.ts';
 
 const USUAL_LIMIT = 20;
 const HEADINGS = ['RUN', 'CREATED', 'AGENT', 'USER', 'STATUS', 'COST', 'INPUT'];
@@ -18,11 +19,11 @@ function costOf(row: RunRow): string {
 }
 
 function cellsOf(row: RunRow): string[] {
-  const { run_id, created_at, agent_code, user_id, status, input } = row;
+  const { run_id, created_at, agent_code, status, input } = row;
   const asked = openingMessages(run_id, input).findLast((message) => message.role === 'user');
   const text = plainText(asked?.content ?? '').replace(/\s+/g, ' ');
   const gist = text.length > INPUT_LENGTH ? `${text.slice(0, INPUT_LENGTH - 1)}…` : text;
-  return [run_id, created_at.replace(/\.\d+/, ''), agent_code, user_id, status, costOf(row), gist].map(exact);
+  return [run_id, created_at.replace(/\.\d+/, ''), agent_code, userText(row), status, costOf(row), gist].map(exact);
 }
 
 export default async function runs(options: RunFilterOptions & { json?: boolean }): Promise<ExitCode> {

@@ -52,6 +52,15 @@ const waitsItsTurn = (provider: string, afterMs: number): StepOutcome => ({
   retry: { afterMs },
 });
 
+const passedOver = (provider: string, afterMs: number): StepOutcome => ({
+  status: 'failed',
+  error: {
+    code: 'model_unavailable',
+    message: `The call was not sent: provider ${provider} is failing, and at its limit.`,
+  },
+  retry: { afterMs },
+});
+
 /** One attempt at a model turn, with the model whose turn it is. */
 export async function performModel(
   surroundings: Surroundings,
@@ -73,13 +82,20 @@ export async function performModel(
   const request = modelRequestOf(run, definition, step, thread);
   const gate = turns.gateOf(provider);
   const admission: Admission = gate.isOpen ? {} : await turns.admit(gate, { run, step, request, stop });
-  if (admission.waitMs !== undefined) return waitsItsTurn(provider, admission.waitMs);
+  if (admission.waitMs !== undefined) {
+    const isWorthWaiting = fallback === undefined || !turns.health.isFailing(resolved.value);
+    return isWorthWaiting
+      ? waitsItsTurn(provider, admission.waitMs)
+      : { ...passedOver(provider, admission.waitMs), fallback };
+  }
 
   const { result, isOutage } = await ask(surroundings, resolved.value, request, task);
   const { inputTokens, outputTokens = 0 } = result.usage;
   if (inputTokens !== undefined) admission.used?.(inputTokens + outputTokens);
   const charge = catalog.prices.charge({ provider, model, ...result }, context.clock.now());
   const modelCall = { provider, model, requestDigest: requestDigestOf(request), usage: result.usage, ...charge };
+  if (result.ok) turns.health.answered(resolved.value);
+  else if (!stop.aborted && (result.retryable || fallback !== undefined)) turns.health.failed(resolved.value, run.id);
   if (result.ok) return outcomeOfReply(surroundings, config, task, result, modelCall);
   if (result.isThrottled) gate.throttled(result.retryAfterMs);
   return {

@@ -5,6 +5,7 @@ import { accountOf, type Quota } from '../../../gateways/models/quotas.ts';
 import { BYTES_PER_TOKEN, tokensOf } from '../../../projections/memory/size.ts';
 import { isConversation } from '../backlog.ts';
 import { sleep } from '../waiting.ts';
+import type { ModelHealth } from './model-health.ts';
 import { type Admission, ProviderGate, SHORT_WAIT_MS } from './provider-gate.ts';
 
 export type Turn = { run: Run; step: Step; request: ModelRequest; stop: AbortSignal };
@@ -19,6 +20,7 @@ export class ProviderTurns {
   constructor(
     private readonly context: Context,
     private readonly quotas: ReadonlyMap<string, Quota>,
+    readonly health: ModelHealth,
   ) {}
 
   gateOf(provider: string): ProviderGate {
