@@ -69,8 +69,9 @@ function report({ columns, targets }, own, peers) {
 if (!options.json) console.log(`Node ${process.version} on ${cpus().length} x ${cpus()[0].model}`);
 for (const name of options.workload ?? Object.keys(WORKLOADS)) {
   const workload = WORKLOADS[name];
-  if (workload.tables && !options[workload.tables]) {
-    console.error(`${name} is skipped: it needs --${workload.tables} URL.`);
+  const lacks = workload.tables && !options[workload.tables] ? `--${workload.tables} URL` : workload.lacks;
+  if (lacks) {
+    console.error(`${name} is skipped: it needs ${lacks}.`);
     continue;
   }
   const own = [];

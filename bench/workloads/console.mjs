@@ -6,13 +6,16 @@ import { app, flow, start } from 'refold';
 import { range, round } from '../peers/work.mjs';
 import { untilProjected } from '../projected.mjs';
 
-const { chromiumPath, launchBrowser } = await createJiti(import.meta.url, { fsCache: false }).import('../../test/harness/chromium.ts');
+const { chromiumPath, launchBrowser } = await createJiti(import.meta.url, { fsCache: false }).import(
+  '../../test/harness/chromium.ts',
+);
 
 /** Each item is an iteration and a step within it. */
 const ITEMS = 2500;
 const ROUNDS = 5;
 
-const steps = (begin) => begin.map('all', { items: 'input', concurrency: 32, steps: (each) => each.step('one', (n) => ({ n })) });
+const steps = (begin) =>
+  begin.map('all', { items: 'input', concurrency: 32, steps: (each) => each.step('one', (n) => ({ n })) });
 const wide = app({ flows: [flow({ name: 'wide', steps })] });
 
 const median = (values) => round(values.toSorted((one, other) => one - other)[Math.floor(values.length / 2)]);
@@ -21,7 +24,9 @@ const median = (values) => round(values.toSorted((one, other) => one - other)[Ma
 function untilDrawn() {
   globalThis.drawn = new Promise((resolve) => {
     const look = () =>
-      document.querySelector('[role=treeitem]') ? setTimeout(() => resolve(performance.now())) : requestAnimationFrame(look);
+      document.querySelector('[role=treeitem]')
+        ? setTimeout(() => resolve(performance.now()))
+        : requestAnimationFrame(look);
     requestAnimationFrame(look);
   });
 }
@@ -41,11 +46,17 @@ export const consoleOpening = {
   lacks: chromiumPath ? undefined : 'Chromium',
   columns: ['steps', 'open_ms', 'after_restart_ms'],
   async measure(job) {
-    const options = { env: job.env, expose: ['rest', 'console'], authenticate: () => ({ id: 'root', roles: ['admin'] }) };
+    const options = {
+      env: job.env,
+      expose: ['rest', 'console'],
+      authenticate: () => ({ id: 'root', roles: ['admin'] }),
+    };
     let runtime = await start(wide, options);
     const { id } = await runtime.run('wide', range(ITEMS));
     await untilProjected(job, 1);
-    const server = express().use((req, res, next) => runtime.router(req, res, next)).listen(0, '127.0.0.1');
+    const server = express()
+      .use((req, res, next) => runtime.router(req, res, next))
+      .listen(0, '127.0.0.1');
     await once(server, 'listening');
     const origin = `http://127.0.0.1:${server.address().port}`;
     const { data } = await (await fetch(`${origin}/api/runs/${id}/timeline`)).json();

@@ -1,4 +1,5 @@
 import { appends } from './appends.mjs';
+import { consoleOpening } from './console.mjs';
 import { delegation } from './delegation.mjs';
 import { chain10, chain10Alone, fanout16 } from './flows.mjs';
 import { lists } from './lists.mjs';
@@ -10,7 +11,8 @@ import { waiting } from './waiting.mjs';
 
 /**
  * Each has `measure(job)`, the `columns` to show and its `targets(own, peers)`. It may have the arguments that run its
- * `peers(options)`, the event `stores` to run on (SQLite if not), and the server that its `tables` need.
+ * `peers(options)`, the event `stores` to run on (SQLite if not), and the server that its `tables` need. It is
+ * skipped if it `lacks` a program.
  */
 export const WORKLOADS = {
   chain10,
@@ -24,6 +26,7 @@ export const WORKLOADS = {
   delegation,
   waiting,
   mcp,
+  console: consoleOpening,
   appends,
   rebuild,
   lists,

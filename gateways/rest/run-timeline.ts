@@ -35,6 +35,8 @@ export const RUN_TIMELINE_ROUTE = jsonRoute({
   query: AtVersion.strict(),
   async handle({ caller, params, query }, dependencies) {
     const run = await findRunAt(dependencies, caller, params.id, query.version);
-    return run.ok ? ok({ data: { run: runDetail(run.value), steps: timelineOf(run.value) } }) : run;
+    if (!run.ok) return run;
+    const steps = await timelineOf(dependencies.context.delegations, run.value);
+    return ok({ data: { run: runDetail(run.value), steps } });
   },
 });

@@ -38,7 +38,10 @@ describe.skipIf(lacksBrowser)('in Chromium', () => {
     await link(page, 'Charts').click();
 
     await button(page, 'Token').click();
-    for (const [pasted, says] of [['nonsense', /token/], ['“quoted”', /not a token/]]) {
+    for (const [pasted, says] of [
+      ['nonsense', /token/],
+      ['“quoted”', /not a token/],
+    ]) {
       await page.getByLabel('Bearer token').fill(pasted);
       await page.keyboard.press('Enter');
       await textOf(page.getByRole('alert')).toMatch(says);
@@ -89,7 +92,8 @@ describe.skipIf(lacksBrowser)('in Chromium', () => {
 
   test("an approver's inbox edits and denies calls, and Enter in the reason approves nothing", async () => {
     const desk = await mountDesk();
-    for (const note of ['first', 'second']) await desk.runtime.run('clerk', `wire ${note}`, { principal: { id: 'ada' } });
+    for (const note of ['first', 'second'])
+      await desk.runtime.run('clerk', `wire ${note}`, { principal: { id: 'ada' } });
     const page = await signIn(await newPage(), desk, 'inbox', await token('meg', { scopes: ['boss'] }));
     await link(page, 'Inbox 2').waitFor();
     const [first, second] = [page.getByRole('form').first(), page.getByRole('form').last()];
@@ -139,14 +143,19 @@ describe.skipIf(lacksBrowser)('in Chromium', () => {
     await textOf(nodes).toMatch(/prepare agent · (running|waiting) review interrupt · not started/);
     await button(page, 'Steps').click();
     await page.getByRole('slider').press('Home');
-    await textOf(page.getByRole('main')).toMatch(/order queued .* Event 1 of .* RunCreated .* No step has been scheduled/);
+    await textOf(page.getByRole('main')).toMatch(
+      /order queued .* Event 1 of .* RunCreated .* No step has been scheduled/,
+    );
     await page.keyboard.press('End');
     await textOf(steps).toContain('ship tool');
   });
 
   test('of a long run only the rows in sight are drawn, and the last can be reached', async () => {
     const desk = await mountDesk();
-    const { id } = await desk.runtime.run('wide', Array.from({ length: 100 }, (_, n) => n));
+    const { id } = await desk.runtime.run(
+      'wide',
+      Array.from({ length: 100 }, (_, n) => n),
+    );
     const page = await signIn(await newPage(), desk, `run?id=${id}`);
     await page.getByRole('tree').press('End');
     await textOf(page.getByRole('complementary')).toMatch(/all\/99\/one .* Result 99/);

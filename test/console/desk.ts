@@ -18,24 +18,42 @@ function desk() {
   const pay = { input, approval: true, run: ({ note }) => ({ receipt: seen.payments.push(note) }) };
   const wait = (_input, { signal }) =>
     Promise.race([opened, new Promise((_, reject) => signal.addEventListener('abort', reject))]).then(() => 'waited');
-  const tools = { pay: tool(pay), wire: tool({ ...pay, approverScope: 'boss' }), wait: tool({ input, readOnly: true, run: wait }) };
+  const tools = {
+    pay: tool(pay),
+    wire: tool({ ...pay, approverScope: 'boss' }),
+    wait: tool({ input, readOnly: true, run: wait }),
+  };
   const model = scriptedModel(({ userText, messages }) => {
     const [name, note = ''] = userText.split(/ (.*)/s);
     if (messages.at(-1).role === 'tool') return { text: `Got ${messages.at(-1).text}`, usage };
-    return name in tools ? { toolCalls: [{ name: `desk.${name}`, input: { note } }], usage } : { text: `Heard ${userText}`, usage };
+    return name in tools
+      ? { toolCalls: [{ name: `desk.${name}`, input: { note } }], usage }
+      : { text: `Heard ${userText}`, usage };
   });
-  const clerk = agent({ name: 'clerk', instructions: 'Keep the desk.', model, services: [service({ name: 'desk', tools })] });
+  const clerk = agent({
+    name: 'clerk',
+    instructions: 'Keep the desk.',
+    model,
+    services: [service({ name: 'desk', tools })],
+  });
   const answer = z.strictObject({ ship: z.boolean(), boxes: z.int(), note: z.string().optional() });
   const order = flow({
     name: 'order',
-    steps: (start) => start.agent('prepare', { to: clerk }).ask('review', { message: 'Ship it?', answer }).step('ship', (given) => given),
+    steps: (start) =>
+      start
+        .agent('prepare', { to: clerk })
+        .ask('review', { message: 'Ship it?', answer })
+        .step('ship', (given) => given),
   });
   const fail = () => {
     if (seen.isBroken) throw new Error('The warehouse is shut.');
     return 'Exported.';
   };
   const nightly = flow({ name: 'nightly', steps: (start) => start.step('load', () => 1).step('export', fail) });
-  const wide = flow({ name: 'wide', steps: (start) => start.map('all', { items: 'input', steps: (each) => each.step('one', (n) => n) }) });
+  const wide = flow({
+    name: 'wide',
+    steps: (start) => start.map('all', { items: 'input', steps: (each) => each.step('one', (n) => n) }),
+  });
   const prices = { 'refold/scripted': { input: 2, output: 10 } };
   return { seen, gate, app: app({ agents: [clerk], flows: [order, nightly, wide], prices }) };
 }
@@ -72,4 +90,5 @@ export async function signIn(page, { url, admin }, place, bearer = admin) {
 export const button = (within, name) => within.getByRole('button', { name, exact: true });
 
 /** For `.toContain` and the like, on the text of what the locator finds, as the page changes. */
-export const textOf = (locator) => expect.poll(async () => (await locator.allInnerTexts()).join('\n').replace(/\s+/g, ' '));
+export const textOf = (locator) =>
+  expect.poll(async () => (await locator.allInnerTexts()).join('\n').replace(/\s+/g, ' '));

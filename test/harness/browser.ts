@@ -1,26 +1,10 @@
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
 import { afterAll, expect, onTestFinished } from 'vitest';
+import { chromiumPath, launchBrowser } from './chromium.ts';
 
-const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
-const FLAGS = ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-component-update'];
 const WAIT_MS = 30_000;
-
-export const chromiumPath =
-  process.env.TEST_CHROMIUM ||
-  (process.env.PATH ?? '')
-    .split(delimiter)
-    .flatMap((folder) => NAMES.map((name) => join(folder, name)))
-    .find(existsSync);
 
 /** For `describe.skipIf(lacksBrowser)`. Where no test may be skipped, the launch fails instead. */
 export const lacksBrowser = !chromiumPath && !process.env.TEST_REQUIRE_SERVERS;
-
-export async function launchBrowser() {
-  if (!chromiumPath) throw new Error('Chromium is not on PATH. Install it, or set TEST_CHROMIUM to its path.');
-  const { chromium } = await import('playwright-core');
-  return chromium.launch({ executablePath: chromiumPath, args: FLAGS });
-}
 
 /**
  * Call it at the top of a test file. Gives `newPage(contextOptions)`: a page with a profile of its own, for the length
