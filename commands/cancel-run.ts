@@ -2,7 +2,7 @@ import type { Principal } from '../aggregates/principal.ts';
 import { ok, type Result } from '../aggregates/refusal.ts';
 import { hasEnded, type Run } from '../aggregates/run/state.ts';
 import type { Context } from './context.ts';
-import { awaitRun, findRun, runNotFound } from './find.ts';
+import { awaitRun, findRun, findThread, holderOf, resolveRun, runNotFound } from './find.ts';
 
 const CLOSING_MS = 2000;
 
@@ -26,4 +26,19 @@ export async function cancelRun(context: Context, who: Principal, runId: string)
   const timeoutMs = context.limits.cancelGraceMs + CLOSING_MS;
   const run = await awaitRun(context, asked.value.id, hasEnded, { timeoutMs });
   return run.erasedAt === undefined ? ok(run) : runNotFound(runId);
+}
+
+/** Asks a run of the thread to stop: the one named, or else the one that has the turn. Says whether there was one. */
+export async function stopThread(
+  context: Context,
+  who: Principal,
+  threadId: string,
+  runId?: string,
+): Promise<Result<boolean>> {
+  const thread = await findThread(context, who, threadId);
+  if (!thread.ok) return ok(false);
+  const run = await (runId === undefined ? holderOf(context, thread.value) : resolveRun(context, runId));
+  if (run?.origin.threadId !== threadId || hasEnded(run)) return ok(false);
+  const asked = await requestCancel(context, who, run.id);
+  return asked.ok ? ok(true) : asked;
 }

@@ -4,25 +4,17 @@ import { busyPolicyOf } from '../agents/find.ts';
 import type { Context } from '../context.ts';
 import { retriesFailure } from '../question.ts';
 import { replaceRun } from '../turns.ts';
-import { alias, type Leg, queuedFor, rejoin, type Scene, sentIn, start } from './exchange.ts';
-
-/** All that is under way: the run that has the turn, and then those that are queued. */
-async function watchThread(context: Context, scene: Scene, holder: Run): Promise<Leg> {
-  if (holder.status !== 'waiting_input') await alias(context, scene, holder);
-  const queued = await Promise.all(scene.thread.queue.map(({ runId }) => context.runs.load(runId)));
-  const legOf = (run: Run, [next, ...rest]: Run[]): Leg =>
-    next
-      ? { ...rejoin(scene, run, [next, ...rest].flatMap(sentIn)), followUp: ok(legOf(next, rest)) }
-      : rejoin(scene, run);
-  return legOf(holder, queued);
-}
+import { alias, type Leg, queuedFor, rejoin, type Scene, start } from './exchange.ts';
+import { underWayOn } from './watch.ts';
 
 /** Takes an exchange that answers nothing: a new message, a second try, or only a look at the thread. */
 export async function ask(context: Context, scene: Scene, holder: Run | undefined): Promise<Result<Leg>> {
   const { exchange, thread, merged } = scene;
   const branches = merged.placement.branchFrom !== null;
-  if (holder && merged.fresh.length === 0 && !(merged.asks && branches))
-    return ok(await watchThread(context, scene, holder));
+  if (holder && merged.fresh.length === 0 && !(merged.asks && branches)) {
+    if (holder.status !== 'waiting_input') await alias(context, scene, holder);
+    return ok(await underWayOn(context, thread, holder));
+  }
   if (!holder && (await retriesFailure(context, thread, exchange.messages, merged))) {
     const leg = await start(context, scene);
     return leg.ok ? ok({ ...leg.value, rejoins: true }) : leg;

@@ -60,7 +60,11 @@ export async function alias({ runs }: Context, { exchange, named }: Scene, run: 
   await runs.send(runId, { type: 'AliasRun', runId, aliasOf: run.id, owner: ownerOf(run.principal), traceId });
 }
 
-export const rejoin = ({ threadId }: Scene, run: Run | undefined, untaken: InputMessage[] = []): Leg => ({
+export const rejoin = (
+  { threadId }: Pick<Scene, 'threadId'>,
+  run: Run | undefined,
+  untaken: InputMessage[] = [],
+): Leg => ({
   threadId,
   run,
   // Of a run that waits there is nothing to show again but its questions.

@@ -45,6 +45,12 @@ const missedResults = (run: Run, { messages, toolResults }: Exchange): boolean =
   messages.some(({ role }) => role === 'assistant') &&
   run.steps.some(({ call, endedAt }) => call?.id !== undefined && endedAt !== undefined && !toolResults.has(call.id));
 
+/** CopilotKit files its answer to an approval as the call's result, where it would hide the true one. */
+const inventedResults = (run: Run, { toolResults }: Exchange): boolean =>
+  openWaitsOf(run).some(
+    ({ reason, path }) => reason !== 'frontend_tool' && toolResults.has(stepAt(run, path).call?.id ?? ''),
+  );
+
 /** Skipped answers shift the places of the others, and a refusal must name the place that the client used. */
 function asSent(failure: Refused, taken: Answer[], sent: Answer[]): Refused {
   const placed = (place: string): string => `resume.${sent.indexOf(taken[Number(place)] as Answer)}`;
@@ -112,7 +118,7 @@ export async function resume(context: Context, scene: Scene, run: Run): Promise<
     threadId,
     run: after,
     afterVersion: Math.min(...waitIds.map((id) => waitOf(after, id).end?.version ?? after.version)),
-    rejoins: answered.length === 0 || missedResults(run, exchange),
+    rejoins: answered.length === 0 || missedResults(run, exchange) || inventedResults(run, exchange),
     untaken: fresh,
     followUp: next,
     skipped: sent.map(({ waitId }) => waitId).filter((waitId) => !knownIds.has(waitId)),

@@ -2,14 +2,16 @@ import { type AGUIEvent, EventType } from '@ag-ui/core';
 import type { RequestHandler, Response } from 'express';
 import { converse } from '../../commands/converse/converse.ts';
 import { threadIdOf } from '../../commands/converse/exchange.ts';
+import { watchThread } from '../../commands/converse/watch.ts';
 import { findRun } from '../../commands/find.ts';
 import { StoreUnavailable } from '../../commands/ports.ts';
 import { callerOf } from '../http/caller.ts';
 import type { Dependencies } from '../http/dependencies.ts';
 import { refuse, traceOf } from '../http/envelope.ts';
-import type { Names } from './ending.ts';
+import { endingOf, type Names } from './ending.ts';
 import { EventStream } from './event-stream.ts';
 import { parseInput } from './input.ts';
+import type { Held } from './messages.ts';
 import { showInTurn, showLeg } from './show-leg.ts';
 
 const cutShort = (code: string, why: string): AGUIEvent => ({
@@ -17,6 +19,8 @@ const cutShort = (code: string, why: string): AGUIEvent => ({
   code,
   message: `${why} The run itself goes on: send the same request again to attach to it.`,
 });
+
+const nothingHeld = (): Held => ({ messageIds: new Set(), resultCallIds: new Set(), instructions: [] });
 
 /** A stream has exactly one ending event, whatever happens. */
 async function serve(
@@ -75,7 +79,16 @@ export const streamRun =
     if (!run.ok) return refuse(res, run.refusal);
     const threadId = threadIdOf(run.value);
     const leg = { threadId, run: run.value, afterVersion: 0, rejoins: true, untaken: [] };
-    const held = { messageIds: new Set<string>(), resultCallIds: new Set<string>(), instructions: [] };
     const names = { threadId, runId };
-    await serve(dependencies, res, names, (stream) => showLeg(dependencies, stream, names, leg, held));
+    await serve(dependencies, res, names, (stream) => showLeg(dependencies, stream, names, leg, nothingHeld()));
   };
+
+/** A page connects before its first message, so a thread that is not there is shown as empty. */
+export async function streamThread(dependencies: Dependencies, res: Response, threadId: string): Promise<void> {
+  const { context } = dependencies;
+  const leg = await watchThread(context, callerOf(res), threadId);
+  const names = { threadId, runId: leg?.run?.id ?? context.ids.uuid() };
+  await serve(dependencies, res, names, async (stream) =>
+    leg ? showInTurn(dependencies, stream, names, leg, nothingHeld()) : endingOf(names, undefined, []),
+  );
+}

@@ -32,21 +32,23 @@ const postWithCheckedRunId: Route['handler'] = (dependencies) => async (req, res
   return chosen.ok ? post(req, res, next) : refuse(res, chosen.refusal);
 };
 
-/** These validate by the protocol's own rules, so their schemas here only describe. */
+/** It validates by the protocol's own rules, so its schemas here only describe. */
+export const AGUI_ROUTE: Route = {
+  method: 'post',
+  path: '/api/agents/:agent_code/agui',
+  summary: 'Talk to an agent over AG-UI.',
+  byDefault: true,
+  permission: 'run:create',
+  form: 'stream',
+  response: AguiEvent,
+  params: z.object({ agent_code: z.string() }),
+  query: AguiQuery,
+  body: AguiInput,
+  handler: postWithCheckedRunId,
+};
+
 export const AGUI_ROUTES: Route[] = [
-  {
-    method: 'post',
-    path: '/api/agents/:agent_code/agui',
-    summary: 'Talk to an agent over AG-UI.',
-    byDefault: true,
-    permission: 'run:create',
-    form: 'stream',
-    response: AguiEvent,
-    params: z.object({ agent_code: z.string() }),
-    query: AguiQuery,
-    body: AguiInput,
-    handler: postWithCheckedRunId,
-  },
+  AGUI_ROUTE,
   {
     method: 'get',
     path: '/api/runs/:id/stream',

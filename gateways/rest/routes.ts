@@ -4,6 +4,7 @@ import { AGENT_ROUTES } from './agents/index.ts';
 import { AGUI_ROUTES } from './agui.ts';
 import { APPROVAL_ROUTES } from './approvals.ts';
 import { CHAT_ROUTE } from './chat.ts';
+import { COPILOTKIT_ROUTES } from './copilotkit.ts';
 import { DERIVED_RUN_ROUTES } from './derived-runs.ts';
 import { EVENT_ROUTE } from './events.ts';
 import { FEEDBACK_ROUTE } from './feedback.ts';
@@ -25,6 +26,7 @@ const API: readonly Route[] = [
   ...AGENT_ROUTES,
   ...MCP_SERVER_ROUTES,
   ...AGUI_ROUTES,
+  ...COPILOTKIT_ROUTES,
   CHAT_ROUTE,
   ...RUN_ROUTES,
   ...DERIVED_RUN_ROUTES,

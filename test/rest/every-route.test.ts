@@ -60,6 +60,10 @@ const STATUSES = {
   'POST /api/mcp/servers/:code/deactivate': OWNED,
   'GET /api/agents/published': SIGNED_IN,
   'POST /api/agents/:agent_code/agui': SIGNED_IN,
+  'GET /api/copilotkit/info': SIGNED_IN,
+  'POST /api/copilotkit/agent/:agent_code/run': SIGNED_IN,
+  'POST /api/copilotkit/agent/:agent_code/connect': SIGNED_IN,
+  'POST /api/copilotkit/agent/:agent_code/stop/:thread_id': SIGNED_IN,
   'POST /api/chat': SIGNED_IN,
   'POST /api/runs': [401, 202, 202, 202, 202, 202],
   'POST /api/events/:topic': ADMINS,
@@ -147,6 +151,9 @@ test('every route gives each kind of caller its status, in the shape that OpenAP
     'POST /api/users': newUser,
     'PUT /api/users/:id': () => ({ email: `${++count}@example.com` }),
     'POST /api/agents/:agent_code/agui': () => ({ messages: [{ id: 'm', role: 'user', content: 'Hello' }] }),
+    'POST /api/copilotkit/agent/:agent_code/run': () => ({ messages: [{ id: 'm', role: 'user', content: 'Hello' }] }),
+    'POST /api/copilotkit/agent/:agent_code/connect': () => ({ threadId: shared.run_id }),
+    'POST /api/copilotkit/agent/:agent_code/stop/:thread_id': () => ({}),
     'POST /api/chat': () => ({ messages: [{ role: 'user', content: 'Hello' }] }),
     'POST /api/runs': () => ({ agent_code: 'echo', input: 'Hello' }),
     'POST /api/events/:topic': () => ({ text: 'Hello' }),
@@ -172,7 +179,8 @@ test('every route gives each kind of caller its status, in the shape that OpenAP
       const url = path
         .replace(':id', id)
         .replace(':topic', 'news')
-        .replace(':agent_code', path.endsWith('/agui') ? 'echo' : 'stored')
+        .replace(':agent_code', /\/(agui|run)$/.test(path) ? 'echo' : 'stored')
+        .replace(':thread_id', 'idle')
         .replace(':code', 'spare')
         .replace(':version', '2');
       const response = await shop.api(method, url, { token: callers[caller].token, body });

@@ -19,7 +19,7 @@ const APP_CURSOR = /^\d{1,15}$/;
 const mayCall = (who: Principal, { scopes }: RemoteEntry): boolean => missingScopes(who, scopes).length === 0;
 
 /** The app's agents, and then the stored ones. */
-async function pageOfAgents(
+export async function pageOfAgents(
   { context, tables }: Dependencies,
   who: Principal,
   published: boolean,
