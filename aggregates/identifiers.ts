@@ -35,6 +35,7 @@ export type StreamKind =
   | 'password'
   | 'pauses'
   | 'forks'
+  | 'eval'
   | 'schedule';
 
 export const streamName = (kind: StreamKind, id: string): string => `${kind}-${id}`;

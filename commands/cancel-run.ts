@@ -7,10 +7,15 @@ import { awaitRun, findRun, findThread, holderOf, resolveRun, runNotFound } from
 const CLOSING_MS = 2000;
 
 /** Asks the run to stop, and does not wait for it to. */
-export async function requestCancel(context: Context, who: Principal, runId: string): Promise<Result<Run>> {
+export async function requestCancel(
+  context: Context,
+  who: Principal,
+  runId: string,
+  message = 'The run was cancelled.',
+): Promise<Result<Run>> {
   const found = await findRun(context, who, runId);
   if (!found.ok) return found;
-  const error = { code: 'cancelled', message: 'The run was cancelled.' } as const;
+  const error = { code: 'cancelled', message } as const;
   const command = { type: 'StopRun', status: 'cancelled', error, requestedBy: who.id } as const;
   const sent = await context.runs.send(found.value.id, command);
   return sent.ok ? ok(sent.value.state) : sent;

@@ -1,8 +1,10 @@
 import { openingMessages } from '../aggregates/input.ts';
 import type { Json } from '../aggregates/json.ts';
-import type { Message, Usage } from '../aggregates/message.ts';
+import type { Message } from '../aggregates/message.ts';
 import type { Principal } from '../aggregates/principal.ts';
 import type { EndStatus, Failure, StepKind } from '../aggregates/run/events.ts';
+import { actorOf } from '../aggregates/run/inheriting/heirlooms.ts';
+import { treeSpending } from '../aggregates/run/spending.ts';
 import { needsPerson, type Run, type StepStatus } from '../aggregates/run/state.ts';
 import { lineTo, type Thread } from '../aggregates/thread/state.ts';
 import { treeTotals } from './run-cost.ts';
@@ -24,8 +26,9 @@ export type ScoredRun = {
   toolCalls: { tool: string; input: Json; output: Json; status: StepStatus }[];
   /** Every step, in the order that they were scheduled. */
   steps: { path: string; kind: StepKind; name: string; input: Json; output: Json; status: StepStatus }[];
-  usage: Usage;
-  /** With the local agents that it delegated to. Null if any of it is unknown. */
+  /** In and out, with the local agents that it delegated to. Null if any of them are unknown. */
+  tokens: number | null;
+  /** Likewise. */
   costUsd: number | null;
   /** From its start to its end, without the time in which it waited for a person. */
   latencyMs: number;
@@ -48,6 +51,11 @@ function latencyOf({ startedAt, endedAt, waits }: Run): number {
   return busyMs;
 }
 
+function tokensOf(run: Run): number | null {
+  const { inputTokens, outputTokens, unknownUsages } = treeSpending(run);
+  return unknownUsages + run.delegating.unreported > 0 ? null : inputTokens + outputTokens;
+}
+
 const conversationOf = (run: Run, thread: Thread | undefined): Message[] =>
   thread && run.head > 0 ? lineTo(thread, run.head).map(({ message }) => message) : openingMessages(run.id, run.input);
 
@@ -59,7 +67,7 @@ export function scoredRun(run: Run, thread?: Thread): ScoredRun {
   return {
     id: run.id,
     agent: run.origin.agentCode,
-    principal: run.principal,
+    principal: actorOf(run),
     status,
     input: run.input,
     messages: conversationOf(run, thread).slice(-MAX_MESSAGES).map(messageView),
@@ -76,7 +84,7 @@ export function scoredRun(run: Run, thread?: Thread): ScoredRun {
       output,
       status,
     })),
-    usage: run.usage,
+    tokens: tokensOf(run),
     costUsd: treeTotals(run).costUsd,
     latencyMs: latencyOf(run),
   };

@@ -164,6 +164,27 @@ program
   .option('--allow <name>', 'let this tool or agent have its effect; may be repeated', collect)
   .action(lazily(() => import('./commands/fork.ts')));
 
+selectingRuns('eval')
+  .description(
+    'score a candidate against a baseline, on a dataset or on recorded runs (100, unless --limit says otherwise)',
+  )
+  .argument('<app>', APP)
+  .argument('[run-id...]', 'as "refold runs" lists them')
+  .option('--dataset <file>', 'CSV or JSON Lines, with an input or a run_id for each case')
+  .option('--score-only', 'score the recorded runs, and run nothing')
+  .option('--model <name>', "the candidate's model, as provider/name")
+  .option('--instructions <text>', "the candidate's instructions")
+  .option('--baseline <app>', 'another version of the app, to compare with')
+  .option('--allow <name>', 'let this tool or agent have its real effect; may be repeated', collect)
+  .option('--evaluator <name>', 'use only this evaluator; may be repeated', collect)
+  .option('--threshold <score>', 'fail below this mean: 0.8 for all, or NAME=0.8; may be repeated', collect)
+  .option('--max-drop <score>', "fail if a mean is more than this below the baseline's; given likewise", collect)
+  .option('--junit <file>', 'also write the results as JUnit XML')
+  .option('--concurrency <count>', 'cases at once', wholeNumber, 4)
+  .option('--timeout <seconds>', 'cancel a run after this long', wholeNumber, 600)
+  .option('--afresh', 'do not go on with an interrupted eval')
+  .action(lazily(() => import('./commands/eval.ts')));
+
 program
   .command('pause')
   .description("hold an agent's work on every server of this store; with no name, list those that are paused")

@@ -27,15 +27,18 @@ function statusOf(text: string): RunStatus {
   return status;
 }
 
-export function runFilterOf({ agent, status, thread, tenant, release, since, before }: RunFilterOptions): RunFilter {
+export function runFilterOf(
+  { agent, status, thread, tenant, release, since, before }: RunFilterOptions,
+  nowMs = Date.now(),
+): RunFilter {
   return {
     agentCode: agent,
     threadId: thread,
     tenant,
     release,
     status: status === undefined ? undefined : statusOf(status),
-    createdFrom: since === undefined ? undefined : momentOf('--since', since),
-    createdBefore: before === undefined ? undefined : momentOf('--before', before),
+    createdFrom: since === undefined ? undefined : momentOf('--since', since, nowMs),
+    createdBefore: before === undefined ? undefined : momentOf('--before', before, nowMs),
   };
 }
 

@@ -4,7 +4,7 @@ import { scorers } from './scorers.ts';
 
 const { exact, contains, schema, trajectory, budget, judge } = scorers;
 
-const RUN = { status: 'success', output: '', messages: [], toolCalls: [], steps: [], usage: {}, latencyMs: 0 };
+const RUN = { status: 'success', output: '', messages: [], toolCalls: [], steps: [], latencyMs: 0 };
 
 async function scoreOf(scorer, run, fields = {}, ask = undefined) {
   const verdict = await scorer({ ...RUN, ...run }, { expected: fields.expected, fields, ask });
@@ -20,6 +20,8 @@ test.each([
   [{ a: 1, b: [true] }, '{"b": [true], "a": 1}', 1],
   [{ a: 1 }, { a: 2 }, 0],
   [false, false, 1],
+  [true, 'TRUE', 1],
+  ['9 am', '9\u00a0am', 1],
   ['words', {}, 0],
   ['Paris', undefined, null],
 ])('exact scores %j against %j as %j', async (output, expected, score) => {
@@ -62,11 +64,12 @@ test('trajectory counts repeats, can ask for no call, and passes over a case tha
 });
 
 test('budget holds each limit, and takes no unknown amount for nothing', async () => {
-  const run = { usage: { inputTokens: 7, outputTokens: 3 }, latencyMs: 50, steps: [{ kind: 'model' }] };
+  const run = { tokens: 10, costUsd: 0.02, latencyMs: 50 };
   expect(await scoreOf(budget({ tokens: 10, latencyMs: 50 }), run)).toBe(1);
   expect(await scoreOf(budget({ tokens: 9, latencyMs: 50 }), run)).toBe(0);
+  expect(await scoreOf(budget({ usd: 0.01 }), run)).toBe(0);
   expect(await scoreOf(budget({ latencyMs: 49 }), run)).toBe(0);
-  await expect(scoreOf(budget({ tokens: 10 }), { ...run, usage: {} })).rejects.toThrow('unknown');
+  await expect(scoreOf(budget({ tokens: 10 }), { ...run, tokens: null })).rejects.toThrow('Nobody knows');
 });
 
 test('the judge reads a score among other words, and guesses none', async () => {

@@ -11,11 +11,18 @@ import { ofAnswer, quoted } from './verdicts.ts';
 /** A spreadsheet's cell is always text, and so is a model's answer, though either may spell JSON. */
 function isSame(one: Json, other: Json): boolean {
   if (typeof one === 'string' && typeof other === 'string') return tidy(one) === tidy(other);
-  const parsed = (value: Json): Json | undefined => (typeof value === 'string' ? parseJson(value) : value);
+  const parsed = (value: Json): Json | undefined =>
+    typeof value === 'string' ? parseJson(value.replace(/^(TRUE|FALSE)$/, (word) => word.toLowerCase())) : value;
   return parsed(one) !== undefined && parsed(other) !== undefined && sameJson(parsed(one), parsed(other));
 }
 
-const tidy = (text: string): string => text.replaceAll('\r\n', '\n').trim().normalize();
+/** Without the differences that nobody can see, such as a no-break space. */
+const tidy = (text: string): string =>
+  text
+    .replaceAll('\r\n', '\n')
+    .replace(/\p{Zs}/gu, ' ')
+    .trim()
+    .normalize();
 
 function exact(wanted?: Json): Scorer {
   checkOptions(z.json().optional(), wanted, 'scorers.exact');
@@ -64,14 +71,12 @@ const Budget = z
 
 function budget(limits: z.infer<typeof Budget>): Scorer {
   checkOptions(Budget, limits, 'scorers.budget');
-  return ({ usage: { inputTokens, outputTokens }, costUsd, latencyMs, steps }) => {
-    const isKnown =
-      (inputTokens !== undefined && outputTokens !== undefined) || !steps.some(({ kind }) => kind === 'model');
-    const used = { tokens: isKnown ? (inputTokens ?? 0) + (outputTokens ?? 0) : null, usd: costUsd, latencyMs };
+  return ({ tokens, costUsd, latencyMs }) => {
+    const used = { tokens, usd: costUsd, latencyMs };
     const excesses = (Object.keys(used) as (keyof typeof used)[]).flatMap((name) => {
       const [limit, amount] = [limits[name], used[name]];
       if (limit === undefined) return [];
-      if (amount === null) throw new Error(`The run's ${name} is unknown.`);
+      if (amount === null) throw new Error(`Nobody knows the run's ${name === 'usd' ? 'cost' : name}.`);
       return amount > limit ? [`${name} is ${amount}, over ${limit}`] : [];
     });
     return excesses.length === 0 ? true : { score: 0, reason: `${excesses.join('; ')}.` };

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { copyOf, type JsonObject } from '../../aggregates/json.ts';
 import type { Score } from '../../aggregates/run/evaluation-events.ts';
 import { scoreOf } from '../../aggregates/run/evaluations.ts';
-import type { Run } from '../../aggregates/run/state.ts';
+import { type Run, threadReadBy } from '../../aggregates/run/state.ts';
 import { type ScoredRun, scoredRun } from '../../projections/scored-run.ts';
 import { type Evaluator, samples } from '../authoring/evaluator.ts';
 import type { HideSecrets } from '../secrets.ts';
@@ -55,7 +55,7 @@ export class Scoring {
   async score(run: Run, evaluators: readonly Evaluator[], occasion: Occasion): Promise<Score[]> {
     const { context, logger } = this.surroundings;
     const { evalId, stop: signal } = occasion;
-    const { threadId } = run.origin;
+    const threadId = threadReadBy(run);
     const shown = scoredRun(run, threadId === undefined ? undefined : await context.threads.load(threadId));
     const scoreBy = async (evaluator: Evaluator): Promise<Score[]> => {
       const earlier = scoreOf(run, evaluator.name, evalId);

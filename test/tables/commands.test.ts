@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
 import { openReadDatabase } from '../../src/adapters/read-model/index.ts';
+import { progressOf } from '../../src/cli/commands/rebuild.ts';
 import { progressBar } from '../../src/cli/history/progress-bar.ts';
 import { EXAMPLE, expectMistake, project } from '../cli/refold.ts';
 import { query } from '../harness/databases.ts';
@@ -33,7 +34,7 @@ onEach(['mysql'], (emptyDatabase) => {
 test('a terminal gets one line that is redrawn, and then cleared', () => {
   let shown = '';
   const bar = progressBar({ isTTY: true, write: (text) => (shown += text) });
-  bar.show({ stage: 'folding', events: 1200, fraction: 0.5, upTo: '2030-01-02T03:04:05.000Z' });
+  bar.show(progressOf({ stage: 'folding', events: 1200, fraction: 0.5, upTo: '2030-01-02T03:04:05.000Z' }));
   bar.clear();
   expect(shown).toBe('\rFolding [##########----------] 50%, 1,200 events, to 2030-01-02T03:04\x1b[K\r\x1b[K');
 });
