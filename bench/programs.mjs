@@ -21,8 +21,8 @@ export async function timeProgram(path, args, { env, folder }, execArgv = []) {
 const REPORT_AT_EXIT = `process.on('exit', () => process.send({ rss_mb: Math.round(process.resourceUsage().maxRSS / 1024) }))`;
 
 /** The real command, timed from its spawning to its exit. */
-export const timeRebuild = (job) =>
-  timeProgram('../dist/src/cli/main.js', ['rebuild'], job, [
+export const timeCommand = (args, job) =>
+  timeProgram('../dist/src/cli/main.js', args, job, [
     '--import',
     `data:text/javascript,${encodeURIComponent(REPORT_AT_EXIT)}`,
   ]);

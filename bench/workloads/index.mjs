@@ -6,6 +6,7 @@ import { lists } from './lists.mjs';
 import { map, mapApproval, mapLlm } from './map.mjs';
 import { mcp } from './mcp.mjs';
 import { rebuild } from './rebuild.mjs';
+import { replayAgents, replayFlows } from './replay.mjs';
 import { thread, threadWindow } from './thread.mjs';
 import { waiting } from './waiting.mjs';
 
@@ -28,6 +29,8 @@ export const WORKLOADS = {
   mcp,
   console: consoleOpening,
   appends,
+  'replay-flows': replayFlows,
+  'replay-agents': replayAgents,
   rebuild,
   lists,
 };

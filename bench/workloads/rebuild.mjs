@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { percentile, range } from '../peers/work.mjs';
-import { timeProgram, timeRebuild } from '../programs.mjs';
+import { timeCommand, timeProgram } from '../programs.mjs';
 import { query, withScratch } from '../scratch.mjs';
 import { seeder, settle } from '../seed.mjs';
 
@@ -24,7 +24,7 @@ export const rebuild = {
   async measure(job) {
     const seed = await seeder(job, ['lookup']);
     const { events, runs } = await seed((counts) => counts.events >= EVENTS);
-    const { ms, rss_mb } = await timeRebuild(job);
+    const { ms, rss_mb } = await timeCommand(['rebuild'], job);
     const count = async (table) =>
       Number((await query(job.env.READ_MODEL_URL, `select count(*) as n from ${table}`))[0].n);
     assert.deepEqual(

@@ -108,7 +108,8 @@ class Refolding {
     if (line?.length === 0) this.unmatched.delete(path);
     if (!made || courseOf(made.move) !== courseOf(recorded)) {
       // What today's code did besides, in an earlier decision, is where it left the record.
-      if (this.reportExtra(made?.decision ?? this.decisions)) return;
+      const hasBranched = !made && this.firstUnmatched()?.move.type === 'EdgesTaken';
+      if (this.reportExtra(hasBranched ? Infinity : (made?.decision ?? this.decisions))) return;
       const today = made ? inWords(made.move) : this.whatHappensInstead(path);
       this.differ(path, [{ what: topicOf(recorded, made?.move, this.run), recorded: inWords(recorded), today }], false);
       return;
@@ -133,11 +134,11 @@ class Refolding {
   private reportExtra(beforeDecision: number): boolean {
     const extra = this.firstUnmatched();
     if (!extra || extra.decision >= beforeDecision) return false;
-    this.differ(
-      pathOf(extra.move),
-      [{ what: 'what the step does', recorded: NOTHING, today: inWords(extra.move) }],
-      false,
-    );
+    const { move } = extra;
+    // The last node of a graph records no edges.
+    const [what, recorded] =
+      move.type === 'EdgesTaken' ? ['the branch', courseOf({ ...move, taken: [] })] : ['what the step does', NOTHING];
+    this.differ(pathOf(move), [{ what, recorded, today: inWords(move) }], false);
     return true;
   }
 
