@@ -11,7 +11,13 @@ type Spent = Pick<StepRow, 'input_tokens' | 'output_tokens' | 'cost_usd'>;
 
 /** A step without what was written in it, so that thousands fit in one response. */
 export type TimelineStep = Pick<StepRow, 'step_key' | 'step_type' | 'name' | 'status' | 'created_at'> &
-  Partial<Spent> & { attempts: number; started_at?: string; finished_at?: string; child_run_id?: string };
+  Partial<Spent> & {
+    attempts: number;
+    inherited?: boolean;
+    started_at?: string;
+    finished_at?: string;
+    child_run_id?: string;
+  };
 
 type Delegations = TreeSources['delegations'];
 
@@ -45,6 +51,7 @@ export async function timelineOf(delegations: Delegations, run: Run): Promise<Ti
     name: step.name,
     status: step.status,
     attempts: step.attempt,
+    inherited: step.inherited,
     created_at: step.scheduledAt,
     started_at: step.setbacks[0]?.startedAt ?? step.startedAt,
     finished_at: step.endedAt,

@@ -4,7 +4,7 @@ import type { ModelCall } from '../aggregates/run/events.ts';
 import { configOf, loopAround } from '../aggregates/run/next/loop-config.ts';
 import type { Run, Step } from '../aggregates/run/state.ts';
 import type { Thread } from '../aggregates/thread/state.ts';
-import { modelRequestOf, requestDigestOf } from './model-request.ts';
+import { instructionsOf, modelRequestOf, requestDigestOf } from './model-request.ts';
 import type { EventLog } from './ports.ts';
 import { statesOf } from './run-at.ts';
 
@@ -15,11 +15,6 @@ export type Sources = { log: EventLog; definition: Definition; thread?: Thread }
 
 const recordedCall = (step: Step, attempt: number): ModelCall | undefined =>
   (step.setbacks.find((setback) => setback.attempt === attempt) ?? step).modelCall;
-
-function instructionsOf(run: Run, definition: Definition, step: Step): string {
-  const loop = loopAround(run, step);
-  return configOf(run, definition, loop).instructions ?? loop.loop?.instructions ?? '';
-}
 
 /**
  * What one attempt at a model step asked. Undefined if the run has been erased meanwhile.
@@ -45,7 +40,8 @@ export async function sentRequestOf(
     if (tried && tried.sharedState === state.sharedState && tried.plan === state.plan) continue;
     tried = state;
     const request = modelRequestOf(state, definition, then, thread);
-    const instructions = instructionsOf(state, definition, then);
+    const loop = loopAround(state, then);
+    const instructions = instructionsOf(state, loop, configOf(state, definition, loop));
     const sent = { request, instructions, digest: requestDigestOf(request), recorded };
     if (!recorded || sent.digest === recorded.requestDigest) return sent;
     first ??= sent;

@@ -37,4 +37,11 @@ function reply({ userText, toolResults: [result] }: ScriptedRequest): ScriptedRe
   return call('orders.refund', { id: order.id, amountCents });
 }
 
-export const offlineModel = scriptedModel(reply, { chunkDelayMs: 10 });
+/** The one instruction that it understands, so that a fork has something to change: End each answer with "…". */
+function instructed(request: ScriptedRequest): ScriptedReply {
+  const answer = reply(request);
+  const ending = /end (?:each|every) answer with "(.+?)"/i.exec(request.system)?.[1];
+  return typeof answer === 'string' && ending ? `${answer} ${ending}` : answer;
+}
+
+export const offlineModel = scriptedModel(instructed, { chunkDelayMs: 10 });

@@ -16,6 +16,7 @@ const TimelineStep = z.object({
   name: z.string(),
   status: z.string(),
   attempts: z.int().describe('How often it has started.'),
+  inherited: z.boolean().optional().describe('True if a retry or a fork took its outcome from the record.'),
   created_at: z.iso.datetime(),
   started_at: z.iso.datetime().optional().describe('Of its first attempt.'),
   finished_at: z.iso.datetime().optional(),

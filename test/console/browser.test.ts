@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { EXAMPLE, project } from '../cli/refold.ts';
 import { lacksBrowser, useBrowser } from '../harness/browser.ts';
 import { token } from '../harness/server.ts';
 import { button, confine, mountDesk, signIn, textOf } from './desk.ts';
@@ -16,6 +17,62 @@ async function say(page, text) {
 }
 
 describe.skipIf(lacksBrowser)('in Chromium', () => {
+  test("under `refold dev`, a fork of the example's refund gives a new answer, and no second refund", async () => {
+    const shop = project();
+    const { url, seen, api } = await shop.listening(['dev', EXAMPLE]);
+    const page = confine(await newPage(), url);
+    await page.goto(/Console +(\S+)/.exec(seen.stdout)[1]);
+    await link(page, 'Start a chat').click();
+    await say(page, 'Please refund order 1001');
+    await button(page, 'Approve').click();
+    await link(page, 'Open the run').click();
+    await page.getByRole('treeitem', { name: 'turn-2' }).click();
+    const [{ run_id }] = (await api('GET', '/api/runs')).body.data;
+    const recorded = async () => (await api('GET', `/api/runs/${run_id}/events`)).body.data;
+    const [before, refunds] = [await recorded(), shop.ledger()];
+    expect(refunds).toMatchObject([{ orderId: '1001', amountCents: 4999 }]);
+
+    await button(page, 'Fork from here').click();
+    const instructions = page.getByLabel('Instructions');
+    await expect.poll(() => instructions.inputValue()).toContain('You help the customers');
+    await instructions.fill(`${await instructions.inputValue()}\nEnd each answer with "Sorry for the trouble."`);
+    await page.getByLabel('Tools that may run').fill('orders.nothing');
+    await button(page, 'Fork').click();
+    await textOf(page.getByRole('dialog').getByRole('alert')).toContain("not one of the run's tools");
+    await page.getByLabel('Tools that may run').clear();
+    await button(page, 'Fork').click();
+
+    const [original, fork] = ['Original', 'Fork'].map((name) => page.getByRole('region', { name, exact: true }));
+    await textOf(fork.getByRole('region', { name: 'Answer' })).toMatch(
+      /\$49.99 for order 1001. Sorry for the trouble.$/,
+    );
+    await textOf(original.getByRole('region', { name: 'Answer' })).toMatch(/\$49.99 for order 1001.$/);
+    await textOf(fork.getByRole('tree')).toMatch(
+      /turn-1 model recorded orders.lookup tool recorded turn-2 model \d.* orders.refund tool recorded/,
+    );
+    await textOf(fork.getByRole('region', { name: 'Request' })).toMatch(
+      /matches the recorded digest .*"Sorry for the trouble/,
+    );
+    expect(shop.ledger()).toEqual(refunds);
+    expect(await recorded()).toEqual(before);
+  });
+
+  test("a failed run is retried, and forked with a step's result edited", async () => {
+    const desk = await mountDesk();
+    const { id } = await desk.runtime.run('nightly', 'Monday');
+    const page = await signIn(await newPage(), desk, `run?id=${id}`);
+    await textOf(page.getByRole('region', { name: 'Answer' })).toContain('The warehouse is shut.');
+    desk.seen.isBroken = false;
+    await button(page, 'Retry').click();
+    await textOf(page.getByRole('main')).toMatch(/Trigger retry .* Answer Exported\. .* load tool recorded/);
+    await page.getByRole('tree').press('End');
+    await textOf(page.getByRole('complementary')).toContain('Exported.');
+    await button(page, 'Fork from here').press('Enter');
+    await page.getByLabel('Result of this step').fill('Skipped.');
+    await button(page, 'Fork').click();
+    await textOf(page.getByRole('region', { name: 'Answer' })).toBe('Answer Exported. Answer Skipped.');
+  });
+
   test('a password or a token signs in, until the user signs out or the token is revoked', async () => {
     const desk = await mountDesk();
     const account = { username: 'ada', email: 'ada@example.com', password: 'long enough' };
@@ -90,13 +147,17 @@ describe.skipIf(lacksBrowser)('in Chromium', () => {
     expect(await page.locator('main img, main b').count()).toBe(0);
   });
 
-  test("an approver's inbox edits and denies calls, and Enter in the reason approves nothing", async () => {
+  test("an approver's inbox edits and denies calls, and neither Enter nor a second click approves one", async () => {
     const desk = await mountDesk();
-    for (const note of ['first', 'second'])
+    for (const note of ['first', 'second \u202e001'])
       await desk.runtime.run('clerk', `wire ${note}`, { principal: { id: 'ada' } });
     const page = await signIn(await newPage(), desk, 'inbox', await token('meg', { scopes: ['boss'] }));
     await link(page, 'Inbox 2').waitFor();
     const [first, second] = [page.getByRole('form').first(), page.getByRole('form').last()];
+    await textOf(second).toContain('second \\u202e001');
+    await button(second, 'Approve').hover();
+    await page.mouse.down({ clickCount: 2 });
+    await page.mouse.up({ clickCount: 2 });
     await second.getByLabel('Reason').fill('Too much');
     await page.keyboard.press('Enter');
     await button(second, 'Deny').click();

@@ -113,6 +113,20 @@ test('each request is rebuilt as the model got it, though the state and the thre
   expect(await get(`${path}?attempt=2`)).toMatchObject(refusal(400, 'VALIDATION_FAILED', 'from 1 to 1'));
 });
 
+test('a request is rebuilt though other branches change the shared state as it starts', async () => {
+  const heard = new Map();
+  const model = scriptedModel(({ userText, system }) => heard.set(userText, system) && 'Seen.');
+  const mark = (n, { setState }) => setState({ last: n }) ?? n;
+  const item = (each) => each.step('mark', mark).llm('look', { prompt: '{{ steps.mark }}' });
+  const wide = flow({ name: 'wide', model, steps: (start) => start.map('all', { items: 'input', steps: item }) });
+  const { runtime, read } = await asAdmin(app({ flows: [wide] }));
+  const { id } = await runtime.run('wide', [0, 1, 2, 3]);
+  for (const n of ['0', '1', '2', '3']) {
+    const request = await read(`/api/runs/${id}/request?step_key=all/${n}/look/turn-1`);
+    expect(request).toMatchObject({ verified: true, system: heard.get(n) });
+  }
+});
+
 test('a request whose digest is not the recorded one says so', async () => {
   const definition = app({ agents: [agent({ name: 'echo', model: scriptedModel(['Hi.']) })] });
   const first = await asAdmin(definition);

@@ -12,8 +12,8 @@ export type Run = Spent & {
   agent_code: string;
   thread_id: string | null;
   parent_run_id: string | null;
-  source_run_id?: string | null;
-  source_step?: string | null;
+  source_run_id: string | null;
+  source_step: string | null;
   tree_cost_usd: number | null;
   tree_known_cost_usd: number | null;
   user_id: string;
@@ -78,6 +78,7 @@ export type Attempt = Spent & {
 export type Content = string | { type: string; text?: string }[];
 
 export type ModelRequest = {
+  step_key: string;
   verified: boolean | null;
   instructions: string;
   system: string;

@@ -23,7 +23,6 @@ type Interrupt = {
 
 /** The AG-UI events that change what the chat shows. */
 export type AguiEvent = { subagentRunId?: string } & (
-  | { type: 'RUN_STARTED' }
   | { type: 'MESSAGES_SNAPSHOT'; messages: Message[] }
   | { type: 'TEXT_MESSAGE_CONTENT' | 'REASONING_MESSAGE_CONTENT'; messageId: string; delta: string }
   | { type: 'TOOL_CALL_START'; toolCallId: string; toolCallName: string }
@@ -73,8 +72,6 @@ export function transcriptAfter(transcript: Transcript, event: AguiEvent): Trans
   // What a sub-agent says is no part of the conversation. Its steps are in the run.
   if (event.subagentRunId) return transcript;
   switch (event.type) {
-    case 'RUN_STARTED':
-      return { entries, questions: [] };
     case 'MESSAGES_SNAPSHOT':
       return { ...transcript, entries: entriesOf(event.messages) };
     case 'TEXT_MESSAGE_CONTENT':

@@ -2,7 +2,7 @@ import { useEffect, useRef, useState } from 'preact/hooks';
 import { changed, get, post, request, runPath, searchOf } from '../api/client.ts';
 import { hasEnded, type Run } from '../api/shapes.ts';
 import type { Answer } from '../inbox/question.tsx';
-import { type AguiEvent, type Transcript, transcriptAfter } from './transcript.ts';
+import { type AguiEvent, type Entry, type Transcript, transcriptAfter } from './transcript.ts';
 
 const BROKEN = 'The connection broke. The run itself goes on.';
 
@@ -35,12 +35,14 @@ export function useConversation(agentCode: string, threadId: string, isNew: bool
   const connection = useRef<AbortController | undefined>(undefined);
 
   /** A dropped stream never stops its run. */
-  async function open(input: object): Promise<void> {
+  async function open(said: Entry[], resume?: Answer[]): Promise<void> {
     connection.current?.abort();
     connection.current = new AbortController();
     const { signal } = connection.current;
     const path = `api/agents/${encodeURIComponent(agentCode)}/agui`;
-    const response = await request(path, { threadId, runId: newId(), messages: [], ...input }, signal);
+    const messages = said.map(({ id, role, text }) => ({ id, role, content: text }));
+    const response = await request(path, { threadId, runId: newId(), messages, resume }, signal);
+    setTranscript(({ entries }) => ({ entries: [...entries, ...said], questions: [] }));
     setStreaming(true);
     void readEvents(response, (event) => setTranscript((before) => transcriptAfter(before, event)))
       .catch(() => {})
@@ -53,7 +55,7 @@ export function useConversation(agentCode: string, threadId: string, isNew: bool
   }
 
   const attach = (): void =>
-    void open({}).catch(({ message }: Error) =>
+    void open([]).catch(({ message }: Error) =>
       setTranscript((before) => ({ ...before, failure: message, hasEnded: false })),
     );
 
@@ -66,12 +68,8 @@ export function useConversation(agentCode: string, threadId: string, isNew: bool
     ...transcript,
     isStreaming,
     attach,
-    async say(text) {
-      const id = newId();
-      await open({ messages: [{ id, role: 'user', content: text }] });
-      setTranscript((before) => ({ ...before, entries: [...before.entries, { id, role: 'user', text }] }));
-    },
-    answer: (answer) => open({ resume: [answer] }),
+    say: (text) => open([{ id: newId(), role: 'user', text }]),
+    answer: (answer) => open([], [answer]),
     // After a reload, only the server knows which run has the turn.
     async stop() {
       const { data: runs } = await get<Run[]>(`api/runs${searchOf({ thread_id: threadId, limit: 20 })}`);

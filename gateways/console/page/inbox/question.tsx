@@ -24,8 +24,11 @@ type Kind = {
   payloadOf(fields: Fields, asked: Asked): unknown;
 };
 
+/** The second click of a double click could land on the next question, which has moved up by then. */
+const ignoreRepeat = (event: MouseEvent): void => void (event.detail > 1 && event.preventDefault());
+
 const Choice = ({ value, primary, children }: { value: string; primary?: boolean; children: string }) => (
-  <button type="submit" name="choice" value={value} class={primary ? 'primary' : undefined}>
+  <button type="submit" name="choice" value={value} class={primary ? 'primary' : undefined} onClick={ignoreRepeat}>
     {children}
   </button>
 );

@@ -65,4 +65,9 @@ export function parsedJson(text: string, what: string): unknown {
   }
 }
 
-export const asJson = (value: unknown): string => JSON.stringify(value ?? null, null, 2);
+/** Characters that turn the direction of text are spelt out, since they could make an amount read as another. */
+export const asJson = (value: unknown): string =>
+  JSON.stringify(value ?? null, null, 2).replace(
+    /\p{Bidi_Control}/gu,
+    (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );

@@ -3,7 +3,7 @@ import { useState } from 'preact/hooks';
 import { asJson, count } from './format.ts';
 
 /** A browser takes seconds to lay out megabytes. */
-const CHARACTERS_AT_FIRST = 20_000;
+const CHARACTERS_AT_FIRST = 5000;
 
 /** Text as it is, and anything else as JSON. */
 export function Value({ of, isCode = typeof of !== 'string' }: { of: unknown; isCode?: boolean }) {

@@ -7,7 +7,7 @@ import { asJson, parsedJson } from '../parts/format.ts';
 import { Icon } from '../parts/icon.tsx';
 import { Problem } from '../parts/states.tsx';
 import { linkTo } from '../place.ts';
-import type { Row } from './rows.ts';
+import { parentKeyOf, type Row } from './rows.ts';
 
 /** A text area gives its lines back with other endings. */
 const isSame = (one: string, other: string): boolean => one.replace(/\r\n?/g, '\n') === other.replace(/\r\n?/g, '\n');
@@ -16,21 +16,21 @@ const isSame = (one: string, other: string): boolean => one.replace(/\r\n?/g, '\
 const ifChanged = (text: string | undefined, before: string): string | undefined =>
   text?.trim() && !isSame(text, before) ? text : undefined;
 
-export function ForkDialog({
-  row: { runId, step },
-  attempt,
-  onClose,
-}: {
-  row: Row;
-  attempt: Attempt;
-  onClose(): void;
-}) {
+/** Those of the loop that the step is in, as far as the run's requests tell them. */
+function useInstructions({ runId, step: { step_key, step_type, inherited } }: Row): string {
+  const hasRequest = step_type === 'model' && !inherited;
+  const { data } = useData<ModelRequest>(runPath(runId, '/request', hasRequest ? { step_key } : {}));
+  return data && `${step_key}/`.startsWith(`${parentKeyOf(data)}/`) ? data.instructions : '';
+}
+
+export function ForkDialog({ row, attempt, onClose }: { row: Row; attempt: Attempt; onClose(): void }) {
+  const { runId, step } = row;
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => dialog.current?.showModal(), []);
   const { perform, error } = useAction();
-  const isModel = step.step_type === 'model';
-  const request = useData<ModelRequest>(isModel ? runPath(runId, '/request', { step_key: step.step_key }) : undefined);
-  const [instructions, result] = [request.data?.instructions ?? '', asJson(attempt.output)];
+  const instructions = useInstructions(row);
+  const isText = typeof attempt.output === 'string';
+  const result = isText ? String(attempt.output) : asJson(attempt.output);
 
   const fork = withFields((fields) =>
     perform(async () => {
@@ -39,7 +39,7 @@ export function ForkDialog({
         step: step.step_key,
         instructions: ifChanged(fields.instructions, instructions),
         model: fields.model?.trim() || undefined,
-        result: edited && parsedJson(edited, 'The result'),
+        result: isText || edited === undefined ? edited : parsedJson(edited, 'The result'),
         code: fields.code,
         allow_tools: fields.tools?.match(/[^\s,]+/g) ?? undefined,
       });
@@ -58,12 +58,11 @@ export function ForkDialog({
           Instructions
           <textarea name="instructions" defaultValue={instructions} placeholder="As before" />
         </label>
-        {!isModel && (
-          <label>
-            Result of this step
-            <textarea name="result" class="code" defaultValue={result} />
-          </label>
-        )}
+        <label>
+          Result of this step
+          <textarea name="result" class={isText ? undefined : 'code'} defaultValue={result} />
+          <small>If you change it, the fork goes on from yours.</small>
+        </label>
         <div class="pair">
           <label>
             Model

@@ -18,7 +18,12 @@ import { Waterfall } from './waterfall.tsx';
 
 const VIEWS = { steps: 'Steps', graph: 'Graph' };
 
-function RunHeading({ run, status }: { run: Run; status: string }) {
+const canBeRetried = ({ run, steps }: Timeline): boolean =>
+  run.status === 'failed' ||
+  (run.status === 'success' && steps.some(({ step_type, status }) => step_type === 'iteration' && status === 'failed'));
+
+function RunHeading({ latest, status }: { latest: Timeline; status: string }) {
+  const { run } = latest;
   const { perform, error } = useAction();
   const { run_id: id, thread_id, parent_run_id, source_run_id } = run;
   const retry = async (): Promise<void> => location.assign(linkToRun((await post<Run>(runPath(id, '/retry'))).run_id));
@@ -46,7 +51,7 @@ function RunHeading({ run, status }: { run: Run; status: string }) {
             Cancel run
           </button>
         )}
-        {run.status === 'failed' && (
+        {canBeRetried(latest) && (
           <button type="button" class="primary" onClick={() => perform(retry)}>
             Retry
           </button>
@@ -70,13 +75,13 @@ function RunView({ latest }: { latest: Timeline }) {
   const selected = tree.rows.find((row) => row.id === selectedId) ?? tree.rows[0];
   return (
     <>
-      <RunHeading run={latest.run} status={run.status} />
+      <RunHeading latest={latest} status={run.status} />
       <div class="card summary">
         <RunFacts run={run} more={{ User: run.user_id, Trigger: run.trigger_type, Started: moment(run.created_at) }} />
         <div class="pair">
           <Asked run={run} />
           {/* It ignores the slider, which would otherwise move away under the pointer. */}
-          <Outcome run={latest.run} />
+          <Outcome run={latest.run} isLater={isPast} />
         </div>
       </div>
       <Problem message={version === undefined ? undefined : past.error?.message} />

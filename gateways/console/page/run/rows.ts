@@ -8,7 +8,8 @@ export type Row = { id: string; runId: string; step: TimelineStep; depth: number
 
 export const rowIdOf = (runId: string, stepKey: string): string => JSON.stringify([runId, stepKey]);
 
-const parentKeyOf = ({ step_key }: TimelineStep): string => step_key.slice(0, Math.max(step_key.lastIndexOf('/'), 0));
+export const parentKeyOf = ({ step_key }: { step_key: string }): string =>
+  step_key.slice(0, Math.max(step_key.lastIndexOf('/'), 0));
 
 /** A sub-run has versions of its own, so it is taken back to an earlier moment of its parent by the clock. */
 function stepsUntil(steps: TimelineStep[], until: string): TimelineStep[] {

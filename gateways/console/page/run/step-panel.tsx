@@ -41,7 +41,7 @@ function AttemptDetails({ row: { runId, step }, attempt }: { row: Row; attempt: 
           {output === '' && isModel ? <p class="quiet">It wrote no text.</p> : <Value of={output} />}
         </Section>
       )}
-      {isModel && attempt.attempt <= step.attempts && (
+      {isModel && !step.inherited && attempt.attempt <= step.attempts && (
         <Section title="Request">
           <Request key={attempt.status} runId={runId} stepKey={step.step_key} attempt={attempt} />
         </Section>

@@ -37,8 +37,8 @@ export const Asked = ({ run }: { run: Run }) => (
 const MAX_QUESTIONS_SHOWN = 3;
 
 /** The run's answer, or what it must be told before it can give one. */
-export const Outcome = ({ run }: Pick<Timeline, 'run'>) => (
-  <Section title={run.interrupts.length > 0 ? 'Waiting for' : 'Answer'}>
+export const Outcome = ({ run, isLater }: Pick<Timeline, 'run'> & { isLater?: boolean }) => (
+  <Section title={`${run.interrupts.length > 0 ? 'Waiting for' : 'Answer'}${isLater ? ', as of now' : ''}`}>
     <Problem message={run.error_message} />
     {run.output !== null && <Value of={run.output} />}
     {run.interrupts.slice(0, MAX_QUESTIONS_SHOWN).map((each) => (

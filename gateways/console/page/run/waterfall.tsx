@@ -13,6 +13,8 @@ const ROWS_DRAWN = 48;
 const ROWS_ABOVE = 8;
 const ROWS_PER_PAGE = 12;
 
+const SHORTEST_WAIT_DRAWN = 0.03;
+
 const KINDS: Record<string, string> = { agent_loop: 'agent', iteration: 'item', interrupt: 'ask' };
 
 const percent = (share: number): string => `${share * 100}%`;
@@ -45,7 +47,9 @@ function Line({ row: { step, depth, isOpen }, scale }: { row: Row; scale: TimeSc
         <span class="note">{noteOf(step)}</span>
       </span>{' '}
       <span class="track">
-        {start > created && <span class="bar queued" style={placed(scale, created, start)} />}
+        {scale.at(start) - scale.at(created) > SHORTEST_WAIT_DRAWN && (
+          <span class="bar queued" style={placed(scale, created, start)} />
+        )}
         {(step.started_at || step.finished_at) && <span class="bar" style={placed(scale, start, end)} />}
       </span>
       <span class="number quiet">{step.started_at && !step.inherited && duration(end - start)}</span>
