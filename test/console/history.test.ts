@@ -3,6 +3,7 @@ import { agent, app, flow, service, tool } from 'refold';
 import { scriptedModel } from 'refold/testing';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
+import { cannotReplay } from '../harness/replaying.ts';
 import { serve } from '../harness/server.ts';
 import { approvalOf, openShop, refusal } from '../rest/shop.ts';
 
@@ -128,6 +129,7 @@ test('a request is rebuilt though other branches change the shared state as it s
 });
 
 test('a request whose digest is not the recorded one says so', async () => {
+  cannotReplay('Its record is tampered with.');
   const definition = app({ agents: [agent({ name: 'echo', model: scriptedModel(['Hi.']) })] });
   const first = await asAdmin(definition);
   const { id } = await first.runtime.run('echo', 'The original');
