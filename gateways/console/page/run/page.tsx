@@ -9,7 +9,7 @@ import { Problem, Shown } from '../parts/states.tsx';
 import { Status } from '../parts/status.tsx';
 import { linkTo, linkToRun } from '../place.ts';
 import { GraphView } from './graph.tsx';
-import { rowIdOf } from './rows.ts';
+import { type Row, rowIdOf } from './rows.ts';
 import { Slider } from './slider.tsx';
 import { StepPanel } from './step-panel.tsx';
 import { Asked, Outcome, RunFacts } from './summary.tsx';
@@ -62,6 +62,9 @@ function RunHeading({ latest, status }: { latest: Timeline; status: string }) {
   );
 }
 
+const firstToShow = ({ status }: Run, rows: Row[]): Row | undefined =>
+  (status === 'failed' && rows.findLast(({ step }) => step.status === 'failed')) || rows[0];
+
 function RunView({ latest }: { latest: Timeline }) {
   const { run_id: id } = latest.run;
   const [version, setVersion] = useState<number>();
@@ -72,7 +75,7 @@ function RunView({ latest }: { latest: Timeline }) {
   const { run } = shown;
   const isPast = shown !== latest;
   const tree = useRows(shown, isPast ? run.updated_at : undefined);
-  const selected = tree.rows.find((row) => row.id === selectedId) ?? tree.rows[0];
+  const selected = tree.rows.find((row) => row.id === selectedId) ?? firstToShow(run, tree.rows);
   return (
     <>
       <RunHeading latest={latest} status={run.status} />

@@ -1,7 +1,7 @@
 import type { TimelineStep } from '../api/shapes.ts';
 
 const SHORTEST_FOLDED_MS = 1000;
-/** All the folded waits together, beside the rest of the run. */
+/** All the folded waits together, beside the work. */
 const FOLDED_SHARE = 0.25;
 
 type Span = { from: number; to: number };
@@ -37,8 +37,8 @@ export function timeScaleOf(steps: TimelineStep[], span: Span): TimeScale {
     idle.reduce((left, each) => left - lengthOf(each), lengthOf(span)),
     1,
   );
-  const foldedMs = (busyMs * FOLDED_SHARE) / idle.length;
   const folded = idle.filter((each) => lengthOf(each) > busyMs);
+  const foldedMs = (busyMs * FOLDED_SHARE) / folded.length;
   const drawnMs = (ms: number): number =>
     folded.reduce((drawn, each) => {
       const passed = Math.min(Math.max((ms - each.from) / lengthOf(each), 0), 1);
