@@ -5,7 +5,7 @@ import express from 'express';
 import { start } from 'refold';
 import { signToken } from '../../dist/gateways/identity/sign-token.js';
 import { percentile, range } from '../peers/work.mjs';
-import { timeRebuild } from '../programs.mjs';
+import { timeCommand } from '../programs.mjs';
 import { withScratch } from '../scratch.mjs';
 import { seeder, settle, userOf } from '../seed.mjs';
 import { shop } from '../shop.mjs';
@@ -38,7 +38,7 @@ const QUERIES = [
 
 async function serveWith(runs, job) {
   await (await seeder(job, MIX))((counts) => counts.runs >= runs);
-  await timeRebuild(job);
+  await timeCommand(['rebuild'], job);
   await settle(job);
   const runtime = await start(shop, { env: { ...job.env, JWT_SECRET: secret } });
   const server = express().use(runtime.router).listen(0, '127.0.0.1');
