@@ -13,6 +13,7 @@ export async function storyteller(format, kind) {
   vi.spyOn(console, 'error').mockImplementation(() => {});
   const agents = Array.from({ length: MAX_STORIES }, (_, index) => `${kind}-${index}`);
   const shop = await openShop({ format, agents });
+  shop.replayAtEnd();
   let server = await shop.start();
   return async (kill = {}) => {
     const agent = agents.shift();

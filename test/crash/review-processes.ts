@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import Database from 'better-sqlite3';
 import { onTestFinished } from 'vitest';
 import { scratchFolder } from '../harness/server.ts';
-import { beside, launchWithTraps } from './trapped-server.ts';
+import { beside, launchWithTraps, replayByCommandAtEnd } from './trapped-server.ts';
 
 const SETTINGS = {
   SERVER_PORT: '0',
@@ -30,12 +30,13 @@ async function steadyUrl(urlNow) {
 
 async function side(file, env = {}) {
   const store = join(scratchFolder(), 'events.db');
+  const app = beside(`../../examples/review/${file}`);
+  replayByCommandAtEnd(app, { ...SETTINGS, ...env, EVENT_STORE_URL: `sqlite:${store}` });
   const self = {
     url: await steadyUrl(() => self.server?.url),
     async start() {
       self.server = undefined;
       const own = { EVENT_STORE_URL: `sqlite:${store}`, A2A_CALLBACK_BASE_URL: self.url };
-      const app = beside(`../../examples/review/${file}`);
       self.server = await launchWithTraps(['dev', app], { ...SETTINGS, ...env, ...own });
     },
     query(sql, ...parameters) {

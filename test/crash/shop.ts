@@ -4,7 +4,7 @@ import Database from 'better-sqlite3';
 import { expect } from 'vitest';
 import { SECRET, scratchFolder, token } from '../harness/server.ts';
 import { startProvider } from './provider.ts';
-import { beside, launchWithTraps, linesOf } from './trapped-server.ts';
+import { beside, launchWithTraps, linesOf, replayByCommandAtEnd } from './trapped-server.ts';
 
 export const CUSTOMER = await token('ada');
 export const ADMIN = await token('root', { roles: ['admin'] });
@@ -63,6 +63,7 @@ export async function openShop({ format = 'openai', agents = ['plain', 'idempote
   return {
     provider,
     query,
+    replayAtEnd: () => replayByCommandAtEnd(beside('processes/shop.mjs'), settings),
     start: (more = {}) => launch({ ...settings, ...more }),
     ledger: (what, order) =>
       linesOf(ledger)

@@ -1,9 +1,10 @@
-import { spawn } from 'node:child_process';
+import { execFile, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { onTestFinished } from 'vitest';
+import { promisify } from 'node:util';
+import { expect, onTestFinished } from 'vitest';
 import { apiAt, ISOLATED, scratchFolder } from '../harness/server.ts';
 
 export const beside = (path) => fileURLToPath(new URL(path, import.meta.url));
@@ -23,6 +24,21 @@ function trapsIn(folder) {
     },
     hasSprung: () => !existsSync(trap),
   };
+}
+
+/** Once the test is over, the command must find that every run in the store replays as a match. */
+export function replayByCommandAtEnd(app, env) {
+  const cwd = scratchFolder();
+  onTestFinished(async () => {
+    const options = { cwd, env: { ...process.env, ...ISOLATED, ...env, TRAP_FOLDER: cwd } };
+    const replaying = promisify(execFile)(
+      process.execPath,
+      [beside('../../dist/src/cli/main.js'), 'replay', app],
+      options,
+    );
+    const { stdout, stderr } = await replaying.catch((failure) => failure);
+    expect(stdout + stderr).toMatch(/^Replayed \d+ runs?: all match/);
+  });
 }
 
 /** Resolves once the command listens, or has been killed. */

@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { scriptedModel } from 'refold/testing';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
+import { cannotReplay } from '../harness/replaying.ts';
 import { ada, answer, calling, openBank, pay } from './bank.ts';
 
 const refusal = (code) => ({ name: 'RefusalError', code });
@@ -103,6 +104,7 @@ describe('what user code mutates', () => {
   }
 
   test('reaches neither the next piece of code, nor the model, nor a later read', async () => {
+    cannotReplay('Its code spoils the app itself.');
     const seen = [];
     const spoiling =
       (result) =>

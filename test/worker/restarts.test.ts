@@ -1,6 +1,7 @@
 import { APICallError } from '@ai-sdk/provider';
 import Database from 'better-sqlite3';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { cannotReplay } from '../harness/replaying.ts';
 import { desk, gate, NO_TAKEOVER, newStore, obedient, work } from './desk.ts';
 
 const HOUR_MS = 3_600_000;
@@ -107,6 +108,7 @@ test('a waiting run keeps its instructions through a deploy, and a new run gets 
 });
 
 test('a tool that a deploy removed fails its step with the reason, and the run goes on', async () => {
+  cannotReplay('The run began under one app and ended under another.');
   const { run } = await waitingThroughDeploy(desk({ read: {} }));
   expect(run.output).toContain('The tool desk.pay no longer exists');
 });
