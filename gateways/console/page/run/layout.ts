@@ -3,7 +3,7 @@ import type { Edge, Graph } from '../api/shapes.ts';
 export const NODE = { width: 156, height: 46 };
 const GAP = { x: 22, y: 34 };
 /** Beside the nodes, for the edges that pass a layer by. */
-const DETOUR = 48;
+const DETOUR = 20;
 
 export type Point = { x: number; y: number };
 
@@ -55,6 +55,6 @@ export function pathOf({ places }: Layout, edge: Edge): string {
   const tip = `V${y2}m-3.5 -4l3.5 4l3.5 -4`;
   const passed = [...places.values()].filter(({ y }) => y > from.y && y < to.y);
   if (passed.length === 0) return `M${x1} ${y1}${curve(x1, y1, x2, y2 - 5)}${tip}`;
-  const side = Math.max(...passed.map(({ x }) => x)) + NODE.width + DETOUR / 2;
+  const side = Math.max(...passed.map(({ x }) => x)) + NODE.width + DETOUR - 2;
   return `M${x1} ${y1}${curve(x1, y1, side, y1 + GAP.y)}V${y2 - GAP.y}${curve(side, y2 - GAP.y, x2, y2 - 5)}${tip}`;
 }
