@@ -29,8 +29,9 @@ const licences = {
 await build({
   input: {
     ...Object.fromEntries([...PUBLIC, ...FOR_TESTS_AND_BENCH].map((name) => [name, `${name}.ts`])),
-    // Node loads it into a thread of its own, from beside the chunk that registers it.
+    // Node loads each into a thread of its own, from beside the chunk that names it.
     'chunks/fresh-imports': 'src/cli/app/fresh-imports.ts',
+    'chunks/replay-thread': 'src/cli/replay/replay-thread.ts',
   },
   platform: 'node',
   external: (id) => /^[\w@]/.test(id) && !id.endsWith('.ts') && !JOINED_LIBRARIES.includes(id),

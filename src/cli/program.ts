@@ -140,6 +140,7 @@ selectingRuns('replay')
   .description("check that today's code would do what recorded runs did; it calls no model or tool")
   .argument('<app>', APP)
   .argument('[run-id...]', 'by default, every run that matches the filters')
+  .option('--jobs <count>', 'threads, each of which loads the app (default: one for each core, up to 4)', wholeNumber)
   .addHelpText('after', '\nExits with 0 if all match, and otherwise with 1.')
   .action(lazily(() => import('./commands/replay.ts')));
 

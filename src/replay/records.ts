@@ -16,7 +16,7 @@ export type Recording = { created: EventOf<'RunCreated'>; events: RunEvent[]; de
 
 type Cached = { thread: Thread; size: number };
 
-const THREAD_CACHE_BYTES = 16 * 1024 * 1024;
+const THREAD_CACHE_BYTES = 4 * 1024 * 1024;
 const MAX_DEFINITIONS = 256;
 
 /** Reads runs with all that they rest on. What it remembers is bounded, however many it reads. */

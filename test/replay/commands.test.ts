@@ -74,3 +74,43 @@ test('retry finishes the failed runs that match, each once, and a dry run starts
   expect(lines('effects')).toEqual(['pay', 'pay', 'send', 'send']);
   expect((await refold(['replay', 'app.ts'])).stdout).toBe('Replayed 6 runs: all match.\n');
 });
+
+const BRANCHING = `
+import { appendFileSync, existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isMainThread } from 'node:worker_threads';
+import { app, flow } from 'refold';
+let asked = 0;
+async function approval(n) {
+  if (!isMainThread) appendFileSync('helped', '');
+  // The first thread dawdles until another has done some of the work.
+  else if (process.env.TODAY && ++asked > 200 && !existsSync('helped')) await sleep(100);
+  return Boolean(process.env.TODAY) && n.n % 100 === 0;
+}
+export default app({ flows: [flow({ name: 'a', steps: (start) => start.step('pay', { approval, run: () => 'paid' }) })] });
+`;
+
+test('many runs are shared among threads, and told in the order of the list', async () => {
+  const { refold, listening, has } = project({ 'app.ts': BRANCHING });
+  const server = await listening(['dev', 'app.ts']);
+  const start = (n) => server.api('POST', '/api/runs', { body: { agent_code: 'a', run_id: `r${n}`, input: { n } } });
+  for (let n = 0; n < 600; n += 100) await Promise.all(Array.from({ length: 100 }, (_, more) => start(n + more)));
+  await expect.poll(async () => (await server.api('GET', '/api/runs/r599')).body.data.status).toBe('success');
+  await server.kill('SIGTERM');
+  const ids = Array.from({ length: 600 }, (_, n) => `r${n}`);
+  const { stdout } = await refold(['replay', 'app.ts', ...ids, '--jobs', '2', '--json'], { env: { TODAY: '1' } });
+  const told = stdout
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  expect(told.map(({ run_id }) => run_id)).toEqual(ids);
+  expect(told.filter(({ matches }) => !matches).map(({ run_id }) => run_id)).toEqual([
+    'r0',
+    'r100',
+    'r200',
+    'r300',
+    'r400',
+    'r500',
+  ]);
+  expect(has('helped')).toBe(true);
+});
