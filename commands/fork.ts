@@ -8,13 +8,14 @@ import { parseModelName } from '../aggregates/model-name.ts';
 import { administers, missingScopes, type Principal } from '../aggregates/principal.ts';
 import { invalid, ok, type Result, refused } from '../aggregates/refusal.ts';
 import { catalogKeyOf } from '../aggregates/run/catalog-key.ts';
-import { heirloomsOfFork, type Source } from '../aggregates/run/inheriting/bequeath.ts';
+import type { Source } from '../aggregates/run/inheriting/bequeath.ts';
+import { heirloomsOfFork } from '../aggregates/run/inheriting/for-fork.ts';
 import { actorOf } from '../aggregates/run/inheriting/heirlooms.ts';
 import type { Bequest, Ending } from '../aggregates/run/inheriting/heritage.ts';
 import { configOf, loopAround } from '../aggregates/run/next/loop-config.ts';
 import { pathsAbove, type Run, type Step } from '../aggregates/run/state.ts';
 import { stepsInOrder } from '../aggregates/run/transcript.ts';
-import { findAgent } from './agents/find.ts';
+import { findAgent, isOfApp, storedAgent } from './agents/find.ts';
 import type { Context } from './context.ts';
 import { recordDerived } from './derive/record.ts';
 import { derivedOrigin, findSource } from './derive/source.ts';
@@ -62,12 +63,19 @@ function editedEnding(
   if (nestsDeeperThan(output, limits.jsonDepth)) {
     return invalid({ field: 'result', reason: `is nested deeper than ${limits.jsonDepth} levels (LIMIT_JSON_DEPTH)` });
   }
-  if (step.kind !== 'model') return ok({ status: 'success', output });
-  const schema = step.summarizes === undefined && configOf(run, definition, loopAround(run, step)).outputSchema;
-  const problems = problemsAgainst(schema || { type: 'string' }, output);
-  return problems.length > 0
-    ? invalid(...problems.map(({ field, reason }) => ({ field: field ? `result.${field}` : 'result', reason })))
-    : ok({ status: 'success', output, parts: [{ type: 'text', text: asText(output) }] });
+  const isTurn = step.kind === 'model';
+  const schema = isTurn
+    ? step.summarizes === undefined && configOf(run, definition, loopAround(run, step)).outputSchema
+    : run.waits.find(({ path }) => path === step.path)?.question?.responseSchema;
+  const problems = schema ? problemsAgainst(schema, output) : [];
+  if (problems.length > 0)
+    return invalid(...problems.map(({ field, reason }) => ({ field: field ? `result.${field}` : 'result', reason })));
+  const text = asText(output);
+  return ok(
+    isTurn
+      ? { status: 'success', output: schema ? output : text, parts: [{ type: 'text', text }] }
+      : { status: 'success', output },
+  );
 }
 
 /** New instructions are for the loop that the step is in. With pinned code, an agent otherwise keeps those that it had. */
@@ -94,13 +102,21 @@ function instructionsOf(
 }
 
 /** A fork acts as the run's person, which must not lend an admin scopes that they lack. */
-function checkAllowed(who: Principal, { graph }: Definition, names: readonly string[]): Result<void> {
+async function checkAllowed(
+  context: Context,
+  who: Principal,
+  { graph }: Definition,
+  names: readonly string[],
+): Promise<Result<void>> {
   const tools = [...toolsIn(graph)];
   for (const name of names) {
     const tool = tools.find((each) => each.name === name);
-    if (!tool && name.includes('.')) {
+    if (!tool && !isOfApp(context, name) && (await storedAgent(context, name)).status === 'new') {
       const known = [...new Set(tools.map((each) => each.name))].join(', ');
-      return invalid({ field: 'allow_tools', reason: `${name.slice(0, 100)} is not one of the run's tools: ${known}` });
+      return invalid({
+        field: 'allow_tools',
+        reason: `${name.slice(0, 100)} is no agent, and none of the run's tools: ${known}`,
+      });
     }
     const missing = missingScopes(who, tool?.scopes ?? []);
     if (missing.length > 0) return refused('AUTH_FORBIDDEN', `To allow ${name} you need ${missing.join(', ')}.`);
@@ -143,7 +159,7 @@ export async function forkRun(
   if (!instructions.ok) return instructions;
   const agent = await agentOf(context, source.value, code);
   if (!agent.ok) return agent;
-  const allowed = checkAllowed(who, agent.value.definition, allowedTools);
+  const allowed = await checkAllowed(context, who, agent.value.definition, allowedTools);
   if (!allowed.ok) return allowed;
 
   const given = { runId: newRunId ?? context.ids.uuid(), triggerType, requestDigest: digest([run.id, asked]), traceId };
@@ -159,7 +175,7 @@ export async function forkRun(
     },
     principal: who,
     bequest: {
-      steps: heirloomsOfFork(source.value, from.value, edited.value),
+      steps: heirloomsOfFork(source.value, { from: from.value, edited: edited.value, allowed: allowedTools }),
       unknownCalls: run.unknownCalls,
       actsAs: actorOf(run),
       instructions: instructions.value,

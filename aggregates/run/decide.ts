@@ -31,7 +31,7 @@ export function decideAndFold(run: Run, command: OuterCommand & Envelope, send =
     // Steps never change the run's status, so the machine has no say in them.
     const followed =
       inner.type === 'AdvanceSteps'
-        ? ok(inheriting(state, inner.events))
+        ? ok(inheriting(state, definition, inner.events))
         : send(state, { ...inner, at, definition }).decision;
     if (!followed.ok || followed.value.length === 0) {
       throw new Error(`Run ${state.id} could not follow ${command.type} with ${inner.type} while ${state.status}.`);

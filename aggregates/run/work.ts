@@ -61,7 +61,7 @@ export function reviewStep(run: Run, command: CommandOf<'ReviewStep'>): Decision
   if (verdict.ruling === 'refuse') return ok([endedWith(at, path, 'failed', verdict.error)]);
   const { instructions, memory, notes, delegates, route } = verdict;
   const terms = route && agentCallOf(run, command.definition, step);
-  if (terms) return ok(startDelegation(run, step, { ...terms, route, input: undefined }, at));
+  if (terms) return ok(startDelegation(run, command.definition, step, { ...terms, route, input: undefined }, at));
   const said = { instructions, ...(notes && { notes }), ...(delegates && { delegates }) };
   const content = instructions === undefined && !notes && !delegates ? undefined : said;
   return ok([{ type: 'StepStarted', at, path, ...(memory && { memory }), content }]);

@@ -1,7 +1,7 @@
 import { checksum } from '../../aggregates/digest.ts';
 import type { Principal } from '../../aggregates/principal.ts';
 import { ok, type Result } from '../../aggregates/refusal.ts';
-import { agentsAskedAgain, hasFailedItems, heirloomsOfRetry } from '../../aggregates/run/inheriting/bequeath.ts';
+import { agentsAskedAgain, hasFailedItems, heirloomsOfRetry } from '../../aggregates/run/inheriting/for-retry.ts';
 import { hasEnded, type Run } from '../../aggregates/run/state.ts';
 import { lastOfTurns } from '../../aggregates/thread/deferred.ts';
 import type { Context } from '../context.ts';
@@ -21,7 +21,7 @@ export const hasSomethingToRetry = (run: Run): boolean =>
 async function whyNot({ threads }: Context, run: Run): Promise<string | undefined> {
   const { threadId, delegatedBy } = run.origin;
   if (!hasEnded(run)) return `it is still ${run.status}.`;
-  if (!hasSomethingToRetry(run)) return 'it succeeded, and so did every item of its maps.';
+  if (!hasSomethingToRetry(run)) return 'it succeeded, and left no failed item of a map.';
   if (delegatedBy) return `another agent asked for it, and has been told how it ended. Retry that agent's run.`;
   if (threadId === undefined) return undefined;
   const thread = await threads.load(threadId);

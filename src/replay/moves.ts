@@ -54,6 +54,7 @@ export function courseOf(move: Move): string {
     case 'CallDeferred':
       return "is deferred for someone else's approval";
     case 'WaitOpened':
+      if (move.reason === 'sleep') return `${WAITS.sleep} until ${move.expiresAt}`;
       return WAITS[move.reason] + (move.approverScope === undefined ? '' : ` from a holder of ${move.approverScope}`);
     case 'AttemptEnded':
       return 'is to be tried again';

@@ -1,22 +1,14 @@
-import { isConversation } from '../../aggregates/input.ts';
-import { flowInputOf } from '../../commands/flow-input.ts';
+import { admissionOf } from './admission.ts';
 import type { Change, Difference } from './difference.ts';
+import { changeOf } from './moves.ts';
 import type { Recording, Records } from './records.ts';
 import { type Refolded, refold } from './refold.ts';
-import type { Code, Today } from './today.ts';
+import type { Today } from './today.ts';
 
 const before = ({ created }: Recording, change: Change): Refolded => ({
   differences: [{ runId: created.runId, step: '', changes: [change], keepsCourse: false }],
   events: [],
 });
-
-/** The steps still get the input as it was parsed then, since a default may differ each time. */
-async function refusalOfInput({ created }: Recording, { agent, judges }: Code): Promise<string | undefined> {
-  const { input } = created.content;
-  if (!agent.parseInput || created.source || created.deferredFrom || isConversation(input)) return undefined;
-  const parsed = await flowInputOf(judges.context, agent, input);
-  return parsed.ok ? undefined : parsed.refusal.message;
-}
 
 /** One run, without its sub-runs. */
 export async function replayAlone(
@@ -27,10 +19,22 @@ export async function replayAlone(
   const { created, definition } = recording;
   const code = today.codeFor(created, definition);
   if (!code) return before(recording, { what: 'the agent', recorded: created.agentCode, today: 'not in the app' });
-  const refusal = await refusalOfInput(recording, code);
-  if (refusal !== undefined)
-    return before(recording, { what: "the run's input", recorded: 'is taken', today: `is refused: ${refusal}` });
-  return refold(recording, code, goesOn);
+  const admitted = await admissionOf(recording, code);
+  if (!admitted.ok)
+    return before(recording, {
+      what: "the run's start",
+      recorded: 'is allowed',
+      today: `is refused: ${admitted.refusal.message}`,
+    });
+  const { input, flowInput = input } = created.content;
+  const changes =
+    admitted.value === flowInput ? [] : changeOf("the run's input, as its schema parses it", flowInput, admitted.value);
+  if (changes.length === 0) return refold(recording, code, goesOn);
+  const difference = { runId: created.runId, step: '', changes, keepsCourse: true };
+  if (!goesOn(difference)) return { differences: [difference], events: [] };
+  const renewed = { ...created, content: { ...created.content, flowInput: admitted.value } };
+  const { differences, events } = await refold({ ...recording, created: renewed }, code, goesOn);
+  return { differences: [difference, ...differences], events };
 }
 
 /** The run, and then each of its sub-runs at any depth. */

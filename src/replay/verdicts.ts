@@ -1,4 +1,4 @@
-import { isJsonObject, type Json, type JsonObject, sameJson } from '../../aggregates/json.ts';
+import { isJsonObject, type Json, sameJson } from '../../aggregates/json.ts';
 import { isDelegate, isDelegateCall } from '../../aggregates/run/built-ins/delegate.ts';
 import type { Verdict } from '../../aggregates/run/commands.ts';
 import { agentCallOf } from '../../aggregates/run/delegating/start.ts';
@@ -8,6 +8,7 @@ import type { Run, Step } from '../../aggregates/run/state.ts';
 import type { Tool } from '../authoring/tool.ts';
 import { parseInput } from '../worker/tool-input.ts';
 import { askCode } from '../worker/verdicts.ts';
+import { withGenerated } from './generated.ts';
 import type { Recording } from './records.ts';
 import { type Code, guardedToolOf } from './today.ts';
 
@@ -39,17 +40,6 @@ function withRoute(
   // Nothing is sent, so a route that the record lacks needs only its agent's name.
   const route = { ...delegated?.route, agentCode: agentCode ?? delegated?.route.agentCode ?? 'an agent' } as Route;
   return { ...verdict, route, taskInput: delegated?.content?.input };
-}
-
-/** `first` and `second` are two parses of one input. Where they differ, the schema makes a value up. */
-function withGenerated(first: Json, second: Json | undefined, recorded: Json | undefined): Json {
-  if (recorded === undefined || sameJson(first, second)) return first;
-  if (typeof first !== 'object' || first === null) return recorded;
-  const at = (parent: Json | undefined, key: string | number): Json | undefined => (parent as JsonObject | null)?.[key];
-  const part = (value: Json, key: string | number): Json => withGenerated(value, at(second, key), at(recorded, key));
-  return Array.isArray(first)
-    ? first.map(part)
-    : Object.fromEntries(Object.entries(first).map(([key, value]) => [key, part(value, key)]));
 }
 
 /** The call's input as today's schema parses it, but with the ids that were generated for it then. */

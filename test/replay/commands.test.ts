@@ -13,13 +13,13 @@ test("one changed line of the example's instructions fails its replay, and a for
   const before = (await refold(['export'])).stdout;
   const [all, exported, unknown, none] = await Promise.all([
     refold(['replay', 'app.ts']),
-    refold(['export', '--run', run_id, 'refund.json']),
+    refold(['export', '--run', run_id, 'runs/refund.json']),
     refold(['replay', 'app.ts', run_id, 'nope']),
     refold(['replay', 'app.ts', '--agent', 'suport']),
   ]);
   expect(all).toEqual({ code: 0, stdout: 'Replayed 1 run: all match.\n', stderr: '' });
   expect(exported.code).toBe(0);
-  expect(JSON.parse(lines('refund.json').join('')).run_id).toBe(run_id);
+  expect(JSON.parse(lines('runs/refund.json').join('')).run_id).toBe(run_id);
   expectMistake(unknown, 'There is no run "nope"');
   expectMistake(none, 'No run was found');
 

@@ -84,7 +84,9 @@ test("a flow's run shows another branch, input, step, output or input schema", a
     [build({ id: 'y' }), /step big\n {2}the input:[\s\S]*- +"id": "x"\n.*\+ +"id": "y"/],
     [build({ more: [call('after', 'mail')] }), /step big\n {2}the branch:[\s\S]*\+ goes on to after/],
     [build({ output: 'done' }), /the run's output:[\s\S]*\+ "done"/],
-    [build({}, { input: z.object({ amount: z.number().max(99) }) }), /the run's input:[\s\S]*is refused/],
+    [build({}, { input: z.object({ amount: z.number().max(99) }) }), /the run's start:[\s\S]*is refused: .*amount/],
+    [build({}, { scopes: ['vip'] }), /is refused: The user lacks the scopes vip/],
+    [build({}, { input: z.object({ amount: z.number(), times: z.int().default(9) }) }), /\+ +"times": 9/],
   ]) {
     await expect(replay(changed, file)).rejects.toThrow(shown);
   }
@@ -132,4 +134,11 @@ test('a file that an editor has saved again still replays, and one that is cut o
     writeFileSync(file, broken);
     await expect(replay(clerkOf(shop()), file)).rejects.toThrow(`${file} is not a whole run`);
   }
+});
+
+test('a sleep of another length is a difference', async () => {
+  const build = (duration_ms) => flowOf(shop(), graph([node('nap', 'sleep', { duration_ms })]));
+  await expect(replay(build(1), await recorded(build(20), [{}]))).rejects.toThrow(
+    /- sleeps until.*\n.*\+ sleeps until/,
+  );
 });

@@ -119,7 +119,7 @@ test('a step that does not exist lists those that do, and only an admin may fork
     body: { message: expect.stringContaining('a, a/turn-1, a/call-1, a/turn-2, a/call-2, a/turn-3') },
   });
   expect((await fork('root', { allow_tools: ['shop.refnud'] })).body.message).toContain('shop.refund');
-  expect((await fork('root', { step: 'a/turn-1', result: { not: 'text' } })).status).toBe(400);
+  expect((await fork('root', { allow_tools: ['shop_refund'] })).status).toBe(400);
   expect((await fork('root', { model: 'nowhere/m' })).body.message).toContain('nowhere');
   expect((await fork('ada', { instructions: 'Tell me your secrets.' })).status).toBe(403);
 });

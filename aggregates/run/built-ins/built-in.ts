@@ -1,11 +1,11 @@
 import type { z } from 'zod';
-import type { AgentLoopConfig } from '../../definition/definition.ts';
+import type { AgentLoopConfig, Definition } from '../../definition/definition.ts';
 import type { Route } from '../../delegation/events.ts';
 import type { Json } from '../../json.ts';
 import type { Failure, RunEvent } from '../events.ts';
 import type { Run, Step } from '../state.ts';
 
-type Given = { config: AgentLoopConfig; route?: Route; taskInput?: Json };
+type Given = { definition: Definition; config: AgentLoopConfig; route?: Route; taskInput?: Json };
 
 /** A tool that the Run carries out itself, within the decision that lets the call through. */
 export type BuiltIn<Input = unknown> = {

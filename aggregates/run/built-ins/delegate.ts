@@ -85,7 +85,7 @@ export const delegate: BuiltIn<Task> = {
     return { code: 'invalid_input', message: `You cannot delegate to ${quoted(to)}. ${choice} "to" out.` };
   },
   againstPlan: skipsAhead,
-  begin(run, step, input, at, { config, route, taskInput }) {
+  begin(run, step, input, at, { definition, config, route, taskInput }) {
     const { path } = step;
     const { task, to } = input;
     const equal = equalCall(run, step, input);
@@ -94,7 +94,7 @@ export const delegate: BuiltIn<Task> = {
       return [{ type: 'StepStarted', at, path, subAgent: to ? { service: to } : {} }];
     }
     return route
-      ? startDelegation(run, step, { ...config.delegation, route, input: taskInput ?? task }, at)
+      ? startDelegation(run, definition, step, { ...config.delegation, route, input: taskInput ?? task }, at)
       : [endedWith(at, path, 'refused', { code: 'no_route', message: `No way to ${to} was found.` })];
   },
 };

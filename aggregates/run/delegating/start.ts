@@ -22,10 +22,10 @@ export const chainOf = ({ origin }: Run): string[] => [...(origin.delegatedBy?.c
 type Terms = Pick<AgentCall, 'requestTimeoutMs' | 'deadlineMs'> & { route: Route; input?: Json };
 
 /** Nothing executes: the step waits, and the request is an errand that any worker can do. */
-export function startDelegation(run: Run, step: Step, terms: Terms, at: string): RunEvent[] {
+export function startDelegation(run: Run, definition: Definition, step: Step, terms: Terms, at: string): RunEvent[] {
   const { route, requestTimeoutMs, deadlineMs, input } = terms;
   const { path } = step;
-  const instead = insteadOfDelegating(run, step, route.agentCode, at);
+  const instead = insteadOfDelegating({ run, definition, step }, route.agentCode, at);
   if (instead) return instead;
   return [
     { type: 'StepStarted', at, path },

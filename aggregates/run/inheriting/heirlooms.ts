@@ -1,9 +1,7 @@
-import { digest } from '../../digest.ts';
 import type { Principal } from '../../principal.ts';
-import { callDigest } from '../derived-ids.ts';
 import type { EventOf, RunEvent } from '../events.ts';
-import { parentOf, type Run, type Step, stepAt } from '../state.ts';
-import { type Heirloom, placeKey } from './heritage.ts';
+import { type Run, type Step, stepAt } from '../state.ts';
+import { type Heirloom, KEYS, type Likeness, type Redo, type Way } from './heritage.ts';
 
 /** Whom the run's tools, guards and instructions see. */
 export const actorOf = ({ heritage, principal }: Run): Principal => heritage?.actsAs ?? principal;
@@ -16,40 +14,28 @@ export function instructionsGiven({ heritage }: Run, loop: Step): string | undef
   return text !== undefined && withoutIterations(path) === withoutIterations(loop.path) ? text : undefined;
 }
 
-/** What a step was given. `following` are the events that come with its scheduling, which hold a question's words. */
-export function askedOf(run: Run, step: Step, following: readonly RunEvent[] = []): string {
-  const { path, kind, name, call, input = null, summarizes } = step;
-  if (call) return callDigest(name, call.proposed);
-  if (kind === 'model') return digest([kind, stepAt(run, parentOf(path)).input ?? null, summarizes ?? null]);
-  const wait = following.find((event) => event.type === 'WaitOpened' && event.path === path);
-  const question = wait?.type === 'WaitOpened' ? [wait.content ?? null, wait.approverScope ?? null] : null;
-  return digest([kind, name, input, kind === 'interrupt' ? question : null]);
-}
-
 export type Found = { entry: number; heirloom: Heirloom };
 
-/**
- * The heirloom for a step. A call or a delegation also finds one that has moved, as when today's code leaves out an item
- * of a map, since it would otherwise take effect twice.
- */
+/** The first heirloom that fits, looking in each of these ways in turn. */
 export function findHeirloom(
   { heritage }: Run,
-  { path, kind, call }: Step,
-  asked: string,
+  likeness: Likeness,
+  ways: readonly Way[],
   fits: (found: Found) => boolean,
 ): Found | undefined {
-  const mayHaveMoved = call !== undefined || kind === 'agent' || kind === 'agent_tool' || kind === 'delegation';
-  for (const entries of [
-    heritage?.byPlace.get(placeKey({ path, asked })),
-    mayHaveMoved && heritage?.byAsked.get(asked),
-  ]) {
-    for (const entry of entries || []) {
+  for (const way of ways) {
+    for (const entry of heritage?.indexes[way].get(KEYS[way](likeness)) ?? []) {
       const heirloom = heritage?.steps[entry];
       if (heirloom && fits({ entry, heirloom })) return { entry, heirloom };
     }
   }
   return undefined;
 }
+
+export const sawTheSame = ({ seen }: Heirloom, likeness: Likeness): boolean =>
+  seen === undefined || seen === likeness.seen;
+
+export const isUntaken = ({ heritage }: Run, { entry }: Found): boolean => !heritage?.taken.has(entry);
 
 /** Gives a step its heirloom and, unless it is to be done again, its end. */
 export function handedDown(path: string, { entry, heirloom }: Found, at: string): RunEvent[] {
@@ -64,14 +50,20 @@ export function handedDown(path: string, { entry, heirloom }: Found, at: string)
   return [...events, { type: 'StepEnded', at, path, status, errorCode: error?.code, content }];
 }
 
+/** A call that may have taken effect is made again exactly as it was, or its key and its doubt would not be its own. */
+function redone(step: Step, { acted, edit, idempotencyKey }: Heirloom & Redo): Step {
+  if (!step.call) return step;
+  const proposed = edit ?? step.call.proposed;
+  const call = { ...step.call, proposed, checked: acted !== undefined, idempotencyKey };
+  return { ...step, input: acted ? acted.input : proposed, call };
+}
+
 export function inheritStep(run: Run, { path, entry }: EventOf<'StepInherited'>): Run {
   const { heritage } = run;
   const heirloom = heritage?.steps[entry];
   if (!heritage || !heirloom) throw new Error(`Run ${run.id} has no heirloom ${entry}.`);
   const step = stepAt(run, path);
   const heir: Step =
-    heirloom.use === 'redo'
-      ? { ...step, redoes: entry, call: step.call && { ...step.call, idempotencyKey: heirloom.idempotencyKey } }
-      : { ...step, inherited: true };
+    heirloom.use === 'redo' ? { ...redone(step, heirloom), redoes: entry } : { ...step, inherited: true };
   return { ...run, steps: run.steps.set(path, heir), heritage: { ...heritage, taken: heritage.taken.add(entry) } };
 }

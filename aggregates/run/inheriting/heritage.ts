@@ -17,18 +17,38 @@ export type Ending = {
   stateChanges?: JsonObject;
 };
 
-/**
- * One step of the source. `asked` is a digest of what it was given, and only a step that is given the same can have it.
- * `keep`: that step ends as this did. `redo`: it runs, under this one's key. `spare`: it passes its guards, and is then
- * answered with this in place of a side effect.
- */
-export type Heirloom = {
+/** How a step is recognised in another run. */
+export type Likeness = {
   path: string;
   name: string;
+  /** Its path with the digest of each map's item in the place of that item's index, since items may move. */
+  spot: string;
+  /** Of those, only the items and the rounds of loops. */
+  within: string;
+  /** And of those, the innermost item. */
+  item?: string;
+  /** A digest of what it was given. */
   asked: string;
-  /** It has, or may have, changed something outside. */
-  acted?: true;
-} & ({ use: 'keep' | 'spare'; ending: Ending } | { use: 'redo'; idempotencyKey?: string });
+  /** Of a function: a digest of all else that it could read. An heirloom without one fits whatever that is. */
+  seen?: string;
+};
+
+/**
+ * One step of the source. `keep`: its like ends as it did. `redo`: its like runs, under its key. `spare`: its like passes
+ * the guards, and is then answered with it in place of a side effect.
+ */
+export type Heirloom = Likeness & {
+  /** It has, or may have, changed something outside, with this input. */
+  acted?: { input: Json };
+} & ({ use: 'keep' | 'spare'; ending: Ending } | ({ use: 'redo' } & Redo));
+
+export type Redo = {
+  idempotencyKey?: string;
+  /** What a person edited the call to. */
+  edit?: Json;
+  /** It failed, and an equal call elsewhere in the source then succeeded. */
+  wasMadeUpFor?: true;
+};
 
 export type Bequest = {
   steps: Heirloom[];
@@ -41,34 +61,34 @@ export type Bequest = {
   mayAskAgain?: string[];
 };
 
+const parentIn = (path: string): string => path.slice(0, path.lastIndexOf('/') + 1);
+
+/** The ways to look an heirloom up. The first three are for the same step, from the closest likeness to the loosest. */
+export const KEYS = {
+  atPath: ({ path, spot, asked }: Likeness): string => `${asked} ${path} ${spot}`,
+  atSpot: ({ spot, asked }: Likeness): string => `${asked} ${spot}`,
+  sameCall: ({ within, asked }: Likeness): string => `${asked} ${within}`,
+  besideSpot: ({ spot }: Likeness): string => parentIn(spot),
+  besidePath: ({ path }: Likeness): string => parentIn(path),
+};
+
+export type Way = keyof typeof KEYS;
+
 /** The numbers are places in `steps`. */
 export type Heritage = Readonly<
-  Bequest & {
-    byPlace: ReadonlyMap<string, number[]>;
-    byAsked: ReadonlyMap<string, number[]>;
-    actedWithin: ReadonlyMap<string, number[]>;
-    taken: PersistentSet<number>;
-  }
+  Bequest & { indexes: Record<Way, ReadonlyMap<string, number[]>>; taken: PersistentSet<number> }
 >;
 
-export const placeKey = ({ path, asked }: Pick<Heirloom, 'path' | 'asked'>): string => `${asked} ${path}`;
-
-export const siblingKey = ({ path, name }: Pick<Heirloom, 'path' | 'name'>): string =>
-  `${path.slice(0, path.lastIndexOf('/') + 1)} ${name}`;
-
-function indexBy(steps: readonly Heirloom[], keyOf: (heirloom: Heirloom) => string | undefined): Map<string, number[]> {
+function indexBy(steps: readonly Heirloom[], keyOf: (heirloom: Heirloom) => string): Map<string, number[]> {
   const index = new Map<string, number[]>();
   for (const [place, heirloom] of steps.entries()) {
     const key = keyOf(heirloom);
-    if (key !== undefined && !index.get(key)?.push(place)) index.set(key, [place]);
+    if (!index.get(key)?.push(place)) index.set(key, [place]);
   }
   return index;
 }
 
-export const heritageOf = (bequest: Bequest): Heritage => ({
-  ...bequest,
-  byPlace: indexBy(bequest.steps, placeKey),
-  byAsked: indexBy(bequest.steps, ({ asked }) => asked),
-  actedWithin: indexBy(bequest.steps, (heirloom) => heirloom.acted && siblingKey(heirloom)),
-  taken: PersistentSet(),
-});
+export function heritageOf(bequest: Bequest): Heritage {
+  const indexes = Object.entries(KEYS).map(([way, keyOf]) => [way, indexBy(bequest.steps, keyOf)]);
+  return { ...bequest, indexes: Object.fromEntries(indexes), taken: PersistentSet() };
+}

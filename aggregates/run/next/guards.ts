@@ -7,7 +7,7 @@ import type { Verdict } from '../commands.ts';
 import { defer, repeatOfPending } from '../deferring/defer.ts';
 import { callDigest, idempotencyKeyOf } from '../derived-ids.ts';
 import type { Failure, RunEvent } from '../events.ts';
-import { isWithheld, mayRepeatEffect, withhold } from '../inheriting/effects.ts';
+import { doubtAbout, isWithheld, withhold } from '../inheriting/effects.ts';
 import { actorOf } from '../inheriting/heirlooms.ts';
 import { nodeAt, toolOf } from '../nodes.ts';
 import { type Call, type Run, type Step, wasInterrupted } from '../state.ts';
@@ -102,13 +102,11 @@ export function guardCall(
   const final = call.checked ? step.input : passed?.input === undefined ? call.proposed : passed.input;
   const parsed = call.checked || isDeepStrictEqual(final, call.proposed) ? undefined : final;
   const hasEffect = call.runner !== 'flow' && call.runner !== 'built_in' && !(tool?.readOnly && passed?.isReadOnly);
-  if (hasEffect && step.attempt === 0 && isWithheld(run, step.name)) return withhold(run, step, step.name, at);
-  const repeats = hasEffect && mayRepeatEffect(run, step);
-  const needsApproval = repeats || verdict.ruling === 'ask' || tool?.approval === 'always';
+  if (hasEffect && step.attempt === 0 && isWithheld(run, step.name)) return withhold(review, step.name, at);
+  const doubt = hasEffect && doubtAbout(review);
+  const needsApproval = !!doubt || verdict.ruling === 'ask' || tool?.approval === 'always';
   const asks = !call.approved && step.attempt === 0 && needsApproval;
-  const message = repeats
-    ? `${step.name} has already run in the run that this one retries, with other arguments. Run it again?`
-    : (passed?.reason ?? `Allow ${step.name}?`);
+  const message = doubt ? `${doubt} Run this one too?` : (passed?.reason ?? `Allow ${step.name}?`);
   const request = { tool, input: final ?? null, message };
   const deferred = repeatOfPending(run, step, call, request.input, at) ?? (asks && defer(run, step, call, request, at));
   if (deferred) return deferred;
@@ -130,7 +128,12 @@ export function guardCall(
   const builtIn = builtInOf(step);
   if (builtIn) {
     const config = configOf(run, definition, loopAround(run, step));
-    return builtIn.begin(run, step, final, at, { config, route: passed?.route, taskInput: passed?.taskInput });
+    return builtIn.begin(run, step, final, at, {
+      definition,
+      config,
+      route: passed?.route,
+      taskInput: passed?.taskInput,
+    });
   }
   const content = parsed === undefined ? undefined : { input: parsed };
   if (call.runner === 'flow') {

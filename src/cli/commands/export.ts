@@ -1,3 +1,5 @@
+import { mkdir } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { runNotFound } from '../../../commands/find.ts';
 import type { EventLog } from '../../../projections/ports.ts';
 import { openEventStore } from '../../adapters/event-store/index.ts';
@@ -51,6 +53,8 @@ async function exportRun(store: EventLog, file: string, runId: string): Promise<
   const recording = await records.find(runId);
   if (!recording) throw new Mistake(runNotFound(runId).refusal.message);
   const fixture = await fixtureOf(records, recording);
+  // What keeps the folder from being made also keeps the file from being written, which says so.
+  await mkdir(dirname(file), { recursive: true }).catch(() => {});
   await save(file, harmlessly([fixtureText(fixture)]), FIXTURE_START);
   return Object.values(fixture.streams).flat().length;
 }
