@@ -4,9 +4,10 @@ import { type Providers, readProviders } from '../gateways/models/providers.ts';
 import { isAllowance } from '../gateways/outbound/address.ts';
 import type { OutboundSettings } from '../gateways/outbound/outbound.ts';
 import { databaseUrlsOf, passwordsIn } from './database-urls.ts';
+import { type Environment, MAX_SECONDS, milliseconds, number, oneOf, readerOf, wholeNumber, yesOrNo } from './settings/values.ts';
 import { SetupError } from './setup-error.ts';
 
-export type Environment = Record<string, string | undefined>;
+export type { Environment };
 
 export type Settings = {
   eventStoreUrl: string;
@@ -44,41 +45,9 @@ export type Settings = {
 };
 
 const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
-const MAX_SECONDS = 86_400;
 const MAX_DAYS = 36_500;
 /** Deeper JSON could overflow the stack of the functions that walk it. */
 const MAX_JSON_DEPTH = 512;
-
-const number = (what: string, isValid: (value: number) => boolean) =>
-  z
-    .string()
-    .regex(/^\d*\.?\d+$/, `must be ${what}`)
-    .transform(Number)
-    .refine(isValid, `must be ${what}`);
-
-const milliseconds = (minSeconds: number) =>
-  number(
-    `a number of seconds from ${minSeconds} to ${MAX_SECONDS}`,
-    (value) => value >= minSeconds && value <= MAX_SECONDS,
-  ).transform((seconds) => Math.round(seconds * 1000));
-
-const wholeNumber = (min: number, max = Number.MAX_SAFE_INTEGER) =>
-  number(
-    max === Number.MAX_SAFE_INTEGER ? `a whole number from ${min} up` : `a whole number from ${min} to ${max}`,
-    (value) => Number.isInteger(value) && value >= min && value <= max,
-  );
-
-const oneOf = <Word extends string>(words: readonly Word[]) =>
-  z
-    .string()
-    .toLowerCase()
-    .pipe(z.enum(words, `must be one of ${words.join(', ')}`));
-
-const yesOrNo = z.stringbool({
-  truthy: ['1', 'true', 'yes', 'on'],
-  falsy: ['0', 'false', 'no', 'off'],
-  error: 'must be true or false',
-});
 
 const days = number(`a number of days above 0, up to ${MAX_DAYS}`, (value) => value > 0 && value <= MAX_DAYS).transform(
   (count) => Math.ceil(count * MAX_SECONDS * 1000),
@@ -135,14 +104,7 @@ export const limitVariable = (limit: string): string => `LIMIT_${limit.replace(/
 
 /** Checks every setting once, and throws a SetupError that names the first bad one. A blank value counts as unset. */
 export function readSettings(env: Environment): Settings {
-  // The value is never shown: it may be a secret in the wrong variable.
-  const read = <Value>(name: string, schema: z.ZodType<Value, string>): Value | undefined => {
-    const text = env[name]?.trim();
-    if (!text) return undefined;
-    const { data, error } = schema.safeParse(text);
-    if (error) throw new SetupError(`${name} ${error.issues[0]?.message}.`);
-    return data;
-  };
+  const read = readerOf(env);
   const text = (name: string): string | undefined => read(name, z.string());
 
   const providers = readProviders(env);

@@ -1,4 +1,5 @@
 import { availableParallelism } from 'node:os';
+import { setFlagsFromString } from 'node:v8';
 import { runNotFound } from '../../../commands/find.ts';
 import { openEventStore } from '../../adapters/event-store/index.ts';
 import { requireStore } from '../../backup/existing-store.ts';
@@ -59,6 +60,8 @@ export default async function replayCommand(appPath: string, ids: string[], opti
   refuseIdsWithFilters(ids, filter);
   if (jobs > availableParallelism() * 2)
     throw new Mistake(`--jobs must be at most ${availableParallelism() * 2} on this machine.`);
+  // Nearly all that a replay makes is garbage, of which V8 would let each thread pile up three times its live heap.
+  setFlagsFromString('--heap-growing-percent=50');
   const settings = readSettings(process.env);
   const today = new Today(await loadAppQuietly(appPath, settings), settings);
   await requireStore(settings.eventStoreUrl);
