@@ -4,7 +4,16 @@ import { type Providers, readProviders } from '../gateways/models/providers.ts';
 import { isAllowance } from '../gateways/outbound/address.ts';
 import type { OutboundSettings } from '../gateways/outbound/outbound.ts';
 import { databaseUrlsOf, passwordsIn } from './database-urls.ts';
-import { type Environment, MAX_SECONDS, milliseconds, number, oneOf, readerOf, wholeNumber, yesOrNo } from './settings/values.ts';
+import {
+  type Environment,
+  MAX_SECONDS,
+  milliseconds,
+  number,
+  oneOf,
+  readerOf,
+  wholeNumber,
+  yesOrNo,
+} from './settings/values.ts';
 import { SetupError } from './setup-error.ts';
 
 export type { Environment };

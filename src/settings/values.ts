@@ -49,4 +49,3 @@ export const yesOrNo = z.stringbool({
   falsy: ['0', 'false', 'no', 'off'],
   error: 'must be true or false',
 });
-
