@@ -5,7 +5,7 @@ import type { McpServer } from '../aggregates/mcp-server/state.ts';
 import type { FieldProblem, Result } from '../aggregates/refusal.ts';
 import type { Origin } from '../aggregates/run/events.ts';
 import type { HookName } from '../aggregates/run/hook-events.ts';
-import type { NewEvent, StoredEvent } from '../aggregates/stored-event.ts';
+import type { DomainEvent, NewEvent, StoredEvent } from '../aggregates/stored-event.ts';
 import type { Trigger } from '../aggregates/trigger/trigger.ts';
 
 /** `size` is the length of the appended events' JSON. */
@@ -100,9 +100,10 @@ export interface Catalog {
 
 /** Who is following which stream. A version may be told more than once. */
 export interface StreamSignals {
-  announce(stream: string, version: number): void;
+  /** What is read from the log comes with its event. */
+  announce(stream: string, version: number, event?: DomainEvent): void;
   /** Gives a function that stops watching. */
-  watch(stream: string, listener: (version: number) => void): () => void;
+  watch(stream: string, listener: (version: number, event?: DomainEvent) => void): () => void;
 }
 
 export type Ports = {

@@ -123,11 +123,11 @@ export class Repository<State, Command, Event extends DomainEvent> {
   private remember(id: string, folded: Folded<State>): void {
     if (folded.version <= (this.cache.peek(id)?.version ?? 0)) return;
     this.cache.set(id, folded);
-    if (this.aggregate.isMarker && !this.unwatchers.has(id)) this.unwatchers.set(id, this.keepCurrent(id));
+    if (this.aggregate.isMarker && !this.unwatchers.has(id)) this.unwatchers.set(id, this.followErasure(id));
   }
 
-  /** Follows what other processes append, so that text which they erase does not stay in this one's memory. */
-  private keepCurrent(id: string): () => void {
+  /** Follows what other processes erase, so that the text does not stay in this one's memory. */
+  private followErasure(id: string): () => void {
     let announced = 0;
     let isReading = false;
     const isBehind = (): boolean => (this.cache.peek(id)?.version ?? announced) < announced;
@@ -143,7 +143,8 @@ export class Repository<State, Command, Event extends DomainEvent> {
         this.cache.delete(id);
       }
     };
-    return this.ports.signals.watch(streamName(this.aggregate.kind, id), (version) => {
+    return this.ports.signals.watch(streamName(this.aggregate.kind, id), (version, event) => {
+      if (!event || !this.aggregate.isMarker?.(event)) return;
       announced = Math.max(announced, version);
       if (!isReading && isBehind()) void catchUp();
     });

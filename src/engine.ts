@@ -29,13 +29,15 @@ import { CodeServers } from './mcp-servers/code-servers.ts';
 import { checkCredentials } from './registry/check-credentials.ts';
 import { startHealthChecks } from './registry/health-checks.ts';
 import { startRetention } from './retention.ts';
+import { performs, servesApi } from './roles.ts';
 import { secretHider } from './secrets.ts';
 import type { Settings } from './settings.ts';
+import { stopWithin } from './shutdown.ts';
 import { opening, openStorage, type Storage, type Time } from './storage.ts';
 import { startScheduler } from './triggers/scheduler.ts';
 import { openTrust } from './trust/open-trust.ts';
 import { Throttles } from './worker/throttles.ts';
-import { Worker } from './worker/worker.ts';
+import { type Queue, Worker } from './worker/worker.ts';
 
 export type EngineOptions = {
   /** Who a request with no token is. Such a router answers only on loopback. */
@@ -56,6 +58,7 @@ export type Engine = Omit<Storage, 'close'> & {
   offer: Offer;
   live: LiveBus;
   scoring: Scoring;
+  queue: Queue;
   router: Router;
   /** Aborts once running steps have had their time to finish. */
   closing: AbortSignal;
@@ -64,9 +67,10 @@ export type Engine = Omit<Storage, 'close'> & {
 
 export async function startEngine(app: App, settings: Settings, options: EngineOptions = {}): Promise<Engine> {
   const { anonymous, onlyRuns, expose = GATEWAYS, login } = options;
+  const { role } = settings;
   const catalog = new AppCatalog(app, settings.providers, settings.limits, options.standIns);
   const { close: closeStorage, ...storage } = await openStorage(settings, catalog, options.time);
-  const { context, log, tables, logger } = storage;
+  const { context, log, tables, logger, follow } = storage;
   const live = processLiveBus();
   const closers = [closeStorage];
   const closeAll = async (): Promise<void> => {
@@ -80,7 +84,7 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
     checkCredentials(catalog, trust.keys);
     // Local agents call each other over A2A whatever is exposed, and never through a host's login.
     const loopback = createLoopback(
-      () => createServerApp(createRouter({ ...served, exposed: ['a2a'] })),
+      () => createServerApp(createRouter({ ...served, exposed: ['a2a'], probesOnly: false })),
       trust.outbound.trusted.fetch,
     );
     closers.push(async () => loopback.close());
@@ -88,7 +92,7 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
     const registeredServers = new RegisteredServers({ ...trust, ...context, hideSecrets });
     const codeServers = new CodeServers({ ...trust, context, catalog, logger, hideSecrets });
     closers.push(async () => void (await Promise.all([registeredServers.close(), codeServers.stop()])));
-    await codeServers.start();
+    if (role !== 'projector') await codeServers.start();
     for (const { name, warning } of strangersOf(app, catalog.agents.values())) {
       if ((await storedAgent(context, name)).status === 'new') logger.warn({ agentCode: name }, warning);
     }
@@ -100,34 +104,14 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
       const { rbac, retentionMs, healthCheckMs } = settings;
       if (rbac.bootstrapAdmin) await promoteBootstrapAdmin(accounts, logger, rbac.bootstrapAdmin);
       const upkeep = [startSettling(accounts, context.timers, logger)];
-      if (retentionMs !== undefined) upkeep.push(startRetention({ context, tables, logger }, retentionMs));
-      if (healthCheckMs > 0) upkeep.push(startHealthChecks(context, outsideOf(trust), logger, healthCheckMs));
+      if (performs(role) && retentionMs !== undefined)
+        upkeep.push(startRetention({ context, tables, logger }, retentionMs));
+      if (performs(role) && healthCheckMs > 0)
+        upkeep.push(startHealthChecks(context, outsideOf(trust), logger, healthCheckMs));
       closers.push(...upkeep.map((task) => () => task.stop()));
     }
     const offer = new AppOffer(catalog, app.mcp);
     watchCalls(context, offer, logger, app.mcp);
-    const closing = new AbortController();
-    setMaxListeners(0, closing.signal);
-    const served: Dependencies = {
-      ...storage,
-      ...trust,
-      loopback,
-      registeredServers,
-      hideSecrets,
-      live,
-      offer,
-      mcp: { allowedHosts: settings.mcpAllowedHosts, issuer: settings.jwt.issuer },
-      ...accessOf(settings, accounts, anonymous),
-      corsOrigins: settings.corsOrigins,
-      loopbackOnly: anonymous !== undefined,
-      keepAliveMs: settings.keepAliveMs,
-      closing: closing.signal,
-      hostLogsIn: false,
-      exposed: expose,
-      awaitsCallbacks: settings.callbackBaseUrl !== undefined,
-    };
-    const authenticate = login && hostAuthenticator(login, { ...served, timers: context.timers });
-    const router = createRouter(authenticate ? { ...served, authenticate, hostLogsIn: true } : served);
     const throttles = new Throttles(context.clock);
     const surroundings = {
       ...trust,
@@ -143,13 +127,48 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
     };
     const { limits, callbackBaseUrl } = settings;
     const peers = createPeers({ ...trust, loopback, hideSecrets, limits, callbackBaseUrl });
-    const worker = new Worker(surroundings, { log, coordination, peers, leaseMs: settings.leaseMs, onlyRuns });
-    const scheduler = onlyRuns ? undefined : await opening('EVENT_STORE_URL', startScheduler(context, logger));
+    const worker = new Worker(surroundings, {
+      log,
+      coordination,
+      peers,
+      leaseMs: settings.leaseMs,
+      onlyRuns,
+      follow,
+      choresOnly: !performs(role),
+    });
+    const [draining, closing] = [new AbortController(), new AbortController()];
+    setMaxListeners(0, draining.signal, closing.signal);
+    const served: Dependencies = {
+      ...storage,
+      ...trust,
+      loopback,
+      registeredServers,
+      hideSecrets,
+      live,
+      offer,
+      mcp: { allowedHosts: settings.mcpAllowedHosts, issuer: settings.jwt.issuer },
+      ...accessOf(settings, accounts, anonymous),
+      corsOrigins: settings.corsOrigins,
+      loopbackOnly: anonymous !== undefined,
+      keepAliveMs: settings.keepAliveMs,
+      queue: worker.queue,
+      draining: draining.signal,
+      closing: closing.signal,
+      probesOnly: !servesApi(role),
+      hostLogsIn: false,
+      exposed: servesApi(role) ? expose : [],
+      awaitsCallbacks: settings.callbackBaseUrl !== undefined && role !== 'projector',
+    };
+    const authenticate = login && hostAuthenticator(login, { ...served, timers: context.timers });
+    const router = createRouter(authenticate ? { ...served, authenticate, hostLogsIn: true } : served);
+    const scheduler =
+      onlyRuns || !performs(role) ? undefined : await opening('EVENT_STORE_URL', startScheduler(context, logger));
     if (scheduler) closers.push(scheduler.stop);
-    await opening('EVENT_STORE_URL', worker.start());
+    if (role !== 'projector') await opening('EVENT_STORE_URL', worker.start());
 
     let stopping: Promise<void> | undefined;
     const stop = async (timeoutMs: number): Promise<void> => {
+      draining.abort();
       await Promise.all([scheduler?.stop(), worker.stop(timeoutMs)]);
       // Streams and callers get a moment to read what was last recorded.
       await context.timers.idle();
@@ -158,7 +177,7 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
       await closeAll();
     };
     const stopOnce = (timeoutMs = settings.shutdownMs): Promise<void> => {
-      stopping ??= stop(timeoutMs);
+      stopping ??= stopWithin(timeoutMs, { timers: context.timers, logger }, stop);
       return stopping;
     };
     return {
@@ -168,6 +187,7 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
       live,
       router,
       scoring: worker.scoring,
+      queue: worker.queue,
       closing: closing.signal,
       stop: stopOnce,
     };

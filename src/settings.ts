@@ -4,6 +4,7 @@ import { type Providers, readProviders } from '../gateways/models/providers.ts';
 import { isAllowance } from '../gateways/outbound/address.ts';
 import type { OutboundSettings } from '../gateways/outbound/outbound.ts';
 import { databaseUrlsOf, passwordsIn } from './database-urls.ts';
+import type { Role } from './roles.ts';
 import {
   type Environment,
   MAX_SECONDS,
@@ -21,6 +22,8 @@ export type { Environment };
 export type Settings = {
   eventStoreUrl: string;
   readModelUrl: string;
+  /** It is no variable: only `refold serve --role` changes it. */
+  role: Role;
   host: string;
   port: number;
   shutdownMs: number;
@@ -137,6 +140,7 @@ export function readSettings(env: Environment): Settings {
   };
   return {
     ...urls,
+    role: 'all',
     host: text('SERVER_HOST') ?? '0.0.0.0',
     port: read('SERVER_PORT', wholeNumber(0, 65_535)) ?? 8080,
     shutdownMs: read('SERVER_SHUTDOWN_TIMEOUT_SECONDS', milliseconds(0)) ?? 15_000,

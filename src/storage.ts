@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { agentNotFound } from '../aggregates/agent/access.ts';
 import { ok } from '../aggregates/refusal.ts';
+import type { DomainEvent, StoredEvent } from '../aggregates/stored-event.ts';
 import { type Context, createContext } from '../commands/context.ts';
 import type { Catalog, Ports } from '../commands/ports.ts';
 import type { EventLog, Logger } from '../projections/ports.ts';
@@ -10,13 +11,22 @@ import { Listeners } from './adapters/listeners.ts';
 import { createLogger } from './adapters/logger.ts';
 import { openReadDatabase } from './adapters/read-model/index.ts';
 import { randomIds, systemClock, systemTimers } from './adapters/system.ts';
+import { projects } from './roles.ts';
 import { secretHider } from './secrets.ts';
 import type { Settings } from './settings.ts';
 import { SetupError } from './setup-error.ts';
 import { repeatedly } from './worker/waiting.ts';
 
 /** The log and its tables, with the commands on top. It performs nothing: that takes a worker. */
-export type Storage = { context: Context; log: EventLog; tables: Tables; logger: Logger; close(): Promise<void> };
+export type Storage = {
+  context: Context;
+  log: EventLog;
+  tables: Tables;
+  logger: Logger;
+  /** Calls back with each page that the log gains from now on, from whichever process. */
+  follow(listener: (page: readonly StoredEvent[]) => void): void;
+  close(): Promise<void>;
+};
 
 export type Time = Pick<Ports, 'clock' | 'timers'>;
 
@@ -56,13 +66,14 @@ export async function openStorage(
   try {
     let position = await store.head();
     const database = await opening('READ_MODEL_URL', openReadDatabase(settings.readModelUrl));
-    const tables = startTables({ database, log: store, logger });
+    const tables = startTables({ database, log: store, logger, readOnly: !projects(settings.role) });
     const fault = await tables.fault(FIRST_LOOK_MS);
     if (fault?.kind === 'mistake') {
       await tables.stop();
       throw new SetupError(fault.message);
     }
-    const signals = new Listeners<number>();
+    const signals = new Listeners<number, DomainEvent>();
+    const followers: Parameters<Storage['follow']>[0][] = [];
     const ports = { store, signals, catalog, ...time, ids: randomIds };
 
     const closing = new AbortController();
@@ -74,7 +85,8 @@ export async function openStorage(
       RESUBSCRIBE_MS,
       async () => {
         for await (const page of store.subscribe(position, closing.signal)) {
-          for (const { stream, version } of page) signals.announce(stream, version);
+          for (const { stream, version, event } of page) signals.announce(stream, version, event);
+          for (const follower of followers) follower(page);
           position = page.at(-1)?.position ?? position;
         }
       },
@@ -84,7 +96,14 @@ export async function openStorage(
       await Promise.all([following, tables.stop()]);
       await store.close();
     };
-    return { context: createContext(ports, settings.limits), log: store, tables, logger, close };
+    return {
+      context: createContext(ports, settings.limits),
+      log: store,
+      tables,
+      logger,
+      follow: (listener) => void followers.push(listener),
+      close,
+    };
   } catch (error) {
     await store.close();
     throw error;

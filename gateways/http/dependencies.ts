@@ -1,3 +1,4 @@
+import type { Owner } from '../../aggregates/principal.ts';
 import type { Context } from '../../commands/context.ts';
 import type { Offer } from '../../commands/mcp/offer.ts';
 import type { ServerProbe } from '../../commands/mcp-servers/manage.ts';
@@ -41,6 +42,12 @@ export type Dependencies = Trust & {
   loopbackOnly: boolean;
   /** How long an open stream may stay silent. */
   keepAliveMs: number;
+  /** A node that is no API answers only for its own health, and takes callbacks. */
+  probesOnly: boolean;
+  /** Runs that wait for a slot on any node, as this one last heard, and those that execute here. */
+  queue: { depth(): number; depthOf(owner: Owner): number; executing(): number };
+  /** Aborts when the runtime begins to stop. */
+  draining: AbortSignal;
   /** Aborts when the runtime stops, so that open streams end. */
   closing: AbortSignal;
 };

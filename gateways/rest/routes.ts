@@ -46,7 +46,8 @@ const described = (routes: readonly Route[]): readonly Route[] => [...routes, op
 /** Every route that refold serves. */
 export const ROUTES = described(API);
 
-export function routesOffered({ exposed, hostLogsIn }: Dependencies): readonly Route[] {
+export function routesOffered({ exposed, hostLogsIn, probesOnly }: Dependencies): readonly Route[] {
+  if (probesOnly) return HEALTH_ROUTES.filter((route) => route.public);
   if (!exposed.includes('rest')) return API.filter(({ byDefault }) => byDefault);
   return hostLogsIn ? described(API.filter((route) => !USER_ROUTES.includes(route))) : ROUTES;
 }

@@ -27,6 +27,10 @@ const BACKLOG_EVENTS = 500;
 const BACKLOG_SIZE = 1024 * 1024;
 const FIRST_RETRY_MS = 50;
 const MAX_RETRY_MS = 1000;
+/** Under a list's patience, and over the longest that a live projector leaves the tables alone. */
+const TAKE_OVER_MS = 1000;
+const WATCH_MS = 250;
+const EAGER_WATCH_MS = 10;
 const ROUND_MS = 10_000;
 /** Processes that start together, and swaps, get in each other's way for a moment. */
 const QUIET_CONTENTION_MS = 10_000;
@@ -37,12 +41,23 @@ export type ProjectorPorts = {
   logger: Logger;
   /** How often it checks that the tables are all there, that no rebuild has left any behind, and how far they lag. */
   roundMs?: number;
+  /** Leaves making and filling the tables to other processes, and only watches how far they are. */
+  readOnly?: boolean;
 };
+
+const belongTo = (stranger: Stranger): TablesFault =>
+  new TablesFault(
+    'mistake',
+    `The tables at READ_MODEL_URL belong to ${stranger}. Check EVENT_STORE_URL, or take them over with "refold rebuild".`,
+  );
 
 const isBacklog = (page: readonly StoredEvent[]): boolean =>
   page.length >= BACKLOG_EVENTS || page.reduce((sum, { size }) => sum + size, 0) >= BACKLOG_SIZE;
 
-/** Keeps the tables up to date. */
+/**
+ * Keeps the tables up to date. Of several, the one that loses a commit stands by, until the tables stand still behind the
+ * log. No election is needed, because the checkpoint's compare-and-set makes an overlap harmless.
+ */
 export class Projector {
   readonly #ports: ProjectorPorts;
   readonly #progress: Progress;
@@ -50,12 +65,16 @@ export class Projector {
   #batchesOf: ReturnType<typeof batcher>;
   /** The last one that was known to be this log's. */
   #checkpoint: Checkpoint | undefined;
+  #isActive: boolean;
+  /** While it stands by: since when the tables have been behind the log without moving. */
+  #stillSinceMs: number | undefined;
   #trouble: { retryMs: number; sinceMs: number; told?: string } | undefined;
 
   constructor(ports: ProjectorPorts, progress: Progress, lag: LagMeter) {
     this.#ports = ports;
     this.#progress = progress;
     this.#lag = lag;
+    this.#isActive = !ports.readOnly;
     this.#batchesOf = batcher(ports.log, ports.database.dialect);
   }
 
@@ -88,12 +107,11 @@ export class Projector {
     const timer = setTimeout(endRound, this.#ports.roundMs ?? ROUND_MS).unref();
     try {
       while (checkpoint && !doubted.aborted && !round.signal.aborted) {
-        if (!(await this.#isOvertaken(checkpoint, round.signal))) {
+        if (this.#isActive && !(await this.#isOvertaken(checkpoint, round.signal))) {
           if (!round.signal.aborted) return 'ended';
           break;
         }
-        await this.#progress.pause(GATHER_MS);
-        checkpoint = await this.#rejoin();
+        checkpoint = await this.#standBy(checkpoint);
       }
     } finally {
       clearTimeout(timer);
@@ -114,11 +132,12 @@ export class Projector {
 
   /** The stored checkpoint, after making the tables anew if they are missing or another's. */
   async #adopt(): Promise<Checkpoint> {
-    const { database, logger } = this.#ports;
+    const { database, logger, readOnly } = this.#ports;
     for (;;) {
       const wereOurs = this.#progress.reached !== undefined;
       const { checkpoint: found, views, hasSpares } = await survey(database);
       const stranger = found && (await this.#strangerBehind(found));
+      if (readOnly) return this.#watched(found, stranger);
       if (found && !stranger) {
         // Here and below, two live processes that each had their way would never finish, so the later one wins.
         if (views === 'missing' || (views === 'outdated' && !wereOurs)) await database.inSession(resetViews);
@@ -129,13 +148,35 @@ export class Projector {
       // Tables on a server may be production's, and a command run in the wrong folder must not wipe them.
       const isProtected = stranger === 'another event store' && database.dialect.name !== 'sqlite';
       if (stranger && (this.#checkpoint || wereOurs || isProtected)) {
-        const advice = 'Check EVENT_STORE_URL, or take them over with "refold rebuild".';
-        throw new TablesFault('mistake', `The tables at READ_MODEL_URL belong to ${stranger}. ${advice}`);
+        throw belongTo(stranger);
       }
       if (stranger) logger.info({}, `The tables were made for ${stranger}, and are being refolded from the log.`);
       else if (wereOurs) logger.warn({}, 'A table is gone, so all are being refolded from the log.');
       await database.inSession((session) => resetTables(session, found));
+      this.#isActive = true;
     }
+  }
+
+  #watched(found: Checkpoint | undefined, stranger: Stranger | undefined): Checkpoint {
+    if (found && !stranger) return found;
+    this.#progress.disown();
+    if (stranger === 'another event store') throw belongTo(stranger);
+    throw new TablesFault('outage', 'No node with the role projector, or with every role, has made them yet.');
+  }
+
+  /** Takes one look at another process's work, and takes over if that has stopped. */
+  async #standBy(before: Checkpoint): Promise<Checkpoint | undefined> {
+    const { log, readOnly } = this.#ports;
+    this.#isActive = false;
+    await Promise.all([this.#progress.pause(WATCH_MS), sleep(EAGER_WATCH_MS)]);
+    if (this.#progress.hasEnded) return undefined;
+    const found = await this.#rejoin();
+    if (readOnly || !found) return found;
+    const isStill = isSame(found, before) && (found.position ?? '') < ((await log.head()) ?? '');
+    const sinceMs = isStill ? (this.#stillSinceMs ?? performance.now()) : undefined;
+    this.#isActive = sinceMs !== undefined && performance.now() - sinceMs >= TAKE_OVER_MS;
+    this.#stillSinceMs = this.#isActive ? undefined : sinceMs;
+    return found;
   }
 
   /** What a killed rebuild leaves is out of erasure's reach. */

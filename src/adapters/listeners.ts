@@ -1,8 +1,8 @@
 /** Listeners by key. It holds nothing for a key that nobody listens to. */
-export class Listeners<Value> {
-  private readonly byKey = new Map<string, Set<(value: Value) => void>>();
+export class Listeners<Value, Detail = never> {
+  private readonly byKey = new Map<string, Set<(value: Value, detail?: Detail) => void>>();
 
-  watch(key: string, listener: (value: Value) => void): () => void {
+  watch(key: string, listener: (value: Value, detail?: Detail) => void): () => void {
     const listeners = this.byKey.get(key) ?? new Set();
     this.byKey.set(key, listeners.add(listener));
     return () => {
@@ -10,7 +10,7 @@ export class Listeners<Value> {
     };
   }
 
-  announce(key: string, value: Value): void {
-    for (const listener of this.byKey.get(key) ?? []) listener(value);
+  announce(key: string, value: Value, detail?: Detail): void {
+    for (const listener of this.byKey.get(key) ?? []) listener(value, detail);
   }
 }

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { Command, InvalidArgumentError } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { ROLES } from '../roles.ts';
 import type { ExitCode } from './exit.ts';
 import { warn } from './terminal.ts';
 
@@ -72,6 +73,7 @@ program
   .command('serve')
   .description('serve an app to callers with tokens; needs JWT_SECRET or JWT_JWKS_URL')
   .argument('<app>', APP)
+  .addOption(new Option('--role <role>', 'do only one of the three jobs').choices(ROLES).default('all'))
   .action(lazily(() => import('./commands/serve.ts')));
 
 program

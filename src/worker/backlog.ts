@@ -1,34 +1,92 @@
+import { digest } from '../../aggregates/digest.ts';
+import type { Owner } from '../../aggregates/principal.ts';
 import type { Run } from '../../aggregates/run/state.ts';
 import { CHAT_AGENT } from '../../projections/model-request.ts';
 
 /** Runs beyond this wait in the index instead of in memory. */
 const MAX_RUNS = 10_000;
+/** A lane may have so many even then, so that whoever filled the backlog keeps nobody out of it. */
+const RUNS_ALWAYS_HELD = 4;
+/** A run that so many scans have not found is gone, though nothing said so. */
+const SCANS_BEFORE_FORGETTING = 5;
+
+const [URGENT, BATCH] = ['u', 'b'];
 
 /** Any other run is batch work. */
 export const isConversation = ({ origin }: Run): boolean =>
   origin.threadId !== undefined || origin.agentCode === CHAT_AGENT;
 
-/** Runs that want a slot: the urgent ones, and then the rest, each oldest first. */
-export class Backlog {
-  private readonly urgent = new Set<string>();
-  private readonly rest = new Set<string>();
+const laneFor = ({ id, tenant }: Owner, isUrgent: boolean): string =>
+  (isUrgent ? URGENT : BATCH) + digest([id, tenant]);
 
-  hasNoneAhead(isUrgent: boolean): boolean {
-    return this.urgent.size === 0 && (isUrgent || this.rest.size === 0);
+/** Each user has one lane for conversations, and one for batch work. */
+export const laneOf = (run: Run): string => laneFor(run.principal, isConversation(run));
+
+/** For the runs that tools of this process are waiting for. */
+export const AWAITED_LANE = URGENT;
+
+/** Runs that want a slot. Urgent lanes go before the rest, lanes take turns, and within a lane the oldest is first. */
+export class Backlog {
+  private readonly urgent = new Map<string, Set<string>>();
+  private readonly batch = new Map<string, Set<string>>();
+  private readonly places = new Map<string, { lane: string; scan: number }>();
+  private scans = 0;
+  private leftOut = { before: 0, now: 0 };
+
+  /** With those that there was no room for at the last scan. */
+  get depth(): number {
+    return this.places.size + this.leftOut.before;
   }
 
-  add(runId: string, isUrgent: boolean): void {
-    if (isUrgent) this.rest.delete(runId);
-    const line = isUrgent ? this.urgent : this.rest;
-    if (line.size < MAX_RUNS && !this.urgent.has(runId)) line.add(runId);
+  depthOf(owner: Owner): number {
+    if (this.places.size === 0) return 0;
+    return (this.urgent.get(laneFor(owner, true))?.size ?? 0) + (this.batch.get(laneFor(owner, false))?.size ?? 0);
+  }
+
+  hasNoneAhead(isUrgent: boolean): boolean {
+    return this.urgent.size === 0 && (isUrgent || this.batch.size === 0);
+  }
+
+  add(runId: string, lane: string): void {
+    const place = this.places.get(runId);
+    if (place && (lane !== AWAITED_LANE || place.lane === lane)) {
+      place.scan = this.scans;
+      return;
+    }
+    this.delete(runId);
+    const lanes = this.lanesLike(lane);
+    const line = lanes.get(lane) ?? new Set();
+    if (this.places.size >= (line.size < RUNS_ALWAYS_HELD || lane === AWAITED_LANE ? 2 * MAX_RUNS : MAX_RUNS)) {
+      this.leftOut.now += 1;
+      return;
+    }
+    lanes.set(lane, line.add(runId));
+    this.places.set(runId, { lane, scan: this.scans });
   }
 
   first(): string | undefined {
-    return (this.urgent.size > 0 ? this.urgent : this.rest).values().next().value;
+    const [line] = (this.urgent.size > 0 ? this.urgent : this.batch).values();
+    return line?.values().next().value;
   }
 
+  /** The run has had its lane's turn, here or on another worker, so the lane goes to the back. */
   delete(runId: string): void {
-    this.urgent.delete(runId);
-    this.rest.delete(runId);
+    const lane = this.places.get(runId)?.lane;
+    if (lane === undefined) return;
+    const lanes = this.lanesLike(lane);
+    const line = lanes.get(lane);
+    this.places.delete(runId);
+    lanes.delete(lane);
+    if (line?.delete(runId) && line.size > 0) lanes.set(lane, line);
+  }
+
+  endScan(): void {
+    this.scans += 1;
+    this.leftOut = { before: this.leftOut.now, now: 0 };
+    for (const [runId, { scan }] of this.places) if (this.scans - scan > SCANS_BEFORE_FORGETTING) this.delete(runId);
+  }
+
+  private lanesLike(lane: string): Map<string, Set<string>> {
+    return lane.startsWith(URGENT) ? this.urgent : this.batch;
   }
 }

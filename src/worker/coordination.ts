@@ -3,6 +3,8 @@ export type Heartbeat = {
   /** Rises with each beat. Others watch it change, so no two clocks are ever compared. */
   count: number;
   leaseMs: number;
+  /** The definitions that it has, in its own words. Null while it takes no work from others. */
+  offer: string | null;
 };
 
 /** A stream that is owed something. */
@@ -13,6 +15,8 @@ export type DueEntry = {
   /** The agent whose code the work needs, or null if any worker can do it. */
   agentCode: string | null;
   claimedBy: string | null;
+  /** Of a run that wants a slot: the line that it waits in. */
+  lane?: string | null;
 };
 
 export type DueQuery = {
@@ -27,7 +31,7 @@ export type DueQuery = {
 /** What workers share besides the log. All of it can be lost: heartbeats come back, and the index is refolded. */
 export interface Coordination {
   /** Raises the worker's count, and gives every worker's heartbeat as it stands after that. */
-  beat(workerId: string, leaseMs: number): Promise<Heartbeat[]>;
+  beat(workerId: string, leaseMs: number, offer?: string | null): Promise<Heartbeat[]>;
   forget(workerId: string): Promise<void>;
   /** How far the index of what is due has read the log, in the index's own words. */
   checkpoint(): Promise<string | null>;

@@ -10,6 +10,7 @@ import type { Context } from '../../commands/context.ts';
 import { StoreUnavailable } from '../../commands/ports.ts';
 import { missedGrant } from '../../commands/turns.ts';
 import type { EventLog, Tip } from '../../projections/ports.ts';
+import { laneOf } from './backlog.ts';
 import type { Coordination, DueEntry } from './coordination.ts';
 import { hookEntriesNamed, hookEntriesOf } from './due-hooks.ts';
 import { webhooksAfter } from './due-webhooks.ts';
@@ -38,12 +39,24 @@ function entryOfDelegation(delegation: Delegation, now: DueEntry): DueEntry | un
 /** The streams that are owed something, folded from the log up to a checkpoint. It is how work is found after a crash. */
 export class DueIndex {
   private isChecked = false;
+  /** The last checkpoint that this worker wrote, or set out from. */
+  private own: string | undefined;
+  /** Another's, which was behind the log at the last look. */
+  private lagging: string | null | undefined;
 
   constructor(
     private readonly context: Context,
     private readonly log: EventLog,
     private readonly coordination: Coordination,
   ) {}
+
+  /** Folding every run is costly, so it is left to the worker that did it last, unless that one has stood still. */
+  async keepUp(signal: AbortSignal): Promise<void> {
+    if (!this.isChecked) return this.catchUp(signal);
+    const checkpoint = await this.coordination.checkpoint();
+    if (checkpoint === this.own || checkpoint === this.lagging || !checkpoint) return this.catchUp(signal);
+    this.lagging = (positionIn(checkpoint) ?? '') < ((await this.log.head()) ?? '') ? checkpoint : undefined;
+  }
 
   /** Reads the log up to where it stands now. Several workers may do so at once: the checkpoint lets one win. */
   async catchUp(signal: AbortSignal): Promise<void> {
@@ -54,6 +67,7 @@ export class DueIndex {
       from = await this.coordination.checkpoint();
     }
     this.isChecked = true;
+    this.own = from ?? undefined;
     while ((positionIn(from) ?? '') < head && !signal.aborted) {
       const tips = await this.log.readTips(positionIn(from), PAGE_EVENTS);
       const end = tips.at(-1);
@@ -74,7 +88,9 @@ export class DueIndex {
         if (dueAt) due.push({ stream, dueAtMs: Date.parse(dueAt), agentCode: null, claimedBy: null });
         else settled.push(stream);
       }
-      from = (await this.coordination.advance(from, to, due, settled)) ? to : await this.coordination.checkpoint();
+      const isOwn = await this.coordination.advance(from, to, due, settled);
+      if (isOwn) this.own = to;
+      from = isOwn ? to : await this.coordination.checkpoint();
       await this.context.timers.idle();
     }
   }
@@ -135,7 +151,8 @@ export class DueIndex {
       }
       const owed = run && dueOfRun(run);
       if (!run || !owed) return undefined;
-      if (owed.work) return { ...forAnyone, agentCode: catalogKeyOf(run.origin), claimedBy: run.workerId };
+      if (owed.work)
+        return { ...forAnyone, agentCode: catalogKeyOf(run.origin), claimedBy: run.workerId, lane: laneOf(run) };
       return owed.expiresAt === undefined || owed.errands || owed.handOver
         ? forAnyone
         : { ...forAnyone, dueAtMs: Date.parse(owed.expiresAt) };

@@ -1,5 +1,5 @@
 import type { Clock } from '../../commands/ports.ts';
-import type { Coordination } from './coordination.ts';
+import type { Coordination, Heartbeat } from './coordination.ts';
 
 type Sighting = { count: number | null; sinceMs: number; leaseMs: number };
 
@@ -16,6 +16,7 @@ export class Lease {
   private validUntilMs = Number.NEGATIVE_INFINITY;
   private heldSinceMs = 0;
   private lastLookMs = 0;
+  private heartbeats: readonly Heartbeat[] = [];
   private readonly sightings = new Map<string, Sighting>();
 
   constructor(
@@ -29,9 +30,9 @@ export class Lease {
     return this.clock.monotonicMs() < this.validUntilMs;
   }
 
-  async beat(): Promise<void> {
+  async beat(offer: string | null = null): Promise<void> {
     const sentMs = this.clock.monotonicMs();
-    const heartbeats = await this.coordination.beat(this.workerId, this.leaseMs);
+    const heartbeats = await this.coordination.beat(this.workerId, this.leaseMs, offer);
     const nowMs = this.clock.monotonicMs();
     if (nowMs >= this.validUntilMs) {
       this.term += 1;
@@ -39,6 +40,7 @@ export class Lease {
     }
     this.validUntilMs = sentMs + this.leaseMs;
     this.lastLookMs = sentMs;
+    this.heartbeats = heartbeats;
     for (const { workerId, count, leaseMs } of heartbeats) {
       if (this.sightings.get(workerId)?.count !== count)
         this.sightings.set(workerId, { count, leaseMs, sinceMs: nowMs });
@@ -60,6 +62,11 @@ export class Lease {
     this.sightings.set(workerId, sighting);
     const watchedSinceMs = Math.max(sighting.sinceMs, this.heldSinceMs);
     return this.holds() && this.lastLookMs - watchedSinceMs >= Math.max(sighting.leaseMs, this.leaseMs);
+  }
+
+  /** The other workers, as of the last beat, but for those that have died. */
+  others(): Heartbeat[] {
+    return this.heartbeats.filter(({ workerId }) => workerId !== this.workerId && !this.hasDied(workerId));
   }
 
   async leave(): Promise<void> {

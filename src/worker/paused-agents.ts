@@ -31,6 +31,10 @@ export class PausedAgents {
     return isHeld;
   }
 
+  has(agentCode: string): boolean {
+    return this.pauses.has(agentCode);
+  }
+
   isKnownToHold(runId: string): boolean {
     return this.held.has(runId);
   }

@@ -5,22 +5,26 @@ import { idInStream, streamName } from '../../aggregates/identifiers.ts';
 import { catalogKeyOf } from '../../aggregates/run/catalog-key.ts';
 import { due } from '../../aggregates/run/due.ts';
 import type { Run } from '../../aggregates/run/state.ts';
+import type { StoredEvent } from '../../aggregates/stored-event.ts';
 import { due as dueOfThread } from '../../aggregates/thread/due.ts';
 import type { Peers } from '../../commands/delegations/peers.ts';
+import type { Dependencies } from '../../gateways/http/dependencies.ts';
 import type { EventLog } from '../../projections/ports.ts';
 import { Scoring } from '../eval/scoring.ts';
-import { Backlog, isConversation } from './backlog.ts';
+import { AWAITED_LANE, Backlog, isConversation, laneOf } from './backlog.ts';
 import { Chores } from './chores.ts';
 import type { Coordination } from './coordination.ts';
 import { Delegator } from './delegations/delegator.ts';
 import { codeOfHook, runIdInHookEntry } from './due-hooks.ts';
 import { DueIndex } from './due-index.ts';
 import { Execution, type Host } from './execution.ts';
+import { offerOf, placeInLine, suitsAnother } from './fleet.ts';
 import { HookCaller } from './hook-caller.ts';
 import { Lease } from './lease.ts';
 import { LentSlots } from './lent-slots.ts';
 import { ModelHealth } from './models/model-health.ts';
 import { ProviderTurns } from './models/provider-turns.ts';
+import { Notices } from './notices.ts';
 import { PausedAgents } from './paused-agents.ts';
 import { Pusher } from './pusher.ts';
 import { isSuspect, Quarantine } from './quarantine.ts';
@@ -34,7 +38,13 @@ export type WorkerOptions = {
   leaseMs: number;
   /** Limits the worker to these runs and their local descendants. Without it, it recovers any run of an agent that it has. */
   onlyRuns?: ReadonlySet<string>;
+  /** It does what needs none of the app's code, and leaves steps and hooks to other processes. */
+  choresOnly?: boolean;
+  /** Calls back with each page that the log gains, from whichever process. */
+  follow(listener: (page: readonly StoredEvent[]) => void): void;
 };
+
+export type Queue = Dependencies['queue'];
 
 const BEATS_PER_LEASE = 10;
 const MAX_SCAN_PAUSE_MS = 1000;
@@ -42,10 +52,17 @@ const ALARM_HORIZON_MS = 60_000;
 
 /**
  * Performs what is due. The fast path is to watch this process's own decisions, early enough for a claim and the first
- * starts to share their append. The scan of the index finds everything else.
+ * starts to share their append. Notices tell it of the runs that other processes leave, and the scan of the index finds
+ * everything else.
  */
 export class Worker {
   readonly scoring: Scoring;
+  readonly notices: Notices;
+  readonly queue: Queue = {
+    depth: () => this.backlog.depth,
+    depthOf: (owner) => this.backlog.depthOf(owner),
+    executing: () => this.executions.size,
+  };
   private readonly lease: Lease;
   private readonly chores: Chores;
   private readonly delegator: Delegator;
@@ -106,6 +123,12 @@ export class Worker {
       stopped,
       mayTakeFrom,
     });
+    this.notices = new Notices({
+      timers: surroundings.context.timers,
+      placeInLine: (runId) => (this.takesFromOthers() ? placeInLine(this.lease, runId) : undefined),
+      take: (runId) => this.notice(runId),
+      drop: (runId) => this.backlog.delete(runId),
+    });
     this.quarantine = new Quarantine(clock, options.leaseMs);
     const ended = ({ runId }: Execution): void => this.forget(runId);
     this.paused = new PausedAgents(surroundings, stopped, () => this.giveBackPaused());
@@ -124,8 +147,9 @@ export class Worker {
   async start(): Promise<void> {
     const { context, logger } = this.surroundings;
     const { log, coordination, leaseMs, onlyRuns } = this.options;
-    await Promise.all([this.lease.beat(), this.paused.start()]);
-    context.awaitObservers.add((runId) => this.lentSlots.lend() && this.enqueue(runId, true));
+    await Promise.all([this.beat(), this.paused.start()]);
+    this.options.follow((page) => this.notices.hear(page));
+    context.awaitObservers.add((runId) => this.lentSlots.lend() && this.enqueue(runId, AWAITED_LANE));
     context.runs.observe({ decided: (run) => this.prepare(run), committed: (run) => this.consider(run) });
     this.delegator.start();
     this.pusher.start();
@@ -133,7 +157,7 @@ export class Worker {
 
     const pauseMs = leaseMs / BEATS_PER_LEASE;
     const until = ({ signal }: AbortController) => ({ timers: context.timers, logger, signal });
-    this.loops.push(repeatedly(until(this.stopped), 'The heartbeat', pauseMs, () => this.lease.beat()));
+    this.loops.push(repeatedly(until(this.stopped), 'The heartbeat', pauseMs, () => this.beat()));
     const index = new DueIndex(context, log, coordination);
     const scan = async (): Promise<void> => {
       await (onlyRuns ? this.scanOnly(onlyRuns) : this.scan(index));
@@ -144,10 +168,16 @@ export class Worker {
     );
   }
 
+  /** The run may want a worker. */
+  notice(runId: string): void {
+    if (this.takesFromOthers() && !this.executions.has(runId)) void this.chores.lookAt(runId);
+  }
+
   /** Lets running steps finish for at most `timeoutMs`, and gives every claim back. */
   async stop(timeoutMs: number): Promise<void> {
     const { context, logger } = this.surroundings;
     this.draining.abort();
+    this.notices.cancelAll();
     const executions = [...this.executions.values()].map(({ execution }) => execution);
     const drained = Promise.allSettled(
       executions.map((execution) => execution.drain().then(() => execution.release())),
@@ -173,6 +203,14 @@ export class Worker {
     if (failure) logger.warn({ err: failure.reason }, 'A claim could not be given back. It will lapse with the lease.');
   }
 
+  private takesFromOthers(): boolean {
+    return !this.options.onlyRuns && !this.options.choresOnly && !this.draining.signal.aborted;
+  }
+
+  private beat(): Promise<void> {
+    return this.lease.beat(this.takesFromOthers() ? offerOf(this.surroundings.catalog.published()) : null);
+  }
+
   private prepare(run: Run): boolean {
     const current = this.executions.get(run.id);
     if (current) return current.execution.review(run);
@@ -186,11 +224,11 @@ export class Worker {
     const owed = due(run);
     this.chores.forRun(run, owed);
     this.pusher.consider(run);
-    this.hooks.consider(run);
+    if (!this.options.choresOnly) this.hooks.consider(run);
     if (this.options.onlyRuns) for (const id of run.delegating.open.keys()) this.adopted.delegations.add(id);
     if (!owed?.work || !this.wants(run)) return;
     if (isSuspect(run)) this.claim(run);
-    else if (!(isNext && this.claim(run))) this.enqueue(run.id, isConversation(run));
+    else if (!(isNext && this.claim(run))) this.enqueue(run.id, laneOf(run));
   }
 
   private isNext(run: Run): boolean {
@@ -206,7 +244,9 @@ export class Worker {
     const { id, origin, workerId } = run;
     if (this.draining.signal.aborted || this.executions.has(id) || !this.mayPerform(id)) return false;
     if (this.paused.holds(run)) return false;
-    return this.surroundings.catalog.find(catalogKeyOf(origin)) !== undefined && this.mayTakeFrom(workerId);
+    const own = this.surroundings.catalog.find(catalogKeyOf(origin));
+    if (!own || !this.mayTakeFrom(workerId)) return false;
+    return this.options.onlyRuns !== undefined || this.options.choresOnly || !suitsAnother(this.lease, run, own);
   }
 
   private mayPerform(runId: string): boolean {
@@ -226,10 +266,11 @@ export class Worker {
 
   private hasRoom(): boolean {
     const isFull = this.executions.size - this.lentSlots.size >= this.surroundings.context.limits.runsPerWorker;
-    return !isFull && !this.draining.signal.aborted && !this.quarantine.holdsOthersBack();
+    return !isFull && !this.options.choresOnly && !this.draining.signal.aborted && !this.quarantine.holdsOthersBack();
   }
 
   private claim(run: Run): boolean {
+    if (this.options.choresOnly) return false;
     if (isSuspect(run) ? !this.quarantine.admits(run.id, this.executions.size) : !this.hasRoom()) return false;
     const execution = new Execution(this.host, run);
     // Another process may cancel the run, answer it or take it over.
@@ -248,8 +289,8 @@ export class Worker {
     void this.pump();
   }
 
-  private enqueue(runId: string, isUrgent = false): void {
-    this.backlog.add(runId, isUrgent);
+  private enqueue(runId: string, lane: string): void {
+    this.backlog.add(runId, lane);
     void this.pump();
   }
 
@@ -276,10 +317,10 @@ export class Worker {
 
   private async scan(index: DueIndex): Promise<void> {
     const { signal } = this.draining;
-    await index.catchUp(signal);
-    for await (const { stream, agentCode, claimedBy } of index.entries([
+    await index.keepUp(signal);
+    for await (const { stream, agentCode, claimedBy, lane } of index.entries([
       ...this.surroundings.catalog.runnable.keys(),
-      ...this.surroundings.catalog.hooks.map(codeOfHook),
+      ...(this.options.choresOnly ? [] : this.surroundings.catalog.hooks.map(codeOfHook)),
     ])) {
       if (signal.aborted) return;
       const threadId = idInStream('thread', stream);
@@ -292,8 +333,10 @@ export class Worker {
       if (threadId !== undefined) this.chores.forThread(threadId);
       if (delegationId !== undefined && this.mayTakeFrom(claimedBy)) await this.delegator.lookAt(delegationId);
       if (runId === undefined || this.executions.has(runId) || !this.mayTakeFrom(claimedBy)) continue;
-      if (agentCode === null || claimedBy !== null) await this.chores.lookAt(runId);
-      else if (!this.paused.isKnownToHold(runId)) this.enqueue(runId);
+      if (agentCode === null || claimedBy !== null || !lane) await this.chores.lookAt(runId);
+      else if (!(this.options.choresOnly ? this.paused.has(agentCode) : this.paused.isKnownToHold(runId)))
+        this.enqueue(runId, lane);
     }
+    this.backlog.endScan();
   }
 }

@@ -2,7 +2,14 @@ import { expect, test } from 'vitest';
 import { openCoordination } from '../../src/adapters/coordination/index.ts';
 import { closedAfterTest } from './temporary-folder.ts';
 
-const entry = (stream, dueAtMs, rest = {}) => ({ stream, dueAtMs, agentCode: null, claimedBy: null, ...rest });
+const entry = (stream, dueAtMs, rest = {}) => ({
+  stream,
+  dueAtMs,
+  agentCode: null,
+  claimedBy: null,
+  lane: null,
+  ...rest,
+});
 const everything = { nowMs: Number.MAX_SAFE_INTEGER, agentCodes: ['support'], limit: 100 };
 
 /** Nothing connects to it. It only sends coordination to the read database. */
@@ -20,10 +27,10 @@ export function coordinationContract(newUrls) {
     const [one, other] = await twoWorkers();
     await one.beat('a', 1000);
     await other.beat('b', 500);
-    expect(new Set(await one.beat('a', 2000))).toEqual(
+    expect(new Set(await one.beat('a', 2000, 'v1 v2'))).toEqual(
       new Set([
-        { workerId: 'a', count: 2, leaseMs: 2000 },
-        { workerId: 'b', count: 1, leaseMs: 500 },
+        { workerId: 'a', count: 2, leaseMs: 2000, offer: 'v1 v2' },
+        { workerId: 'b', count: 1, leaseMs: 500, offer: null },
       ]),
     );
   });
@@ -33,7 +40,7 @@ export function coordinationContract(newUrls) {
     await one.beat('a', 1000);
     await other.forget('a');
     await other.forget('a');
-    expect(await other.beat('b', 1000)).toEqual([{ workerId: 'b', count: 1, leaseMs: 1000 }]);
+    expect(await other.beat('b', 1000)).toEqual([{ workerId: 'b', count: 1, leaseMs: 1000, offer: null }]);
   });
 
   test('a nonce is spent once, whoever asks, until it is forgotten', async () => {
@@ -49,7 +56,7 @@ export function coordinationContract(newUrls) {
     const [one, other] = await twoWorkers();
     expect(await one.checkpoint()).toBeNull();
     await one.advance(null, '01', [entry('run-a', 1), entry('run-b', 2)], []);
-    const claimed = entry('run-b', 1_900_000_000_000, { agentCode: 'support', claimedBy: 'w' });
+    const claimed = entry('run-b', 1_900_000_000_000, { agentCode: 'support', claimedBy: 'w', lane: 'c1' });
     expect(await other.advance('01', '02', [claimed], ['run-a', 'run-unknown'])).toBe(true);
     expect(await one.checkpoint()).toBe('02');
     expect(await one.listDue(everything)).toEqual([claimed]);

@@ -8,13 +8,15 @@ const CREATE = [
   `CREATE TABLE IF NOT EXISTS refold_heartbeats (
      worker_id varbinary(255) PRIMARY KEY,
      count double NOT NULL,
-     lease_ms double NOT NULL
+     lease_ms double NOT NULL,
+     offer mediumtext
    ) ENGINE = InnoDB`,
   `CREATE TABLE IF NOT EXISTS refold_due (
      stream varbinary(${MAX_STREAM_NAME_BYTES}) PRIMARY KEY,
      due_at_ms double NOT NULL,
      agent_code varbinary(1024),
      claimed_by varbinary(255),
+     lane varbinary(64),
      INDEX (due_at_ms, stream)
    ) ENGINE = InnoDB`,
   `CREATE TABLE IF NOT EXISTS refold_nonces (
@@ -55,8 +57,8 @@ export function mysqlServer(url: string): Server {
     missingTableCode: 'ER_NO_SUCH_TABLE',
     create: CREATE,
     begin: 'START TRANSACTION',
-    beat: `INSERT INTO refold_heartbeats (worker_id, count, lease_ms) VALUES (?, 1, ?)
-           ON DUPLICATE KEY UPDATE count = count + 1, lease_ms = VALUES(lease_ms)`,
+    beat: `INSERT INTO refold_heartbeats (worker_id, count, lease_ms, offer) VALUES (?, 1, ?, ?)
+           ON DUPLICATE KEY UPDATE count = count + 1, lease_ms = VALUES(lease_ms), offer = VALUES(offer)`,
     firstCheckpoint: 'INSERT IGNORE INTO refold_due_checkpoint (id, position) VALUES (1, ?)',
     spendNonce: 'INSERT IGNORE INTO refold_nonces (nonce, signed_at_ms) VALUES (?, ?)',
   };

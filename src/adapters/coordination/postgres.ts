@@ -10,13 +10,15 @@ const CREATE = `
   CREATE TABLE IF NOT EXISTS refold_heartbeats (
     worker_id text PRIMARY KEY,
     count double precision NOT NULL,
-    lease_ms double precision NOT NULL
+    lease_ms double precision NOT NULL,
+    offer text
   );
   CREATE TABLE IF NOT EXISTS refold_due (
     stream text COLLATE "C" PRIMARY KEY,
     due_at_ms double precision NOT NULL,
     agent_code text,
     claimed_by text,
+    lane text,
     UNIQUE (due_at_ms, stream)
   );
   CREATE TABLE IF NOT EXISTS refold_nonces (
@@ -49,8 +51,9 @@ export function postgresServer(url: string): Server {
     missingTableCode: '42P01',
     create: [CREATE],
     begin: `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '${STALL_SECONDS}s'`,
-    beat: `INSERT INTO refold_heartbeats (worker_id, count, lease_ms) VALUES (?, 1, ?)
-           ON CONFLICT (worker_id) DO UPDATE SET count = refold_heartbeats.count + 1, lease_ms = excluded.lease_ms`,
+    beat: `INSERT INTO refold_heartbeats (worker_id, count, lease_ms, offer) VALUES (?, 1, ?, ?)
+           ON CONFLICT (worker_id) DO UPDATE
+           SET count = refold_heartbeats.count + 1, lease_ms = excluded.lease_ms, offer = excluded.offer`,
     firstCheckpoint: 'INSERT INTO refold_due_checkpoint (id, position) VALUES (1, ?) ON CONFLICT DO NOTHING',
     spendNonce: 'INSERT INTO refold_nonces (nonce, signed_at_ms) VALUES (?, ?) ON CONFLICT DO NOTHING',
   };

@@ -57,10 +57,12 @@ export async function serverCoordination(
     });
   }
   return {
-    beat: (workerId, leaseMs) =>
+    beat: (workerId, leaseMs, offer = null) =>
       use(async ({ run, select }) => {
-        await run(server.beat, [workerId, leaseMs]);
-        return select<Heartbeat>('SELECT worker_id AS "workerId", count, lease_ms AS "leaseMs" FROM refold_heartbeats');
+        await run(server.beat, [workerId, leaseMs, offer]);
+        return select<Heartbeat>(
+          'SELECT worker_id AS "workerId", count, lease_ms AS "leaseMs", offer FROM refold_heartbeats',
+        );
       }),
     forget: (workerId) =>
       use(async ({ run }) => void (await run('DELETE FROM refold_heartbeats WHERE worker_id = ?', [workerId]))),
@@ -95,8 +97,14 @@ async function advance(
     await run(`DELETE FROM refold_due WHERE stream IN (${marksFor(streams)})`, streams);
   if (changed > 0 && due.length > 0) {
     await run(
-      `INSERT INTO refold_due (stream, due_at_ms, agent_code, claimed_by) VALUES ${marksFor(due, '(?, ?, ?, ?)')}`,
-      due.flatMap(({ stream, dueAtMs, agentCode, claimedBy }) => [stream, dueAtMs, agentCode, claimedBy]),
+      `INSERT INTO refold_due (stream, due_at_ms, agent_code, claimed_by, lane) VALUES ${marksFor(due, '(?, ?, ?, ?, ?)')}`,
+      due.flatMap(({ stream, dueAtMs, agentCode, claimedBy, lane = null }) => [
+        stream,
+        dueAtMs,
+        agentCode,
+        claimedBy,
+        lane,
+      ]),
     );
   }
   await run('COMMIT');
@@ -107,7 +115,7 @@ function listDue({ select }: Session, { nowMs, agentCodes, after = BEFORE_ALL, l
   // A list in SQL cannot be empty.
   const codes = [null, ...agentCodes];
   return select<DueEntry>(
-    `SELECT stream, due_at_ms AS "dueAtMs", agent_code AS "agentCode", claimed_by AS "claimedBy" FROM refold_due
+    `SELECT stream, due_at_ms AS "dueAtMs", agent_code AS "agentCode", claimed_by AS "claimedBy", lane FROM refold_due
      WHERE due_at_ms BETWEEN ? AND ? AND (due_at_ms > ? OR stream > ?)
        AND (agent_code IS NULL OR agent_code IN (${marksFor(codes)}))
      ORDER BY due_at_ms, stream LIMIT ?`,

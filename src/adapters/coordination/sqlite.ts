@@ -8,13 +8,15 @@ const SCHEMA = `
   CREATE TABLE IF NOT EXISTS heartbeats (
     worker_id TEXT PRIMARY KEY,
     count INTEGER NOT NULL,
-    lease_ms REAL NOT NULL
+    lease_ms REAL NOT NULL,
+    offer TEXT
   ) STRICT, WITHOUT ROWID;
   CREATE TABLE IF NOT EXISTS due (
     stream TEXT PRIMARY KEY,
     due_at_ms REAL NOT NULL,
     agent_code TEXT,
-    claimed_by TEXT
+    claimed_by TEXT,
+    lane TEXT
   ) STRICT, WITHOUT ROWID;
   CREATE INDEX IF NOT EXISTS due_by_time ON due (due_at_ms, stream);
   CREATE TABLE IF NOT EXISTS nonces (nonce TEXT PRIMARY KEY, signed_at_ms REAL NOT NULL) STRICT, WITHOUT ROWID;
@@ -35,17 +37,17 @@ export const sqliteCoordination = (database: Database): Promise<Coordination & N
 
 function heartbeats(database: Database): Pick<Coordination, 'beat' | 'forget'> {
   const raise = database.prepare(
-    `INSERT INTO heartbeats (worker_id, count, lease_ms) VALUES (?, 1, ?)
-     ON CONFLICT DO UPDATE SET count = count + 1, lease_ms = excluded.lease_ms`,
+    `INSERT INTO heartbeats (worker_id, count, lease_ms, offer) VALUES (?, 1, ?, ?)
+     ON CONFLICT DO UPDATE SET count = count + 1, lease_ms = excluded.lease_ms, offer = excluded.offer`,
   );
   const list = database.prepare<[], Heartbeat>(
-    'SELECT worker_id AS workerId, count, lease_ms AS leaseMs FROM heartbeats ORDER BY worker_id',
+    'SELECT worker_id AS workerId, count, lease_ms AS leaseMs, offer FROM heartbeats ORDER BY worker_id',
   );
   const remove = database.prepare('DELETE FROM heartbeats WHERE worker_id = ?');
   return {
-    beat: (workerId, leaseMs) =>
+    beat: (workerId, leaseMs, offer = null) =>
       orUnavailable(() => {
-        raise.run(workerId, leaseMs);
+        raise.run(workerId, leaseMs, offer);
         return list.all();
       }),
     forget: (workerId) => orUnavailable(() => void remove.run(workerId)),
@@ -64,10 +66,12 @@ function nonces(database: Database): Nonces {
 function dueIndex(database: Database): Pick<Coordination, 'checkpoint' | 'advance' | 'listDue'> {
   const readCheckpoint = database.prepare<[], Position>('SELECT position FROM due_checkpoint').pluck();
   const writeCheckpoint = database.prepare('REPLACE INTO due_checkpoint (id, position) VALUES (1, ?)');
-  const put = database.prepare('REPLACE INTO due (stream, due_at_ms, agent_code, claimed_by) VALUES (?, ?, ?, ?)');
+  const put = database.prepare(
+    'REPLACE INTO due (stream, due_at_ms, agent_code, claimed_by, lane) VALUES (?, ?, ?, ?, ?)',
+  );
   const remove = database.prepare('DELETE FROM due WHERE stream = ?');
   const list = database.prepare<[number, string, number, string, number], DueEntry>(
-    `SELECT stream, due_at_ms AS dueAtMs, agent_code AS agentCode, claimed_by AS claimedBy FROM due
+    `SELECT stream, due_at_ms AS dueAtMs, agent_code AS agentCode, claimed_by AS claimedBy, lane FROM due
      WHERE (due_at_ms, stream) > (?, ?) AND due_at_ms <= ?
        AND (agent_code IS NULL OR agent_code IN (SELECT value FROM json_each(?)))
      ORDER BY due_at_ms, stream LIMIT ?`,
@@ -77,7 +81,8 @@ function dueIndex(database: Database): Pick<Coordination, 'checkpoint' | 'advanc
     if (checkpoint() !== from) return false;
     // A stream that is named as both stays due: looking at it once more is harmless, and losing it is not.
     for (const stream of settled) remove.run(stream);
-    for (const { stream, dueAtMs, agentCode, claimedBy } of due) put.run(stream, dueAtMs, agentCode, claimedBy);
+    for (const { stream, dueAtMs, agentCode, claimedBy, lane = null } of due)
+      put.run(stream, dueAtMs, agentCode, claimedBy, lane);
     writeCheckpoint.run(to);
     return true;
   });

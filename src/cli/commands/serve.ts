@@ -1,3 +1,4 @@
+import type { Role } from '../../roles.ts';
 import { readSettings } from '../../settings.ts';
 import { logLeakedRejections } from '../app/leaked-rejections.ts';
 import { loadApp } from '../app/load-app.ts';
@@ -11,8 +12,8 @@ import { warn } from '../terminal.ts';
 const MIN_SECRET_BYTES = 32;
 const MAKE_A_SECRET = '"openssl rand -hex 32" makes one';
 
-export default async function serve(path: string, { json }: { json?: boolean }): Promise<ExitCode> {
-  const settings = readSettings(process.env);
+export default async function serve(path: string, { json, role }: { json?: boolean; role: Role }): Promise<ExitCode> {
+  const settings = { ...readSettings(process.env), role };
   const { secret, jwksUrl } = settings.jwt;
   if (!secret && !jwksUrl) {
     throw new Mistake(`Set JWT_SECRET (${MAKE_A_SECRET}) or JWT_JWKS_URL. To work without tokens, use "refold dev".`);
