@@ -12,7 +12,7 @@ import type { Context } from './context.ts';
 async function handOver(context: Context, from: Run, call: EventOf<'CallDeferred'>): Promise<void> {
   const { runs, threads, definitions } = context;
   const { runId, path, digests, content: approval } = call;
-  const { agentCode, workflowVersion, triggerType, traceId, threadId = '', keySeed } = from.origin;
+  const { agentCode, workflowVersion, triggerType, traceId, traceparent, threadId = '', keySeed } = from.origin;
   const step = stepAt(from, path);
   const tool = toolOf(from, definitions.of(from.origin.definitionChecksum), step);
   if (!tool) throw new Error(`Step ${path} of run ${from.id} was deferred, but calls no tool.`);
@@ -31,6 +31,7 @@ async function handOver(context: Context, from: Run, call: EventOf<'CallDeferred
       workflowVersion,
       triggerType,
       traceId,
+      traceparent,
       keySeed: digest([keySeed, path]),
       requestDigest: digest([from.id, path]),
       threadId,

@@ -1,10 +1,10 @@
 import { ChosenId } from '../aggregates/identifiers.ts';
 import { maySee, type Principal } from '../aggregates/principal.ts';
 import { ok, type Result } from '../aggregates/refusal.ts';
+import { newTraceId } from '../aggregates/trace-context.ts';
 import type { Context } from './context.ts';
 import { awaitRunGone, isPurged } from './delegations/await-erasure.ts';
 import { awaitRun, awaitThread, threadNotFound } from './find.ts';
-import { newTraceId } from './purge.ts';
 
 // These write the tombstone, and wait a bounded time for a worker to do the rest.
 
@@ -33,7 +33,11 @@ export async function eraseThread(
   if (!thread || thread.status === 'new' || !maySee(who, (thread.remains ?? thread).owner)) {
     return threadNotFound(threadId);
   }
-  const sent = await threads.send(threadId, { type: 'EraseThread', requestedBy: who.id, traceId: newTraceId(context) });
+  const sent = await threads.send(threadId, {
+    type: 'EraseThread',
+    requestedBy: who.id,
+    traceId: newTraceId(context.ids),
+  });
   return sent.ok ? ok({ erased: await awaitErasure(context, threadId, signal) }) : sent;
 }
 
@@ -44,7 +48,7 @@ export async function expireThread(
   before: string,
   signal: AbortSignal,
 ): Promise<boolean> {
-  const sent = await context.threads.send(id, { type: 'ExpireThread', before, traceId: newTraceId(context) });
+  const sent = await context.threads.send(id, { type: 'ExpireThread', before, traceId: newTraceId(context.ids) });
   if (!sent.ok || sent.value.events.length === 0) return false;
   await awaitErasure(context, id, signal);
   return true;

@@ -1,7 +1,7 @@
 import { digest } from '../aggregates/digest.ts';
 import * as stream from '../aggregates/eval-rounds.ts';
+import { newTraceId } from '../aggregates/trace-context.ts';
 import type { Context } from './context.ts';
-import { newTraceId } from './purge.ts';
 import { Repository } from './repository.ts';
 
 /** Nothing is recorded until `begin`. */
@@ -21,7 +21,7 @@ const CACHE_BYTES = 1024;
  */
 export async function findEval(context: Context, identity: unknown, afresh: boolean): Promise<Eval> {
   const evals = new Repository<stream.Rounds, stream.RoundCommand, stream.RoundEvent>(
-    { ...stream, kind: 'eval', traceOf: () => newTraceId(context) },
+    { ...stream, kind: 'eval', traceOf: () => newTraceId(context.ids) },
     context,
     CACHE_BYTES,
   );

@@ -15,6 +15,7 @@ import type { Bequest, Ending } from '../aggregates/run/inheriting/heritage.ts';
 import { configOf, loopAround } from '../aggregates/run/next/loop-config.ts';
 import { pathsAbove, type Run, type Step } from '../aggregates/run/state.ts';
 import { stepsInOrder } from '../aggregates/run/transcript.ts';
+import type { TraceContext } from '../aggregates/trace-context.ts';
 import { findAgent, isOfApp, storedAgent } from './agents/find.ts';
 import type { Context } from './context.ts';
 import { recordDerived } from './derive/record.ts';
@@ -22,7 +23,7 @@ import { derivedOrigin, findSource } from './derive/source.ts';
 import type { CatalogEntry } from './ports.ts';
 import type { Started } from './start-run.ts';
 
-export type ForkRequest = {
+export type ForkRequest = Partial<TraceContext> & {
   /** The first step that is not taken from the record. Without it, none is. */
   step?: string;
   instructions?: string;
@@ -37,7 +38,6 @@ export type ForkRequest = {
   /** Sending the same id and request again gives the first fork. */
   newRunId?: string;
   triggerType?: 'fork' | 'eval';
-  traceId?: string;
 };
 
 const MAX_STEPS_LISTED = 50;
@@ -145,7 +145,7 @@ export async function forkRun(
   sourceId: string,
   request: ForkRequest,
 ): Promise<Result<Started>> {
-  const { newRunId, traceId, triggerType = 'fork', ...asked } = request;
+  const { newRunId, traceId, traceparent, triggerType = 'fork', ...asked } = request;
   const { step, model, result, code, allowTools: allowedTools = [] } = asked;
   const source = await findSource(context, who, sourceId, 'forked');
   if (!source.ok) return source;
@@ -162,7 +162,13 @@ export async function forkRun(
   const allowed = await checkAllowed(context, who, agent.value.definition, allowedTools);
   if (!allowed.ok) return allowed;
 
-  const given = { runId: newRunId ?? context.ids.uuid(), triggerType, requestDigest: digest([run.id, asked]), traceId };
+  const given = {
+    runId: newRunId ?? context.ids.uuid(),
+    triggerType,
+    requestDigest: digest([run.id, asked]),
+    traceId,
+    traceparent,
+  };
   const { threadId, history } = run.origin;
   return recordDerived(context, source.value, {
     agent: agent.value,

@@ -2,6 +2,7 @@ import { streamName } from '../aggregates/identifiers.ts';
 import { delegationIdOf } from '../aggregates/run/derived-ids.ts';
 import { due } from '../aggregates/run/due.ts';
 import type { Run } from '../aggregates/run/state.ts';
+import { newTraceId } from '../aggregates/trace-context.ts';
 import type { Context } from './context.ts';
 import { changeWebhooks } from './webhooks.ts';
 
@@ -9,8 +10,6 @@ import { changeWebhooks } from './webhooks.ts';
 
 /** So many runs share a commit, and then other work has its turn. */
 const RUNS_AT_ONCE = 32;
-
-export const newTraceId = ({ ids }: Context): string => ids.hex(24);
 
 /** Writes their markers. The rest is then due in each delegation. */
 async function eraseDelegationsOf({ delegations }: Context, { id, delegating: { count } }: Run): Promise<void> {
@@ -56,10 +55,10 @@ export async function eraseRunsOf(context: Context, threadId: string, runIds: re
     unfinishedRuns.push(...some.filter((_runId, index) => !gone[index]));
     await context.timers.idle();
   }
-  await context.threads.send(threadId, { type: 'MarkErased', unfinishedRuns, traceId: newTraceId(context) });
+  await context.threads.send(threadId, { type: 'MarkErased', unfinishedRuns, traceId: newTraceId(context.ids) });
 }
 
 export async function purgeThread(context: Context, threadId: string, markerVersion: number): Promise<void> {
   await context.store.eraseBefore(streamName('thread', threadId), markerVersion);
-  await context.threads.send(threadId, { type: 'RecordPurge', traceId: newTraceId(context) });
+  await context.threads.send(threadId, { type: 'RecordPurge', traceId: newTraceId(context.ids) });
 }

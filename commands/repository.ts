@@ -21,13 +21,13 @@ export type Aggregate<State, Command, Event> = {
 };
 
 /** An observer must not throw. */
-export type Observer<State> = {
+export type Observer<State, Event extends DomainEvent = DomainEvent> = {
   /**
    * Sees a state that is not durable yet, and may never be. By answering true it asks for a moment in which to send
    * further commands, which then share the append.
    */
   decided?(state: State): boolean;
-  committed(state: State, id: string, before: State): void;
+  committed(state: State, id: string, before: State, events: readonly NewEvent<Event>[]): void;
 };
 
 /** `state` is durable, and includes whatever shared the append. No events means that the command was a repeat. */
@@ -63,7 +63,7 @@ export class Repository<State, Command, Event extends DomainEvent> {
   private readonly queues = new Map<string, Request<State, Command, Event>[]>();
   /** Stops following a cached stream, by id. */
   private readonly unwatchers = new Map<string, () => void>();
-  private readonly observers = new Set<Observer<State>>();
+  private readonly observers = new Set<Observer<State, Event>>();
 
   constructor(
     private readonly aggregate: Aggregate<State, Command, Event>,
@@ -83,7 +83,7 @@ export class Repository<State, Command, Event extends DomainEvent> {
     this.cache = new LRUCache({ max: MAX_CACHED_STREAMS, maxSize: cacheBytes, sizeCalculation, dispose });
   }
 
-  observe(observer: Observer<State>): () => void {
+  observe(observer: Observer<State, Event>): () => void {
     this.observers.add(observer);
     return () => this.observers.delete(observer);
   }
@@ -201,7 +201,7 @@ export class Repository<State, Command, Event extends DomainEvent> {
       if (appended?.ok) {
         const version = base.version + events.length;
         this.remember(id, { state, version, size: base.size + appended.size, lastEventId: events.at(-1)?.id ?? null });
-        for (const observer of this.observers) observer.committed(state, id, base.state);
+        for (const observer of this.observers) observer.committed(state, id, base.state, events);
         this.ports.signals.announce(stream, version);
         return draft;
       }

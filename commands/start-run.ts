@@ -17,6 +17,7 @@ import { decide as decideThread } from '../aggregates/thread/decide.ts';
 import { threadTaken } from '../aggregates/thread/machine.ts';
 import { gistOf, merge } from '../aggregates/thread/merge.ts';
 import { initial as noThread, type Thread } from '../aggregates/thread/state.ts';
+import { type TraceContext, traceContextFor } from '../aggregates/trace-context.ts';
 import { findAgent, outlivesAgent } from './agents/find.ts';
 import type { Context } from './context.ts';
 import { isErased, resolveRun } from './find.ts';
@@ -26,24 +27,24 @@ import { type CatalogEntry as Agent, type ModelChoice, StoreUnavailable } from '
 import { endsWithQuestionOf } from './question.ts';
 import { takeTurn, turnRequestOf } from './turns.ts';
 
-export type StartRequest = ModelChoice & {
-  principal: Principal;
-  agentCode: string;
-  /** Of a stored agent. Without it, the highest active version. */
-  workflowVersion?: number;
-  /** Text, `{ messages }`, or any other JSON, which the model is shown as it is. */
-  input: Json;
-  client?: ClientInput;
-  /** Sending the same id and input again gives the first run. */
-  runId?: string;
-  threadId?: string;
-  parentRunId?: string;
-  triggerType?: TriggerType;
-  traceId?: string;
-  /** Overrides the agent's policy. */
-  onBusy?: BusyPolicy;
-  rehearsal?: Origin['rehearsal'];
-};
+export type StartRequest = ModelChoice &
+  Partial<TraceContext> & {
+    principal: Principal;
+    agentCode: string;
+    /** Of a stored agent. Without it, the highest active version. */
+    workflowVersion?: number;
+    /** Text, `{ messages }`, or any other JSON, which the model is shown as it is. */
+    input: Json;
+    client?: ClientInput;
+    /** Sending the same id and input again gives the first run. */
+    runId?: string;
+    threadId?: string;
+    parentRunId?: string;
+    triggerType?: TriggerType;
+    /** Overrides the agent's policy. */
+    onBusy?: BusyPolicy;
+    rehearsal?: Origin['rehearsal'];
+  };
 
 /** `created` is false for a repeat. */
 export type Started = { run: Run; created: boolean };
@@ -54,8 +55,6 @@ type Keyed = {
   requestDigest: string;
   provenance?: Pick<Origin, 'messageId' | 'referenceTaskIds' | 'sentBy' | 'delegatedBy' | 'allowance'>;
 };
-
-export const TRACE_ID_LENGTH = 24;
 
 /** The ids that keys, messages, events and ticks stand for. No client may choose one, or it could take another's key first. */
 const KEYED_ID = /^(idem-|retry-|call-|event-|tick-|a2a_)[0-9a-f]{48}$/;
@@ -190,7 +189,7 @@ async function create(context: Context, agent: Agent, request: StartRequest, key
     definitionChecksum,
     workflowVersion,
     triggerType: request.triggerType ?? 'api',
-    traceId: request.traceId ?? ids.hex(TRACE_ID_LENGTH),
+    ...traceContextFor(request, ids),
     keySeed: ids.hex(32),
     requestDigest,
     ...keyed?.provenance,
@@ -263,7 +262,7 @@ export async function startRunOnce(
   key: string,
   request: Omit<StartRequest, 'runId'>,
 ): Promise<Result<Started>> {
-  const { principal, traceId: _differsEachTime, triggerType = 'api', ...asked } = request;
+  const { principal, traceId: _differsEachTime, traceparent: _differsToo, triggerType = 'api', ...asked } = request;
   const runId = `idem-${checksum(['create', ownerOf(principal), key]).slice(0, 48)}`;
   const requestDigest = digest({ ...asked, triggerType });
   const start = async (): Promise<Result<Started>> => {

@@ -16,6 +16,8 @@ export type Request = {
   threadId?: string;
   sourceAgent: string;
   traceId: string;
+  /** The span under which the peer's work belongs. */
+  traceparent?: string;
   /** The agents that the work has passed through, ending with the source. */
   chain: string[];
   route: Route;

@@ -73,6 +73,8 @@ export type Origin = {
   /** The agent that signed that message. */
   sentBy?: string;
   traceId: string;
+  /** The span of whoever started it. */
+  traceparent?: string;
   /** Random, so that idempotency keys differ even where a client reuses a run id on another store. */
   keySeed: string;
   /** Tells a repeat of the request from another request with the same run id. */

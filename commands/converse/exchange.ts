@@ -8,18 +8,18 @@ import type { Run } from '../../aggregates/run/state.ts';
 import { lacksOutcome } from '../../aggregates/thread/deferred.ts';
 import type { Merge } from '../../aggregates/thread/merge.ts';
 import type { Thread } from '../../aggregates/thread/state.ts';
+import type { TraceContext } from '../../aggregates/trace-context.ts';
 import type { Context } from '../context.ts';
 import { startRun } from '../start-run.ts';
 
 /** What a chat client sends each time, whatever it means by it. */
-export type Exchange = {
+export type Exchange = TraceContext & {
   principal: Principal;
   agentCode: string;
   workflowVersion?: number;
   runId: string;
   threadId?: string;
   parentRunId?: string;
-  traceId: string;
   messages: InputMessage[];
   /** The tool messages of its history, by call id. Only those that a front-end call is waiting for are taken. */
   toolResults: ReadonlyMap<string, Json>;

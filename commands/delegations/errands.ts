@@ -3,12 +3,13 @@ import { chainOf } from '../../aggregates/run/delegating/start.ts';
 import type { Errand } from '../../aggregates/run/delegating/state.ts';
 import { messageSeedOf } from '../../aggregates/run/derived-ids.ts';
 import { actorOf } from '../../aggregates/run/inheriting/heirlooms.ts';
+import { type Sampling, traceparentOf } from '../../aggregates/run/span-ids.ts';
 import { parentOf, type Run, stepAt } from '../../aggregates/run/state.ts';
 import type { Context } from '../context.ts';
 
 const ERRANDS_AT_ONCE = 256;
 
-function commandFor(run: Run, errand: Errand): OuterCommand {
+function commandFor(run: Run, errand: Errand, sampling?: Sampling): OuterCommand {
   if (errand.type === 'cancel') return { type: 'CancelDelegation', reason: errand.reason };
   if (errand.type === 'answer') return { type: 'TakeAnswer', answer: errand.answer };
   const { delegationId, path, route, input, requestTimeoutMs, expiresAt } = errand;
@@ -20,6 +21,7 @@ function commandFor(run: Run, errand: Errand): OuterCommand {
     threadId,
     sourceAgent: agentCode,
     traceId,
+    traceparent: traceparentOf(run, stepAt(run, path), sampling),
     chain: chainOf(run),
     route,
     messageSeed: messageSeedOf(run, delegationId),
@@ -31,8 +33,10 @@ function commandFor(run: Run, errand: Errand): OuterCommand {
 }
 
 /** Tells a run's delegations what it owes them. Commands to one stream keep their order. What is left is still due. */
-export async function doErrands({ runs, delegations }: Context, run: Run): Promise<void> {
+export async function doErrands({ runs, delegations }: Context, run: Run, sampling?: Sampling): Promise<void> {
   const errands = run.delegating.errands.take(ERRANDS_AT_ONCE).toArray();
-  await Promise.all(errands.map(([, errand]) => delegations.send(errand.delegationId, commandFor(run, errand))));
+  await Promise.all(
+    errands.map(([, errand]) => delegations.send(errand.delegationId, commandFor(run, errand, sampling))),
+  );
   await runs.send(run.id, { type: 'RecordErrands', numbers: errands.map(([number]) => number) });
 }

@@ -5,6 +5,7 @@ import { ok, type Result, refused } from '../../aggregates/refusal.ts';
 import { hasEnded } from '../../aggregates/run/state.ts';
 import { lastOfTurns } from '../../aggregates/thread/deferred.ts';
 import type { Thread } from '../../aggregates/thread/state.ts';
+import type { TraceContext } from '../../aggregates/trace-context.ts';
 import type { Context } from '../context.ts';
 import { findThread, isErased } from '../find.ts';
 import { keyReused, type Started } from '../start-run.ts';
@@ -12,7 +13,7 @@ import { agentToday, inPlaceOf, recordDerived } from './record.ts';
 import { cannot, derivedOrigin, findSource } from './source.ts';
 
 /** `key` makes the request safe to send again. */
-export type RerunRequest = { key?: string; traceId?: string };
+export type RerunRequest = Partial<TraceContext> & { key?: string };
 
 type Begin = (given: { runId: string; requestDigest: string }) => Promise<Result<Started>>;
 
@@ -35,7 +36,7 @@ async function once(
   return !started.ok && started.refusal.code === 'RUN_ALREADY_EXISTS' ? keyReused : started;
 }
 
-type Rerun = Parameters<Begin>[0] & { traceId?: string; inputOf?(head: number): Json; threadId?: string };
+type Rerun = Parameters<Begin>[0] & Partial<TraceContext> & { inputOf?(head: number): Json; threadId?: string };
 
 async function rerun(context: Context, who: Principal, sourceId: string, request: Rerun): Promise<Result<Started>> {
   const { inputOf, threadId, ...given } = request;
@@ -64,9 +65,11 @@ export const rerunRun = (
   context: Context,
   who: Principal,
   sourceId: string,
-  { key, traceId }: RerunRequest,
+  { key, traceId, traceparent }: RerunRequest,
 ): Promise<Result<Started>> =>
-  once(context, who, key, ['run', sourceId], (given) => rerun(context, who, sourceId, { ...given, traceId }));
+  once(context, who, key, ['run', sourceId], (given) =>
+    rerun(context, who, sourceId, { ...given, traceId, traceparent }),
+  );
 
 /** `messagesOf` gives the line that ends at `head`, as the new run's input is to show it. */
 export type ThreadRerunRequest = RerunRequest & {
@@ -79,7 +82,7 @@ export function rerunThread(
   context: Context,
   who: Principal,
   threadId: string,
-  { key, traceId, sourceRunId, messagesOf }: ThreadRerunRequest,
+  { key, traceId, traceparent, sourceRunId, messagesOf }: ThreadRerunRequest,
 ): Promise<Result<Started>> {
   return once(context, who, key, ['thread', threadId, sourceRunId ?? null], async (given) => {
     const thread = await findThread(context, who, threadId);
@@ -91,6 +94,6 @@ export function rerunThread(
       source_run_id: sourceId,
       messages: messagesOf(thread.value, head),
     });
-    return rerun(context, who, sourceId, { ...given, traceId, threadId, inputOf });
+    return rerun(context, who, sourceId, { ...given, traceId, traceparent, threadId, inputOf });
   });
 }

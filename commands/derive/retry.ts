@@ -4,13 +4,14 @@ import { ok, type Result } from '../../aggregates/refusal.ts';
 import { agentsAskedAgain, hasFailedItems, heirloomsOfRetry } from '../../aggregates/run/inheriting/for-retry.ts';
 import { hasEnded, type Run } from '../../aggregates/run/state.ts';
 import { lastOfTurns } from '../../aggregates/thread/deferred.ts';
+import type { TraceContext } from '../../aggregates/trace-context.ts';
 import type { Context } from '../context.ts';
 import type { Started } from '../start-run.ts';
 import { agentToday, inPlaceOf, recordDerived } from './record.ts';
 import { cannot, derivedOrigin, findSource } from './source.ts';
 
 /** `allowAgents` may be given again a task that failed with them. */
-export type RetryRequest = { allowAgents?: string[]; traceId?: string };
+export type RetryRequest = Partial<TraceContext> & { allowAgents?: string[] };
 
 /** A run has one retry, since a second would not know what the first has done. */
 export const retryIdOf = ({ origin }: Run): string => `retry-${checksum([origin.keySeed, 'retry']).slice(0, 48)}`;
@@ -38,7 +39,7 @@ export async function planRetry(
   context: Context,
   who: Principal,
   sourceId: string,
-  { allowAgents = [], traceId }: RetryRequest = {},
+  { allowAgents = [], traceId, traceparent }: RetryRequest = {},
 ): Promise<Result<Planned | Started>> {
   const source = await findSource(context, who, sourceId, 'retried');
   if (!source.ok) return source;
@@ -58,7 +59,7 @@ export async function planRetry(
   }
   const agent = await agentToday(context, who, run);
   if (!agent.ok) return agent;
-  const given = { runId, triggerType: 'retry', requestDigest: runId, traceId } as const;
+  const given = { runId, triggerType: 'retry', requestDigest: runId, traceId, traceparent } as const;
   const { actsAs, instructions } = run.heritage ?? {};
   const derived = {
     agent: agent.value,

@@ -5,10 +5,10 @@ import { catalogKeyOf, DIRECT_CALLS } from '../../aggregates/run/catalog-key.ts'
 import type { Origin, RunEvent, TriggerType } from '../../aggregates/run/events.ts';
 import { type Source, sourceOf } from '../../aggregates/run/inheriting/bequeath.ts';
 import type { Run } from '../../aggregates/run/state.ts';
+import { type TraceContext, traceContextFor } from '../../aggregates/trace-context.ts';
 import type { Context } from '../context.ts';
 import { findRun, runNotFound } from '../find.ts';
 import type { CatalogEntry } from '../ports.ts';
-import { TRACE_ID_LENGTH } from '../start-run.ts';
 
 // What a retry, a fork and a rerun have in common.
 
@@ -35,7 +35,7 @@ export async function findSource(context: Context, who: Principal, id: string, v
   return source && source.run.erasedAt === undefined ? ok(source) : runNotFound(id);
 }
 
-export type Derivation = { runId: string; triggerType: TriggerType; requestDigest: string; traceId?: string };
+export type Derivation = Partial<TraceContext> & { runId: string; triggerType: TriggerType; requestDigest: string };
 
 /** What every run that is made from another begins with. */
 export function derivedOrigin({ ids }: Context, { id, origin }: Run, agent: CatalogEntry, given: Derivation): Origin {
@@ -45,7 +45,7 @@ export function derivedOrigin({ ids }: Context, { id, origin }: Run, agent: Cata
     definitionChecksum: agent.checksum,
     workflowVersion: agent.workflowVersion,
     publication: origin.publication,
-    traceId: given.traceId ?? ids.hex(TRACE_ID_LENGTH),
+    ...traceContextFor(given, ids),
     keySeed: ids.hex(32),
     source: { runId: id },
     history: origin.history,

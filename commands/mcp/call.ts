@@ -5,18 +5,19 @@ import type { Result } from '../../aggregates/refusal.ts';
 import { TURNED_AWAY, type TurnedAway } from '../../aggregates/run/direct-call.ts';
 import type { Origin } from '../../aggregates/run/events.ts';
 import type { Run } from '../../aggregates/run/state.ts';
+import type { TraceContext } from '../../aggregates/trace-context.ts';
 import type { Context } from '../context.ts';
 import type { CatalogEntry } from '../ports.ts';
 
 /** `runId` is fresh. */
-export type Caller = { principal: Principal; runId: string; traceId: string };
+export type Caller = TraceContext & { principal: Principal; runId: string };
 
 const TURNING_AWAY: CatalogEntry = { definition: TURNED_AWAY, checksum: checksum(TURNED_AWAY) };
 
 /** Not `startRun`, which would take an argument named `messages` for a conversation. */
 export async function startCall(
   { definitions, runs, ids }: Context,
-  { principal, runId, traceId }: Caller,
+  { principal, runId, traceId, traceparent }: Caller,
   { definition, checksum: definitionChecksum }: CatalogEntry,
   input: Json,
 ): Promise<Result<Run>> {
@@ -26,6 +27,7 @@ export async function startCall(
     definitionChecksum,
     triggerType: 'mcp',
     traceId,
+    traceparent,
     keySeed: ids.hex(32),
     requestDigest: digest(runId),
   };

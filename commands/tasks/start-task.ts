@@ -7,6 +7,7 @@ import { allowanceFor } from '../../aggregates/run/budget.ts';
 import { checkChain } from '../../aggregates/run/chain.ts';
 import type { Allowance, DelegatedBy } from '../../aggregates/run/events.ts';
 import type { Run } from '../../aggregates/run/state.ts';
+import type { TraceContext } from '../../aggregates/trace-context.ts';
 import { findAgent } from '../agents/find.ts';
 import type { Skill } from '../agents/published.ts';
 import type { Context } from '../context.ts';
@@ -17,7 +18,7 @@ import { believed, findTask, type TaskCaller } from './caller.ts';
 import { findPublished, skillAsked } from './published.ts';
 import { referredTo } from './references.ts';
 
-export type TaskRequest = {
+export type TaskRequest = TraceContext & {
   agentCode: string;
   messageId: string;
   /** Only a peer may choose one. */
@@ -25,7 +26,6 @@ export type TaskRequest = {
   contextId?: string;
   referenceTaskIds?: string[];
   capabilityCode?: string;
-  traceId: string;
   delegatedBy?: DelegatedBy;
   onBehalfOf?: Principal;
   /** Whether the caller waits for the task, and so could not answer one that is ahead of it. */
@@ -71,7 +71,7 @@ async function allowanceOf(
 
 /** The message's id stands for the run's, so the first append settles every race, and a repeat finds the first task. */
 export async function startTask(context: Context, caller: TaskCaller, request: TaskRequest): Promise<Result<Run>> {
-  const { agentCode, messageId, taskId, contextId, capabilityCode, traceId, delegatedBy, contentDigest } = request;
+  const { agentCode, messageId, taskId, contextId, capabilityCode, delegatedBy, contentDigest } = request;
   const principal = believed(caller, request.onBehalfOf) ?? caller.principal;
   const key = checksum(['task', ownerOf(caller.principal), agentCode, messageId]).slice(0, 48);
   const runId = taskId ?? `a2a_${key}`;
@@ -104,6 +104,7 @@ export async function startTask(context: Context, caller: TaskCaller, request: T
   const fits = checkInput(skill.value, input.value);
   if (!fits.ok) return fits;
 
+  const { traceId, traceparent } = request;
   const sentBy = caller.peer?.agentCode;
   // Anyone may name a chain, which can only get them refused. A parent is recorded only beside who vouches for it.
   const provenance = {
@@ -117,7 +118,7 @@ export async function startTask(context: Context, caller: TaskCaller, request: T
   const started = await startKeyedRun(
     context,
     agent.value,
-    { principal: agent.value.principal, agentCode, threadId, traceId, input: input.value, client },
+    { principal: agent.value.principal, agentCode, threadId, traceId, traceparent, input: input.value, client },
     { runId, requestDigest, provenance },
   );
   if (started.ok) return ok(started.value.run);

@@ -3,20 +3,19 @@ import { MessageId } from '../../aggregates/identifiers.ts';
 import { type Json, nestsDeeperThan } from '../../aggregates/json.ts';
 import type { Principal } from '../../aggregates/principal.ts';
 import { invalid, ok, problemsOf, type Refused, type Result, refused } from '../../aggregates/refusal.ts';
+import { type TraceContext, traceContextFor } from '../../aggregates/trace-context.ts';
 import { eventRunId, principalOf, Topic } from '../../aggregates/trigger/trigger.ts';
 import { hasPermission } from '../../aggregates/user/permissions.ts';
 import type { Context } from '../context.ts';
-import { newTraceId } from '../purge.ts';
 import type { Started } from '../start-run.ts';
 import { planTriggeredRun } from './triggered-run.ts';
 
-export type PublishRequest = {
+export type PublishRequest = Partial<TraceContext> & {
   publisher: Principal;
   topic: string;
   payload: Json;
   /** Makes it safe to send again. It is unique within the topic and the publisher's tenant. */
   id?: string;
-  traceId?: string;
 };
 
 /** One run for each subscribed flow, by the flow's name. */
@@ -40,7 +39,8 @@ const inTermsOfEvents = (result: Refused): Refused =>
 /** Resolves once every subscriber's run is durable. What a crash leaves undone, the same event sent again does. */
 export async function publishEvent(context: Context, request: PublishRequest): Promise<Result<Published>> {
   const { catalog, limits, ids } = context;
-  const { publisher, topic, payload, id: eventId = ids.uuid(), traceId = newTraceId(context) } = request;
+  const { publisher, topic, payload, id: eventId = ids.uuid() } = request;
+  const trace = traceContextFor(request, ids);
   if (!hasPermission(publisher, 'event:publish')) return NOT_A_PUBLISHER;
   const { error } = Checked.safeParse(request);
   if (error) return invalid(...problemsOf(error));
@@ -59,7 +59,7 @@ export async function publishEvent(context: Context, request: PublishRequest): P
       input: payload,
       triggerType: 'event',
       publication,
-      traceId,
+      ...trace,
     });
     if (!start.ok) return inTermsOfEvents(start);
     starts.push(start.value);

@@ -1,8 +1,8 @@
 import { ok, type Result } from '../../aggregates/refusal.ts';
+import { newTraceId } from '../../aggregates/trace-context.ts';
 import * as stream from '../../aggregates/trigger/schedule-stream.ts';
 import { principalOf, type Schedule, type Trigger, tickInput, tickRunId } from '../../aggregates/trigger/trigger.ts';
 import type { Context } from '../context.ts';
-import { newTraceId } from '../purge.ts';
 import { Repository } from '../repository.ts';
 import { planTriggeredRun } from './triggered-run.ts';
 
@@ -18,7 +18,7 @@ export async function adoptSchedule(context: Context, agentCode: string, schedul
       initial: stream.initial,
       evolve: stream.evolve,
       decide: (state, command, at) => stream.decide(state, { ...command, at }),
-      traceOf: () => newTraceId(context),
+      traceOf: () => newTraceId(context.ids),
     },
     context,
     CACHE_BYTES,

@@ -5,15 +5,15 @@ import type { Principal } from '../../aggregates/principal.ts';
 import { type FieldProblem, invalid, ok, type Result } from '../../aggregates/refusal.ts';
 import type { Origin } from '../../aggregates/run/events.ts';
 import { idTaken } from '../../aggregates/run/lifecycle.ts';
+import { type TraceContext, traceContextFor } from '../../aggregates/trace-context.ts';
 import type { Context } from '../context.ts';
-import { newTraceId } from '../purge.ts';
 import type { Started } from '../start-run.ts';
 
-export type TriggeredRun = Pick<Origin, 'runId' | 'agentCode' | 'triggerType' | 'publication'> & {
-  principal: Principal;
-  input: Json;
-  traceId?: string;
-};
+export type TriggeredRun = Pick<Origin, 'runId' | 'agentCode' | 'triggerType' | 'publication'> &
+  Partial<TraceContext> & {
+    principal: Principal;
+    input: Json;
+  };
 
 const inPayload = (agentCode: string, { field, reason }: FieldProblem): FieldProblem => ({
   field: field ? `payload.${field}` : 'payload',
@@ -26,7 +26,7 @@ const inPayload = (agentCode: string, { field, reason }: FieldProblem): FieldPro
  */
 export async function planTriggeredRun(
   context: Context,
-  { principal, input, traceId = newTraceId(context), ...named }: TriggeredRun,
+  { principal, input, ...named }: TriggeredRun,
 ): Promise<Result<() => Promise<Result<Started>>>> {
   const { runs, catalog, definitions, ids } = context;
   const { runId, agentCode } = named;
@@ -44,9 +44,15 @@ export async function planTriggeredRun(
   const parsed = (await flow.parseInput?.(input)) ?? { value: input };
   if (parsed.problems) return invalid(...parsed.problems.map((problem) => inPayload(agentCode, problem)));
   const flowInput = isDeepStrictEqual(parsed.value, input) ? undefined : parsed.value;
-  const origin: Origin = { ...named, definitionChecksum: flow.checksum, traceId, keySeed: ids.hex(32), requestDigest };
+  const origin: Origin = {
+    ...named,
+    ...traceContextFor(named, ids),
+    definitionChecksum: flow.checksum,
+    keySeed: ids.hex(32),
+    requestDigest,
+  };
   return ok(async () => {
-    await definitions.store(flow.checksum, flow.definition, traceId);
+    await definitions.store(flow.checksum, flow.definition, origin.traceId);
     const sent = await runs.send(runId, { type: 'CreateRun', origin, principal, input, flowInput, client: {} });
     return sent.ok ? ok({ run: sent.value.state, created: sent.value.events.length > 0 }) : sent;
   });

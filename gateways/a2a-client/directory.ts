@@ -50,8 +50,14 @@ export class Directory {
     }
     // Whoever vouched for the address did not write the card.
     const { fetch } = !endpoint ? loopback : isElsewhere ? outbound.guarded : channel;
+    const { traceId, traceparent } = request;
     return new Peer(offer, signs, (url, { method, headers, body }) => {
-      const all = { ...headers, [TRACE_HEADER]: request.traceId, ...proof.value?.({ method, url, body }) };
+      const all = {
+        ...headers,
+        [TRACE_HEADER]: traceId,
+        ...(traceparent && { traceparent }),
+        ...proof.value?.({ method, url, body }),
+      };
       return fetch(url, { method, headers: all, body, signal, timeoutMs, breaker: endpoint?.address });
     });
   }

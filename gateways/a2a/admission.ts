@@ -2,6 +2,7 @@ import express, { type Request, type Response } from 'express';
 import { ok, type Result, refused } from '../../aggregates/refusal.ts';
 import { peerCaller, type TaskCaller } from '../../commands/tasks/caller.ts';
 import type { Dependencies } from '../http/dependencies.ts';
+import { traceOf } from '../http/envelope.ts';
 import { isSigned } from '../identity/signatures.ts';
 import { restoreBytes } from '../identity/signed-body.ts';
 import { signersNamed } from './signers.ts';
@@ -48,7 +49,10 @@ export function createAdmission(dependencies: Dependencies): Step<TaskCaller> {
       if (verified.ok) return ok(peerCaller(peer));
     }
     if (wasParsed)
-      logger.warn({}, "A signature does not fit a parsed body. Mount refold's router before express.json().");
+      logger.warn(
+        { traceId: traceOf(res) },
+        "A signature does not fit a parsed body. Mount refold's router before express.json().",
+      );
     return UNSIGNED;
   };
 

@@ -4,10 +4,11 @@ import { z } from 'zod';
 import { ChosenId, MessageId } from '../../aggregates/identifiers.ts';
 import { invalid, ok, problemsOf, type Result } from '../../aggregates/refusal.ts';
 import type { Run } from '../../aggregates/run/state.ts';
+import { isTraceId } from '../../aggregates/trace-context.ts';
 import { findTask } from '../../commands/tasks/caller.ts';
 import { MAX_REFERENCES } from '../../commands/tasks/references.ts';
 import { startTask } from '../../commands/tasks/start-task.ts';
-import { SANE_TRACE_ID, TRACE_HEADER, traceOf } from '../http/envelope.ts';
+import { joinTrace, traceContextOf } from '../http/envelope.ts';
 import { answerTask } from './answer.ts';
 import type { Call } from './call.ts';
 import { orThrow } from './errors.ts';
@@ -35,7 +36,7 @@ function checkOutputModes(accepted: readonly string[] = []): void {
 function open(call: Call, message: Message, waits: boolean): Promise<Result<Run>> | Result<never> {
   const hop = Hop.safeParse(carriedBy(message) ?? {});
   if (!hop.success) return invalid(...problemsOf(hop.error, 'message', 'metadata', EXTENSION));
-  const { sourceAgentCode, capabilityCode, parentRunId, delegationId, traceId = '', onBehalfOf } = hop.data;
+  const { sourceAgentCode, capabilityCode, parentRunId, delegationId, traceId, onBehalfOf } = hop.data;
   const { dependencies, caller, agentCode, res } = call;
   const source = sourceAgentCode ?? caller.peer?.agentCode;
   if (caller.peer && source !== caller.peer.agentCode) {
@@ -43,7 +44,6 @@ function open(call: Call, message: Message, waits: boolean): Promise<Result<Run>
   }
   const named = hop.data.chain ?? [];
   const chain = source === undefined || named.at(-1) === source ? named : [...named, source];
-  if (SANE_TRACE_ID.test(traceId)) res.set(TRACE_HEADER, traceId);
   return startTask(dependencies.context, caller, {
     agentCode,
     messageId: message.messageId,
@@ -51,7 +51,7 @@ function open(call: Call, message: Message, waits: boolean): Promise<Result<Run>
     contextId: message.contextId || undefined,
     referenceTaskIds: message.referenceTaskIds?.length ? message.referenceTaskIds : undefined,
     capabilityCode,
-    traceId: traceOf(res),
+    ...(isTraceId(traceId) ? joinTrace(res, { traceId }) : traceContextOf(res)),
     delegatedBy: chain.length > 0 ? { chain, runId: parentRunId, delegationId } : undefined,
     onBehalfOf,
     waits,

@@ -48,7 +48,8 @@ function follow(dependencies: Dependencies, stream: EventStream, runId: string, 
   }
 
   const showing = show().catch((err: unknown) => {
-    if (!stream.signal.aborted) dependencies.logger.error({ err, runId }, 'A sub-agent could not be shown.');
+    if (!stream.signal.aborted)
+      dependencies.logger.error({ err, runId, traceId: shown?.origin.traceId }, 'A sub-agent could not be shown.');
   });
   return async () => {
     lastVersion = (await dependencies.context.runs.load(runId)).version;

@@ -34,7 +34,7 @@ export const AguiInput = z.object({
   resume: z.array(ResumeEntry).max(MAX_ANSWERS).nullish(),
 });
 
-export type Parsed = Omit<Exchange, 'principal' | 'agentCode' | 'traceId' | 'runId'> & {
+export type Parsed = Omit<Exchange, 'principal' | 'agentCode' | 'traceId' | 'traceparent' | 'runId'> & {
   runId?: string;
   /** Every message that the client holds, in its order. */
   heldIds: string[];

@@ -7,7 +7,7 @@ import { findRun } from '../../commands/find.ts';
 import { StoreUnavailable } from '../../commands/ports.ts';
 import { callerOf } from '../http/caller.ts';
 import type { Dependencies } from '../http/dependencies.ts';
-import { refuse, traceOf } from '../http/envelope.ts';
+import { refuse, traceContextOf, traceOf } from '../http/envelope.ts';
 import { endingOf, type Names } from './ending.ts';
 import { EventStream } from './event-stream.ts';
 import { parseInput } from './input.ts';
@@ -52,7 +52,7 @@ export const postAgui =
     const input = parseInput(req.body);
     if (!input.ok) return refuse(res, input.refusal);
     const { heldIds, instructions, runId = context.ids.uuid(), ...sent } = input.value;
-    const traceId = traceOf(res);
+    const { traceId, traceparent } = traceContextOf(res);
     const agentCode = String(req.params.agent_code);
     const leg = await converse(context, {
       ...sent,
@@ -60,6 +60,7 @@ export const postAgui =
       agentCode,
       workflowVersion,
       traceId,
+      traceparent,
       principal: callerOf(res),
     });
     if (!leg.ok) return refuse(res, leg.refusal);

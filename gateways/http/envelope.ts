@@ -1,11 +1,10 @@
-import { randomUUID } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import type { Response } from 'express';
 import type { Refusal, RefusalCode } from '../../aggregates/refusal.ts';
+import { type TraceContext, traceContextFor } from '../../aggregates/trace-context.ts';
 
 export const TRACE_HEADER = 'X-Trace-ID';
 export const RUN_HEADER = 'X-Run-ID';
-
-export const SANE_TRACE_ID = /^[\w.:-]{1,128}$/;
 
 export const STATUS_OF: Record<RefusalCode, number> = {
   VALIDATION_FAILED: 400,
@@ -68,18 +67,22 @@ const CHALLENGE_OF: Partial<Record<RefusalCode, string[]>> = {
   AUTH_INVALID_TOKEN: ['error="invalid_token"'],
 };
 
-/** Cut from UUIDs, which Node makes in bulk. Their last 12 digits are wholly random. */
-const newTraceId = (): string => randomUUID().slice(-12) + randomUUID().slice(-12);
+const RANDOM = { hex: (length: number): string => randomBytes(length / 2).toString('hex') };
 
-/** The request's trace id: the client's if it is sane, or else a new one. The first call puts it in the response. */
-export function traceOf(res: Response): string {
-  const echoed = res.get(TRACE_HEADER);
-  if (echoed) return echoed;
-  const sent = res.req.get(TRACE_HEADER) ?? '';
-  const traceId = SANE_TRACE_ID.test(sent) ? sent : newTraceId();
-  res.set(TRACE_HEADER, traceId);
-  return traceId;
+const traces = new WeakMap<Response, TraceContext>();
+
+/** Settles the request's trace, and puts its id in the response. What its body says comes before its headers. */
+export function joinTrace(res: Response, inBody: { traceId?: string; traceparent?: string } = {}): TraceContext {
+  const { traceId = res.req.get(TRACE_HEADER), traceparent = res.req.get('traceparent') } = inBody;
+  const trace = traceContextFor({ traceId, traceparent }, RANDOM);
+  traces.set(res, trace);
+  if (!res.headersSent) res.set(TRACE_HEADER, trace.traceId);
+  return trace;
 }
+
+export const traceContextOf = (res: Response): TraceContext => traces.get(res) ?? joinTrace(res);
+
+export const traceOf = (res: Response): string => traceContextOf(res).traceId;
 
 export const successOf = (res: Response, data: unknown, beside: object = {}): object => ({
   code: 'OK',

@@ -33,12 +33,17 @@ export class Exchanges {
     if (method === 'notifications/cancelled' && isJsonObject(params)) {
       for (const [exchange, of] of this.open) if (of === params.requestId) exchange.abort();
     }
-    const resumes = new Headers(init.headers).has('last-event-id');
+    const headers = new Headers(init.headers);
+    const resumes = headers.has('last-event-id');
+    // For a server that traces only HTTP.
+    const { traceparent } = isJsonObject(params) && isJsonObject(params._meta) ? params._meta : {};
+    if (typeof traceparent === 'string') headers.set('traceparent', traceparent);
     const exchange = new AbortController();
     this.open.set(exchange, requestId);
     try {
       const response = await this.target.fetch(url, {
         ...init,
+        headers,
         signal: exchange.signal,
         streamed: true,
         breaker: false,

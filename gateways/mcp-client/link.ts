@@ -11,7 +11,12 @@ import { type Listing, readListing, ToolPage } from './listing.ts';
 import type { Session } from './session.ts';
 import type { Target } from './target.ts';
 
-export type CallContext = { idempotencyKey: string; signal: AbortSignal; progress(message: string): void };
+export type CallContext = {
+  idempotencyKey: string;
+  traceparent?: string;
+  signal: AbortSignal;
+  progress(message: string): void;
+};
 
 /** `stale` is told when the tools may have changed, and `exited` when a spawned server ends by itself. */
 export type LinkOptions = { timers: Timers; limits: Limits; stale?(): void; exited?(stderr: string): void };
@@ -53,12 +58,13 @@ export class Link {
   }
 
   /** Sends the call once. Rejects with an `McpFailure`, or with the reason of the signal. */
-  async call(name: string, input: JsonObject, { idempotencyKey, signal, progress }: CallContext): Promise<McpResult> {
+  async call(name: string, input: JsonObject, context: CallContext): Promise<McpResult> {
+    const { idempotencyKey, traceparent, signal, progress } = context;
     if (!this.tools.has(name)) await this.list();
     const tool = this.tools.get(name);
     if (!tool)
       throw new McpFailure('MCP_TOOL_NOT_FOUND', 'final', `MCP server ${this.target.name} has no tool ${name}.`);
-    const params = { name, arguments: input, _meta: { 'refold/idempotencyKey': idempotencyKey } };
+    const params = { name, arguments: input, _meta: { 'refold/idempotencyKey': idempotencyKey, traceparent } };
     const answer = await this.inSession((session) =>
       session.request({ method: 'tools/call', params }, Answer, {
         signal,

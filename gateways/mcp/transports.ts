@@ -2,9 +2,10 @@ import { SSEServerTransport } from '@modelcontextprotocol/sdk/server/sse.js';
 import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { Request, Response } from 'express';
+import { parseTraceparent } from '../../aggregates/trace-context.ts';
 import { callerOf } from '../http/caller.ts';
 import type { Dependencies } from '../http/dependencies.ts';
-import { traceOf } from '../http/envelope.ts';
+import { joinTrace, traceContextOf } from '../http/envelope.ts';
 import { createMcpServer, type Sender } from './server.ts';
 import { Sessions } from './sessions.ts';
 
@@ -20,7 +21,9 @@ const fail = (res: Response, status: number, error: object): void =>
 /** The SDK hands `req.auth` on to the request's handler. */
 function withSender(req: Request, res: Response): Request {
   const principal = callerOf(res);
-  const sender: Sender = { principal, traceId: traceOf(res) };
+  const traceparent = req.body?.params?._meta?.traceparent;
+  const trace = parseTraceparent(traceparent) ? joinTrace(res, { traceparent }) : traceContextOf(res);
+  const sender: Sender = { principal, ...trace };
   return Object.assign(req, { auth: { token: '', clientId: principal.id, scopes: principal.scopes, extra: sender } });
 }
 

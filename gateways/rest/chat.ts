@@ -8,7 +8,7 @@ import { CHAT_AGENT } from '../../projections/model-request.ts';
 import { type FeedItem, runFeed } from '../../projections/run-feed.ts';
 import { callerOf } from '../http/caller.ts';
 import type { Dependencies } from '../http/dependencies.ts';
-import { failureOf, RUN_HEADER, refuse, successOf, traceOf } from '../http/envelope.ts';
+import { failureOf, RUN_HEADER, refuse, successOf, traceContextOf, traceOf } from '../http/envelope.ts';
 import { refusalFor } from '../http/failures.ts';
 import type { Route } from '../http/route.ts';
 import { SseResponse } from '../http/sse.ts';
@@ -104,7 +104,7 @@ export const CHAT_ROUTE: Route = {
     const body = checked(ChatBody, req.body);
     if (!body.ok) return refuse(res, body.refusal);
     const { messages, ...choice } = body.value;
-    const request = { ...choice, agentCode: CHAT_AGENT, input: inputOf(messages), traceId: traceOf(res) };
+    const request = { ...choice, agentCode: CHAT_AGENT, input: inputOf(messages), ...traceContextOf(res) };
     const started = await startBuiltInRun(dependencies.context, { ...request, principal: callerOf(res) });
     return started.ok ? streamAnswer(dependencies, res, started.value.run.id) : refuse(res, started.refusal);
   },

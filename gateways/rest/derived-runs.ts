@@ -51,8 +51,8 @@ export const DERIVED_RUN_ROUTES: Route[] = [
     path: '/api/runs/:id/retry',
     summary: "Finish a failed run, or the failed items of its maps, on today's code.",
     body: z.strictObject({ allow_agents: Names.optional() }).optional(),
-    handle: async ({ caller, params, body, traceId }, { context }) =>
-      receiptOf(await retryRun(context, caller, params.id, { allowAgents: body?.allow_agents, traceId })),
+    handle: async ({ caller, params, body, traceId, traceparent }, { context }) =>
+      receiptOf(await retryRun(context, caller, params.id, { allowAgents: body?.allow_agents, traceId, traceparent })),
   }),
   jsonRoute({
     ...STARTING,
@@ -60,16 +60,18 @@ export const DERIVED_RUN_ROUTES: Route[] = [
     summary: 'Try a run again from one of its steps, with a change and no side effect. For admins.',
     outcomes: { 202: STARTING.outcomes[202] },
     body: ForkBody.optional(),
-    handle: async ({ caller, params, body: { allow_tools: allowTools, ...changes } = {}, traceId }, { context }) =>
-      receiptOf(await forkRun(context, caller, params.id, { ...changes, allowTools, traceId })),
+    handle: async (
+      { caller, params, body: { allow_tools: allowTools, ...changes } = {}, traceId, traceparent },
+      { context },
+    ) => receiptOf(await forkRun(context, caller, params.id, { ...changes, allowTools, traceId, traceparent })),
   }),
   jsonRoute({
     ...STARTING,
     path: '/api/runs/:id/replay',
     summary: "Run a run's input again, for real.",
     headers: StartHeaders,
-    handle: async ({ caller, params, headers, traceId }, { context }) =>
-      receiptOf(await rerunRun(context, caller, params.id, { key: headers['idempotency-key'], traceId })),
+    handle: async ({ caller, params, headers, traceId, traceparent }, { context }) =>
+      receiptOf(await rerunRun(context, caller, params.id, { key: headers['idempotency-key'], traceId, traceparent })),
   }),
   jsonRoute({
     ...STARTING,
@@ -77,8 +79,14 @@ export const DERIVED_RUN_ROUTES: Route[] = [
     summary: 'Answer a turn of a thread again, for real.',
     headers: StartHeaders,
     body: z.strictObject({ source_run_id: unsetOr(ChosenId) }).optional(),
-    async handle({ caller, params, headers, body, traceId }, { context }) {
-      const request = { key: headers['idempotency-key'], sourceRunId: body?.source_run_id, messagesOf, traceId };
+    async handle({ caller, params, headers, body, traceId, traceparent }, { context }) {
+      const request = {
+        key: headers['idempotency-key'],
+        sourceRunId: body?.source_run_id,
+        messagesOf,
+        traceId,
+        traceparent,
+      };
       return receiptOf(await rerunThread(context, caller, params.id, request));
     },
   }),

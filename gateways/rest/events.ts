@@ -35,8 +35,8 @@ export const EVENT_ROUTE: Route = jsonRoute({
     ),
   }),
   body: z.custom<Json>().describe("The payload, which is each run's input."),
-  async handle({ caller, params: { topic }, headers, body, traceId }, { context }) {
-    const request = { publisher: caller, topic, payload: body, id: headers['idempotency-key'], traceId };
+  async handle({ caller, params: { topic }, headers, body, traceId, traceparent }, { context }) {
+    const request = { publisher: caller, topic, payload: body, id: headers['idempotency-key'], traceId, traceparent };
     const published = await publishEvent(context, request);
     if (!published.ok) return published;
     const { eventId, runs } = published.value;

@@ -2,9 +2,10 @@ import type { Request, Response } from 'express';
 import type { z } from 'zod';
 import type { Principal } from '../../aggregates/principal.ts';
 import { invalid, ok, problemsOf, type Result } from '../../aggregates/refusal.ts';
+import type { TraceContext } from '../../aggregates/trace-context.ts';
 import { callerOf } from '../http/caller.ts';
 import type { Dependencies } from '../http/dependencies.ts';
-import { refuse, respond, traceOf } from '../http/envelope.ts';
+import { refuse, respond, traceContextOf } from '../http/envelope.ts';
 import { queryOf } from '../http/query.ts';
 import type { Route } from '../http/route.ts';
 
@@ -20,7 +21,7 @@ type Schemas<Params, Query, Body, Headers> = Partial<
 type Declaration<Params, Query, Body, Headers, Sender> = Omit<Route, 'public' | 'form' | 'handler'> &
   Schemas<Params, Query, Body, Headers> & {
     handle(
-      request: Parts<Params, Query, Body, Headers> & Sender & { traceId: string },
+      request: Parts<Params, Query, Body, Headers> & Sender & TraceContext,
       dependencies: Dependencies,
     ): Promise<Result<Reply>>;
   };
@@ -57,7 +58,7 @@ function enveloped<Params, Query, Body, Headers, Sender>(
     handler: (dependencies) => async (req, res) => {
       const parts = partsOf<Params, Query, Body, Headers>(declaration, req);
       if (!parts.ok) return refuse(res, parts.refusal);
-      const reply = await handle({ ...parts.value, ...senderOf(res), traceId: traceOf(res) }, dependencies);
+      const reply = await handle({ ...parts.value, ...senderOf(res), ...traceContextOf(res) }, dependencies);
       if (!reply.ok) return refuse(res, reply.refusal);
       respond(res, reply.value.data, reply.value.status ?? route.status, reply.value.beside);
     },

@@ -32,7 +32,7 @@ export const RUN_ROUTES: Route[] = [
     outcomes: { 200: 'A repeat: this is the first run.', 202: 'The run is recorded, and will be carried out.' },
     headers: StartHeaders,
     body: StartBody,
-    async handle({ caller, body, headers, traceId }, { context, exposed }) {
+    async handle({ caller, body, headers, traceId, traceparent }, { context, exposed }) {
       // The model sets the price of a run, and how well its instructions are kept.
       if ((body.provider || body.model) && !exposed.includes('rest')) return NO_CHOICE_OF_MODEL;
       const key = headers['idempotency-key'];
@@ -48,6 +48,7 @@ export const RUN_ROUTES: Route[] = [
         provider: body.provider,
         model: body.model,
         traceId,
+        traceparent,
       };
       const started = await (key
         ? startRunOnce(context, key, request)

@@ -1,4 +1,5 @@
 import { APP_PRINCIPAL } from '../../aggregates/principal.ts';
+import { newTraceId } from '../../aggregates/trace-context.ts';
 import type { Timers } from '../../commands/ports.ts';
 import type { Accounts } from '../../commands/users/accounts.ts';
 import { userNamed } from '../../commands/users/find.ts';
@@ -18,7 +19,7 @@ export async function promoteBootstrapAdmin(accounts: Accounts, logger: Logger, 
     return logger.warn({ username }, `RBAC_BOOTSTRAP_ADMIN_USERNAME names no user. ${advice} ${risk}`);
   }
   if (user.roles.includes('admin')) return;
-  const sender = { caller: APP_PRINCIPAL, traceId: accounts.ids.uuid() };
+  const sender = { caller: APP_PRINCIPAL, traceId: newTraceId(accounts.ids) };
   const promoted = await changeUser(accounts, sender, user.id, { roles: [...user.roles, 'admin'] });
   const subject = 'The user of RBAC_BOOTSTRAP_ADMIN_USERNAME';
   if (promoted.ok) logger.info({ userId: user.id }, `${subject} is now an admin.`);

@@ -3,6 +3,7 @@ import { copyOf, type JsonObject } from '../../aggregates/json.ts';
 import type { Score } from '../../aggregates/run/evaluation-events.ts';
 import { scoreOf } from '../../aggregates/run/evaluations.ts';
 import { type Run, threadReadBy } from '../../aggregates/run/state.ts';
+import { aboutRun, withFields } from '../../projections/log-fields.ts';
 import { type ScoredRun, scoredRun } from '../../projections/scored-run.ts';
 import { type Evaluator, samples } from '../authoring/evaluator.ts';
 import type { HideSecrets } from '../secrets.ts';
@@ -53,7 +54,8 @@ export class Scoring {
 
   /** Gives each evaluator's score, which may be on record already. One that `stop` cuts off is left out, and unrecorded. */
   async score(run: Run, evaluators: readonly Evaluator[], occasion: Occasion): Promise<Score[]> {
-    const { context, logger } = this.surroundings;
+    const { context } = this.surroundings;
+    const logger = withFields(this.surroundings.logger, aboutRun(run));
     const { evalId, stop: signal } = occasion;
     const threadId = threadReadBy(run);
     const shown = scoredRun(run, threadId === undefined ? undefined : await context.threads.load(threadId));

@@ -2,6 +2,7 @@ import { directCallOf } from '../../aggregates/run/direct-call.ts';
 import { hasEnded, type Run } from '../../aggregates/run/state.ts';
 import type { Context } from '../../commands/context.ts';
 import type { Offer } from '../../commands/mcp/offer.ts';
+import { aboutRun } from '../../projections/log-fields.ts';
 import type { Logger } from '../../projections/ports.ts';
 import type { AuditRecord, McpOptions } from '../authoring/mcp-options.ts';
 
@@ -37,7 +38,7 @@ export function watchCalls(context: Context, offer: Offer, logger: Logger, { aud
         .catch((thrown: unknown) => {
           // Not the whole object: an HTTP client's error carries the request, with its credentials.
           const cause = thrown instanceof Error ? thrown.stack : undefined;
-          logger.error({ cause, runId: run.id }, 'The audit function threw.');
+          logger.error({ cause, ...aboutRun(run) }, 'The audit function threw.');
         });
     },
   });

@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { WITH_ENDPOINTS } from '../../aggregates/agent/listing.ts';
 import type { Agent, Endpoint } from '../../aggregates/agent/state.ts';
 import { APP_PRINCIPAL } from '../../aggregates/principal.ts';
+import { newTraceId } from '../../aggregates/trace-context.ts';
 import { storedAgent } from '../../commands/agents/find.ts';
 import { faultOf, recordHealth } from '../../commands/agents/health.ts';
 import type { Outside } from '../../commands/agents/outside.ts';
@@ -33,7 +34,7 @@ export function startHealthChecks(
     const count = error === undefined ? 0 : (failures.get(key) ?? 0) + 1;
     failures.set(key, count);
     if (endpoint.status === 'active' ? count < FAILURES_IN_A_ROW : count > 0) return;
-    const sender = { agentCode, by: APP_PRINCIPAL, traceId: ids.uuid() };
+    const sender = { agentCode, by: APP_PRINCIPAL, traceId: newTraceId(ids) };
     if (!(await recordHealth(context, outside, sender, endpoint, error)).ok) return;
     const fields = { agentCode, endpointCode: endpoint.code };
     if (error === undefined) logger.info(fields, 'An endpoint is healthy again.');

@@ -29,7 +29,8 @@ async function keep(context: Context, logger: Logger, adopted: Adopted, signal: 
       firedMs = latestMs;
       isFailing = false;
     } catch (err) {
-      if (!isFailing) logger.error({ err, flow: trigger.agentCode }, 'A scheduled run cannot start. Trying again.');
+      if (!isFailing)
+        logger.error({ err, agentCode: trigger.agentCode }, 'A scheduled run cannot start. Trying again.');
       isFailing = true;
     }
     await firstOf(context.timers, { alarm: nextMs - now(), poll: isFailing ? RETRY_MS : MAX_SLEEP_MS }, signal);

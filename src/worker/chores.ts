@@ -5,6 +5,7 @@ import { handOverCalls } from '../../commands/deferred-calls.ts';
 import { doErrands } from '../../commands/delegations/errands.ts';
 import { purgeRun } from '../../commands/purge.ts';
 import { closeTurn, serveThread, takeTurn } from '../../commands/turns.ts';
+import { aboutRun } from '../../projections/log-fields.ts';
 import { Alarms } from './alarms.ts';
 import { OneAtATime } from './one-at-a-time.ts';
 import type { Surroundings } from './surroundings.ts';
@@ -22,19 +23,19 @@ export class Chores {
   ) {
     this.work = new OneAtATime(surroundings, stopped);
     this.alarms = new Alarms(surroundings.context, alarmHorizonMs, (runId) => {
-      void this.work.do(`expire ${runId}`, () => this.expire(runId));
+      void this.work.do(`expire ${runId}`, () => this.expire(runId), { runId });
     });
   }
 
   forRun(run: Run, owed: RunDue | undefined): void {
-    const { context } = this.surroundings;
-    if (owed?.turn === 'close') this.work.do(`close ${run.id}`, () => closeTurn(context, run));
-    if (owed?.turn === 'take') this.work.do(`take ${run.id}`, async () => void (await takeTurn(context, run)));
-    if (owed?.purgeBefore !== undefined) this.work.do(`purge ${run.id}`, () => purgeRun(context, run));
-    if (owed?.errands) this.work.do(`errands ${run.id}`, () => doErrands(context, run));
-    if (owed?.handOver)
-      this.work.do(`hand over ${run.id}`, async () => handOverCalls(context, await context.runs.load(run.id)));
-    if (owed?.proceed) this.work.do(`proceed ${run.id}`, () => this.proceed(run.id));
+    const { context, sampling } = this.surroundings;
+    const owe = (chore: string, work: () => Promise<void>) => this.work.do(`${chore} ${run.id}`, work, aboutRun(run));
+    if (owed?.turn === 'close') owe('close', () => closeTurn(context, run));
+    if (owed?.turn === 'take') owe('take', async () => void (await takeTurn(context, run)));
+    if (owed?.purgeBefore !== undefined) owe('purge', () => purgeRun(context, run));
+    if (owed?.errands) owe('errands', () => doErrands(context, run, sampling));
+    if (owed?.handOver) owe('hand over', async () => handOverCalls(context, await context.runs.load(run.id)));
+    if (owed?.proceed) owe('proceed', () => this.proceed(run.id));
     // The thread may have come free just before the run began to wait for it.
     if (run.turn === 'awaited' && !run.outcome && run.origin.threadId !== undefined)
       this.forThread(run.origin.threadId);
@@ -43,15 +44,19 @@ export class Chores {
 
   forThread(threadId: string): void {
     const { context } = this.surroundings;
-    this.work.do(streamName('thread', threadId), async () =>
-      serveThread(context, await context.threads.load(threadId)),
+    this.work.do(
+      streamName('thread', threadId),
+      async () => serveThread(context, await context.threads.load(threadId)),
+      { threadId },
     );
   }
 
   /** Loads the run, and hands it to the worker. */
   lookAt(runId: string): Promise<void> {
-    return this.work.do(streamName('run', runId), async () =>
-      this.saw(await this.surroundings.context.runs.load(runId)),
+    return this.work.do(
+      streamName('run', runId),
+      async () => this.saw(await this.surroundings.context.runs.load(runId)),
+      { runId },
     );
   }
 

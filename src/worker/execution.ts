@@ -7,6 +7,8 @@ import { toolOf } from '../../aggregates/run/nodes.ts';
 import { type Run, type Step, stepAt, threadReadBy } from '../../aggregates/run/state.ts';
 import { holds, revisionOf } from '../../aggregates/run/work.ts';
 import type { Thread } from '../../aggregates/thread/state.ts';
+import { aboutRun, withFields } from '../../projections/log-fields.ts';
+import type { Logger } from '../../projections/ports.ts';
 import type { Lease } from './lease.ts';
 import type { LentSlots } from './lent-slots.ts';
 import { performModel } from './models/perform-model.ts';
@@ -38,6 +40,7 @@ const LEASE_POLL_MS = 20;
 export class Execution {
   readonly runId: string;
   private readonly fence: Fenced;
+  private readonly logger: Logger;
   private term: number;
   /** The latest durable state. */
   private run: Run | undefined;
@@ -53,6 +56,7 @@ export class Execution {
     readonly claimed: Run,
   ) {
     this.runId = claimed.id;
+    this.logger = withFields(host.surroundings.logger, aboutRun(claimed));
     this.fence = { workerId: host.lease.workerId, claim: claimed.attempt + 1 };
     this.term = host.lease.term;
   }
@@ -226,7 +230,7 @@ export class Execution {
 
   private persistently<Value>(work: () => Promise<Value>): Promise<Value> {
     const { surroundings, stopped } = this.host;
-    return persistently({ timers: surroundings.context.timers, logger: surroundings.logger, signal: stopped }, work);
+    return persistently({ timers: surroundings.context.timers, logger: this.logger, signal: stopped }, work);
   }
 
   private async send(command: OuterCommand): Promise<Result<unknown>> {
@@ -241,8 +245,7 @@ export class Execution {
   /** A bug ends this claim alone. The run is then picked up again, which counts as a crash and so cannot go on for ever. */
   private guarded(work: () => Promise<void>): Promise<void> {
     return work().catch((err: unknown) => {
-      const { surroundings, stopped } = this.host;
-      if (!stopped.aborted) surroundings.logger.error({ err, runId: this.runId }, 'The worker dropped a run.');
+      if (!this.host.stopped.aborted) this.logger.error({ err }, 'The worker dropped a run.');
       this.end();
     });
   }

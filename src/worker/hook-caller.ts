@@ -3,6 +3,7 @@ import { copyOf } from '../../aggregates/json.ts';
 import type { Delivery } from '../../aggregates/run/hook-events.ts';
 import { type Run, waitOf } from '../../aggregates/run/state.ts';
 import { isErased } from '../../commands/find.ts';
+import { aboutRun, withFields } from '../../projections/log-fields.ts';
 import { interruptView } from '../../projections/views.ts';
 import type { Hooks } from '../authoring/hooks.ts';
 import type { Scoring } from '../eval/scoring.ts';
@@ -62,7 +63,9 @@ export class HookCaller {
       if (underWay.size >= context.limits.runsPerWorker || underWay.has(name)) continue;
       if (!catalog.hooksFor(run.origin).includes(delivery.hook) || !this.isFree(delivery)) continue;
       underWay.add(name);
-      void this.work.do(`hook ${name}`, () => this.serve(run.id, id)).finally(() => underWay.delete(name));
+      void this.work
+        .do(`hook ${name}`, () => this.serve(run.id, id), aboutRun(run))
+        .finally(() => underWay.delete(name));
     }
   }
 
@@ -93,9 +96,9 @@ export class HookCaller {
     if (!started.ok || started.value.events.length === 0) return;
     const why = lease.holds() ? await this.attempt(run, id, delivery) : 'The lease had lapsed.';
     if (why !== undefined)
-      logger.warn({ runId, hook: delivery.hook, attempt, why }, 'A hook failed. Trying again later.');
+      logger.warn({ ...aboutRun(run), hook: delivery.hook, attempt, why }, 'A hook failed. Trying again later.');
     const ended = { type: 'EndHook', id, attempt, delivered: why === undefined } as const;
-    await persistently({ timers, logger, signal }, () => runs.send(runId, ended));
+    await persistently({ timers, logger: withFields(logger, aboutRun(run)), signal }, () => runs.send(runId, ended));
   }
 
   /** Gives why it failed, if it did. */

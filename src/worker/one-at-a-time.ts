@@ -1,3 +1,4 @@
+import { withFields } from '../../projections/log-fields.ts';
 import type { Surroundings } from './surroundings.ts';
 import { persistently } from './waiting.ts';
 
@@ -14,8 +15,9 @@ export class OneAtATime {
     private readonly stopped: AbortSignal,
   ) {}
 
-  do(key: string, work: () => Promise<void>): Promise<void> {
-    const { context, logger } = this.surroundings;
+  /** `about` goes on its log lines. */
+  do(key: string, work: () => Promise<void>, about: object = {}): Promise<void> {
+    const { context } = this.surroundings;
     const busy = this.underWay.get(key);
     if (busy) {
       busy.again = work;
@@ -24,6 +26,7 @@ export class OneAtATime {
     const sinceFailureMs = context.clock.monotonicMs() - (this.failedAtMs.get(key) ?? Number.NEGATIVE_INFINITY);
     if (this.stopped.aborted || sinceFailureMs < PAUSE_AFTER_FAILURE_MS) return Promise.resolve();
     this.failedAtMs.delete(key);
+    const logger = withFields(this.surroundings.logger, about);
     const done = persistently({ timers: context.timers, logger, signal: this.stopped }, work)
       .catch((err: unknown) => {
         this.failedAtMs.set(key, context.clock.monotonicMs());
@@ -32,7 +35,7 @@ export class OneAtATime {
       .then(() => {
         const again = this.underWay.get(key)?.again;
         this.underWay.delete(key);
-        return again && this.do(key, again);
+        return again && this.do(key, again, about);
       });
     this.underWay.set(key, { done });
     return done;

@@ -6,6 +6,7 @@ import { webhookOf } from '../../aggregates/webhook/state.ts';
 import { awaitRun, isErased } from '../../commands/find.ts';
 import { changeWebhooks, purgeWebhooks } from '../../commands/webhooks.ts';
 import { type Delivery, deliverPush } from '../../gateways/a2a/push/deliver.ts';
+import { aboutRun } from '../../projections/log-fields.ts';
 import type { Lease } from './lease.ts';
 import { OneAtATime } from './one-at-a-time.ts';
 import type { Surroundings } from './surroundings.ts';
@@ -45,16 +46,20 @@ export class Pusher {
   /** Resolves once the attempts that are due have been set going. */
   lookAt(runId: string): Promise<void> {
     const { context } = this.host.surroundings;
-    return this.work.do(`webhooks ${runId}`, async () => {
-      const webhooks = await context.webhooks.load(runId);
-      if (webhooks.version === 0) return;
-      const run = await context.runs.load(runId);
-      if (run.erasedAt !== undefined) return void (await changeWebhooks(context, run, { type: 'EraseWebhooks' }));
-      await purgeWebhooks(context, run, webhooks);
-      for (const { id } of webhooks.registered.filter((webhook) => this.newsFor(webhook, run) !== undefined)) {
-        void this.work.do(`push ${JSON.stringify([runId, id])}`, () => this.serve(runId, id));
-      }
-    });
+    return this.work.do(
+      `webhooks ${runId}`,
+      async () => {
+        const webhooks = await context.webhooks.load(runId);
+        if (webhooks.version === 0) return;
+        const run = await context.runs.load(runId);
+        if (run.erasedAt !== undefined) return void (await changeWebhooks(context, run, { type: 'EraseWebhooks' }));
+        await purgeWebhooks(context, run, webhooks);
+        for (const { id } of webhooks.registered.filter((webhook) => this.newsFor(webhook, run) !== undefined)) {
+          void this.work.do(`push ${JSON.stringify([runId, id])}`, () => this.serve(runId, id), aboutRun(run));
+        }
+      },
+      { runId },
+    );
   }
 
   finish(): Promise<void> {
@@ -116,7 +121,7 @@ export class Pusher {
     const isLast = status === 'abandoned' || attempts >= maxAttempts;
     if (why === undefined || !(isLast || attempts === 1)) return;
     const message = isLast ? 'A push was given up.' : 'A push failed. Trying again.';
-    logger.warn({ runId: run.id, webhookId, attempts, why }, message);
+    logger.warn({ ...aboutRun(run), webhookId, attempts, why }, message);
   }
 
   private async deliver(seen: Run, webhook: Registration, news: string): Promise<Delivery> {

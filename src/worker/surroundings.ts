@@ -1,3 +1,4 @@
+import type { Sampling } from '../../aggregates/run/span-ids.ts';
 import type { Context } from '../../commands/context.ts';
 import type { Loopback } from '../../gateways/a2a-client/loopback.ts';
 import type { RegisteredServers } from '../../gateways/mcp-client/registered.ts';
@@ -19,4 +20,6 @@ export type Surroundings = Trust & {
   live: LiveBus;
   logger: Logger;
   hideSecrets: HideSecrets;
+  /** Absent unless spans are exported. */
+  sampling?: Sampling;
 };

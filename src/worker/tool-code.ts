@@ -5,7 +5,9 @@ import { problemsAgainst } from '../../aggregates/json-schema.ts';
 import { marksOf, partsOf } from '../../aggregates/mcp-server/tools.ts';
 import { catalogKeyOf } from '../../aggregates/run/catalog-key.ts';
 import { toolOf } from '../../aggregates/run/nodes.ts';
+import { traceparentOf } from '../../aggregates/run/span-ids.ts';
 import type { Run, Step } from '../../aggregates/run/state.ts';
+import { aboutRun, withFields } from '../../projections/log-fields.ts';
 import type { ServerTool, ToolMarks } from '../authoring/mcp-server.ts';
 import type { Tool } from '../authoring/tool.ts';
 import type { Surroundings } from './surroundings.ts';
@@ -25,7 +27,7 @@ export function serverTool({ inputSchema }: ToolDefinition, marks: ToolMarks, ru
  * pinned to and today's marks, so it is there whether or not its server is.
  */
 function ownCodeOf(
-  { context, catalog, logger, codeServers, registeredServers }: Surroundings,
+  { context, catalog, logger, codeServers, registeredServers, sampling }: Surroundings,
   run: Run,
   step: Step,
   signal: AbortSignal,
@@ -35,17 +37,27 @@ function ownCodeOf(
     step.call?.runner === 'mcp' && toolOf(run, context.definitions.of(run.origin.definitionChecksum), step);
   if (!pinned) return agent?.tools.get(step.name);
   const [serverName, name] = partsOf(step.name);
+  const traceparent = traceparentOf(run, step, sampling);
   const serverId = pinned.mcp?.serverId;
   if (serverId !== undefined) {
-    const loading = persistently({ timers: context.timers, logger, signal }, () => context.mcpServers.load(serverId));
+    const patience = { timers: context.timers, logger: withFields(logger, aboutRun(run)), signal };
+    const loading = persistently(patience, () => context.mcpServers.load(serverId));
     return loading.then((server) => {
       const marks = marksOf(server.details.marks, name);
-      return marks && serverTool(pinned, marks, (input, call) => registeredServers.call(server, name, input, call));
+      return (
+        marks &&
+        serverTool(pinned, marks, (input, call) =>
+          registeredServers.call(server, name, input, { ...call, traceparent }),
+        )
+      );
     });
   }
   const server = agent?.servers.get(serverName);
   const marks = server && marksOf(server.tools, name);
-  return marks && serverTool(pinned, marks, (input, call) => codeServers.linkTo(server).call(name, input, call));
+  return (
+    marks &&
+    serverTool(pinned, marks, (input, call) => codeServers.linkTo(server).call(name, input, { ...call, traceparent }))
+  );
 }
 
 /** The tool as it is to be guarded and run. A test's stub replaces only its `run`. */

@@ -11,6 +11,7 @@ import { configOf } from '../../aggregates/run/next/loop-config.ts';
 import { toolOf } from '../../aggregates/run/nodes.ts';
 import type { Call, Run, Step } from '../../aggregates/run/state.ts';
 import type { Thread } from '../../aggregates/thread/state.ts';
+import { aboutRun, withFields } from '../../projections/log-fields.ts';
 import { historyOf } from '../../projections/memory/history.ts';
 import { recollect } from '../../projections/memory/remember.ts';
 import type { Ruling } from '../authoring/agent.ts';
@@ -168,7 +169,7 @@ export async function askCode(judges: Judges, matter: Matter, stopped?: AbortSig
     if (verdict) return fitToRecord(throttled(judges, inquiry, verdict), hideSecrets);
     return refuse(inquiry.blamed, `${inquiry.asking} gave no answer within ${timeoutMs} ms.`);
   } catch (thrown) {
-    logger.warn({ runId: run.id, step: step.path }, `${inquiry.asking} threw.`);
+    logger.warn({ ...aboutRun(run), step: step.path }, `${inquiry.asking} threw.`);
     return refuse(inquiry.blamed, `${inquiry.asking} threw: ${describeThrown(thrown, hideSecrets)}`);
   }
 }
@@ -188,5 +189,5 @@ export async function gatherVerdict(
     verdict.ruling !== 'refuse' && registryQuestion(surroundings.context, run, definition, step, verdict);
   if (!question) return verdict;
   const { context, logger } = surroundings;
-  return persistently({ timers: context.timers, logger, signal: stopped }, question);
+  return persistently({ timers: context.timers, logger: withFields(logger, aboutRun(run)), signal: stopped }, question);
 }

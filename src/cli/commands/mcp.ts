@@ -1,7 +1,7 @@
 import { Writable } from 'node:stream';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import { hasEnded } from '../../../aggregates/run/state.ts';
-import { TRACE_ID_LENGTH } from '../../../commands/start-run.ts';
+import { traceContextFor } from '../../../aggregates/trace-context.ts';
 import { createMcpServer } from '../../../gateways/mcp/server.ts';
 import { startEngine } from '../../engine.ts';
 import { readSettings } from '../../settings.ts';
@@ -28,9 +28,9 @@ export default async function mcp(path: string, { scope }: { scope?: string[] })
   // The worker looks at each of these again and again.
   runs.observe({ committed: (run) => hasEnded(run) && ownRuns.delete(run.id) });
   const principal = scope ? { ...DEV_USER, roles: [], scopes: scope } : DEV_USER;
-  const server = createMcpServer({ ...engine, adopt: (runId) => ownRuns.add(runId) }, () => ({
+  const server = createMcpServer({ ...engine, adopt: (runId) => ownRuns.add(runId) }, ({ _meta }) => ({
     principal,
-    traceId: ids.hex(TRACE_ID_LENGTH),
+    ...traceContextFor({ traceparent: _meta?.traceparent }, ids),
   }));
   const clientLeft = new Promise<void>((resolve) => {
     process.stdin.once('end', resolve);

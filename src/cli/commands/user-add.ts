@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { PrincipalId } from '../../../aggregates/identifiers.ts';
 import { APP_PRINCIPAL } from '../../../aggregates/principal.ts';
 import { describeProblems, problemsOf } from '../../../aggregates/refusal.ts';
+import { newTraceId } from '../../../aggregates/trace-context.ts';
 import { Email, Password, Roles, Scopes, Username } from '../../../aggregates/user/fields.ts';
 import { createAccounts } from '../../../commands/users/accounts.ts';
 import { addUser } from '../../../commands/users/manage.ts';
@@ -48,7 +49,7 @@ export default async function userAdd(username: string, options: Options): Promi
   const store = await opening('EVENT_STORE_URL', openEventStore(eventStoreUrl));
   try {
     const ports = { store, signals: new Listeners<number>(), clock: systemClock, timers: systemTimers, ids: randomIds };
-    const sender = { caller: APP_PRINCIPAL, traceId: randomIds.uuid() };
+    const sender = { caller: APP_PRINCIPAL, traceId: newTraceId(randomIds) };
     const fields = { username, tenant, email, password, roles, scopes };
     const user = accepted(await addUser(createAccounts(ports, createHasher()), sender, fields));
     if (json) printJson({ id: user.id, username, email: user.email, roles: user.roles, scopes: user.scopes });

@@ -2,6 +2,7 @@ import { due } from '../../../aggregates/delegation/due.ts';
 import type { Delegation } from '../../../aggregates/delegation/state.ts';
 import { informParent } from '../../../commands/delegations/inform-parent.ts';
 import { purgeDelegation } from '../../../commands/delegations/purge.ts';
+import { aboutDelegation } from '../../../projections/log-fields.ts';
 import { Alarms } from '../alarms.ts';
 import { OneAtATime } from '../one-at-a-time.ts';
 import { type ExchangeHost, Exchanges } from './exchanges.ts';
@@ -43,7 +44,7 @@ export class Delegator {
 
   lookAt(id: string): Promise<void> {
     const { delegations } = this.host.surroundings.context;
-    return this.chores.do(`look ${id}`, async () => this.consider(await delegations.load(id)));
+    return this.chores.do(`look ${id}`, async () => this.consider(await delegations.load(id)), { delegationId: id });
   }
 
   finishRequests(): Promise<void> {
@@ -65,14 +66,12 @@ export class Delegator {
     const { id } = delegation;
     const { inform, exchange, expiresAt, purgeBefore } = due(delegation) ?? {};
     const now = context.clock.now();
-    if (inform) this.chores.do(`inform ${id}`, () => informParent(context, delegation));
-    if (purgeBefore !== undefined)
-      this.chores.do(`purge ${id}`, () => purgeDelegation(context, delegation, purgeBefore));
+    const owe = (chore: string, work: () => Promise<void>) =>
+      this.chores.do(`${chore} ${id}`, work, aboutDelegation(delegation));
+    if (inform) owe('inform', () => informParent(context, delegation));
+    if (purgeBefore !== undefined) owe('purge', () => purgeDelegation(context, delegation, purgeBefore));
     if (expiresAt !== undefined && expiresAt <= now) {
-      this.chores.do(
-        `expire ${id}`,
-        async () => void (await context.delegations.send(id, { type: 'ExpireDelegation' })),
-      );
+      owe('expire', async () => void (await context.delegations.send(id, { type: 'ExpireDelegation' })));
     }
     this.exchangeIfDue(delegation);
     const ahead = [exchange?.at, expiresAt].filter((at) => at !== undefined && at > now);

@@ -2,6 +2,7 @@ import type { ExchangeResult } from '../../../aggregates/delegation/commands.ts'
 import type { ExchangeKind } from '../../../aggregates/delegation/events.ts';
 import type { Delegation } from '../../../aggregates/delegation/state.ts';
 import type { Peers } from '../../../commands/delegations/peers.ts';
+import { aboutDelegation, withFields } from '../../../projections/log-fields.ts';
 import type { Surroundings } from '../surroundings.ts';
 import { persistently } from '../waiting.ts';
 
@@ -58,7 +59,7 @@ export class Exchanges {
       (err: unknown) => {
         const { surroundings, stopped } = this.host;
         if (!stopped.aborted)
-          surroundings.logger.error({ err, delegationId: id }, 'A request to an agent was dropped.');
+          surroundings.logger.error({ err, ...aboutDelegation(delegation) }, 'A request to an agent was dropped.');
         void leave(true);
       },
     );
@@ -69,10 +70,11 @@ export class Exchanges {
     await Promise.all(this.underWay.values());
   }
 
-  private async perform({ id, exchanges, exchange }: Delegation): Promise<void> {
+  private async perform(delegation: Delegation): Promise<void> {
+    const { id, exchanges, exchange } = delegation;
     const { surroundings, workerId, stopped } = this.host;
     const { delegations, timers } = surroundings.context;
-    const patience = { timers, logger: surroundings.logger, signal: stopped };
+    const patience = { timers, logger: withFields(surroundings.logger, aboutDelegation(delegation)), signal: stopped };
     const [number, from] = [exchanges + 1, exchange?.workerId ?? null];
     const begun = await persistently(patience, () =>
       delegations.send(id, { type: 'BeginExchange', number, workerId, from }),

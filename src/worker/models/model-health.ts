@@ -1,5 +1,7 @@
 import { LRUCache } from 'lru-cache';
+import type { Run } from '../../../aggregates/run/state.ts';
 import type { ResolvedModel } from '../../../gateways/models/providers.ts';
+import { aboutRun } from '../../../projections/log-fields.ts';
 import type { Logger } from '../../../projections/ports.ts';
 
 type Named = Pick<ResolvedModel, 'provider' | 'model'>;
@@ -20,10 +22,10 @@ export class ModelHealth {
   }
 
   /** The provider's words may quote the request, so they stay in the run. */
-  failed({ provider, model }: Named, runId: string): void {
+  failed({ provider, model }: Named, run: Run): void {
     if (!this.isFailing({ provider, model })) {
       this.logger.warn(
-        { provider, model, runId },
+        { provider, model, ...aboutRun(run) },
         'Calls of a model have begun to fail. "refold show" on this run says why.',
       );
     }

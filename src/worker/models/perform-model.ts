@@ -95,7 +95,7 @@ export async function performModel(
   const charge = catalog.prices.charge({ provider, model, ...result }, context.clock.now());
   const modelCall = { provider, model, requestDigest: requestDigestOf(request), usage: result.usage, ...charge };
   if (result.ok) turns.health.answered(resolved.value);
-  else if (!stop.aborted && (result.retryable || fallback !== undefined)) turns.health.failed(resolved.value, run.id);
+  else if (!stop.aborted && (result.retryable || fallback !== undefined)) turns.health.failed(resolved.value, run);
   if (result.ok) return outcomeOfReply(surroundings, config, task, result, modelCall);
   if (result.isThrottled) gate.throttled(result.retryAfterMs);
   return {
