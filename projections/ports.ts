@@ -40,10 +40,14 @@ export type LiveChunk = LiveDelta & { path: string; attempt: number };
 
 /** Carries output that is not an event. Losing it loses nothing: the finished step is in the log. */
 export interface LiveBus {
+  /** Begins an attempt at a step. Gives a function that forgets what it published, once its outcome is recorded. */
+  open(runId: string, path: string, attempt: number): () => void;
+  /** A chunk of an attempt that is not open is dropped. */
   publish(runId: string, chunk: LiveChunk): void;
-  /** Forgets what a step has published, once its outcome is recorded. */
-  clear(runId: string, path: string): void;
-  /** Calls back with what the unfinished steps have published so far, and then with each new chunk. */
+  /**
+   * Calls back with what the unfinished steps have published so far, and then with each new chunk. An attempt's output
+   * may stop short, but never has a hole or a repeat.
+   */
   subscribe(runId: string, listener: (chunk: LiveChunk) => void): () => void;
 }
 

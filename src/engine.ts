@@ -17,7 +17,7 @@ import { createHasher } from './accounts/hasher.ts';
 import { type HostLogin, hostAuthenticator } from './accounts/host-login.ts';
 import { promoteBootstrapAdmin, startSettling } from './accounts/upkeep.ts';
 import { openCoordination } from './adapters/coordination/index.ts';
-import { processLiveBus } from './adapters/live-bus.ts';
+import { openLiveBus } from './adapters/live-relay/index.ts';
 import type { App } from './authoring/agent.ts';
 import { AppCatalog, type StandIns } from './authoring/catalog.ts';
 import { strangersOf } from './authoring/delegates.ts';
@@ -71,7 +71,6 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
   const catalog = new AppCatalog(app, settings.providers, settings.limits, options.standIns);
   const { close: closeStorage, ...storage } = await openStorage(settings, catalog, options.time);
   const { context, log, tables, logger, follow } = storage;
-  const live = processLiveBus();
   const closers = [closeStorage];
   const closeAll = async (): Promise<void> => {
     for (const close of closers.reverse()) await close();
@@ -79,8 +78,13 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
   try {
     const coordination = await opening('EVENT_STORE_URL', openCoordination(settings));
     closers.push(() => coordination.close());
+    const redis =
+      settings.redis && (await (await import('./adapters/redis/connection.ts')).openRedis(settings.redis, logger));
+    if (redis) closers.push(redis.close);
     const { close: closeTrust, ...trust } = openTrust(settings, context);
     closers.push(closeTrust);
+    const live = await openLiveBus(settings.eventStoreUrl, redis, trust.keys);
+    closers.push(async () => live.close?.());
     checkCredentials(catalog, trust.keys);
     // Local agents call each other over A2A whatever is exposed, and never through a host's login.
     const loopback = createLoopback(

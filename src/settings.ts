@@ -5,6 +5,7 @@ import { isAllowance } from '../gateways/outbound/address.ts';
 import type { OutboundSettings } from '../gateways/outbound/outbound.ts';
 import { databaseUrlsOf, passwordsIn } from './database-urls.ts';
 import type { Role } from './roles.ts';
+import { type RedisSettings, readRedis } from './settings/redis.ts';
 import {
   type Environment,
   MAX_SECONDS,
@@ -24,6 +25,7 @@ export type Settings = {
   readModelUrl: string;
   /** It is no variable: only `refold serve --role` changes it. */
   role: Role;
+  redis?: RedisSettings;
   host: string;
   port: number;
   shutdownMs: number;
@@ -126,6 +128,7 @@ export function readSettings(env: Environment): Settings {
     read(limitVariable(limit), limit === 'jsonDepth' ? wholeNumber(8, MAX_JSON_DEPTH) : wholeNumber(1)) ?? byDefault,
   ]);
   const urls = databaseUrlsOf(text, () => read('MYSQL_PORT', wholeNumber(1, 65_535)));
+  const redis = readRedis(read);
   const secret = text('JWT_SECRET');
   const roots = [text('REFOLD_SECRET'), secret].filter((root) => root !== undefined);
   const credentials = read('A2A_AUTH_CREDENTIALS_JSON', secretsByName) ?? new Map<string, string>();
@@ -141,6 +144,7 @@ export function readSettings(env: Environment): Settings {
   return {
     ...urls,
     role: 'all',
+    redis,
     host: text('SERVER_HOST') ?? '0.0.0.0',
     port: read('SERVER_PORT', wholeNumber(0, 65_535)) ?? 8080,
     shutdownMs: read('SERVER_SHUTDOWN_TIMEOUT_SECONDS', milliseconds(0)) ?? 15_000,
@@ -169,6 +173,11 @@ export function readSettings(env: Environment): Settings {
     logLevel: read('LOG_LEVEL', oneOf(LOG_LEVELS)) ?? 'info',
     limits: Object.fromEntries(limits) as Limits,
     providers: providers.value,
-    secrets: [...providers.value.secrets, ...passwordsIn(Object.values(urls)), ...roots, ...credentials.values()],
+    secrets: [
+      ...providers.value.secrets,
+      ...passwordsIn([...Object.values(urls), redis?.url ?? '']),
+      ...roots,
+      ...credentials.values(),
+    ],
   };
 }

@@ -167,6 +167,7 @@ export class Execution {
     if (this.mustAbort(run, step)) stop.abort();
     const report = (outcome: StepOutcome) =>
       this.send({ type: 'ReportOutcome', path, attempt, outcome, ...this.fence });
+    const forgetOutput = this.host.surroundings.live.open(run.id, path, attempt);
     const done = this.guarded(async () => {
       try {
         const { outcome, late } = await this.perform(run, step, stop.signal);
@@ -178,7 +179,7 @@ export class Execution {
         if (late) this.guarded(async () => void (await late.then((real) => real && report(real))));
       } finally {
         if (this.performing.get(path)?.stop === stop) this.performing.delete(path);
-        this.host.surroundings.live.clear(run.id, path);
+        forgetOutput();
       }
     });
     this.begun.set(path, attempt);

@@ -7,6 +7,7 @@ import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
+import { Redis } from 'ioredis';
 import mysql from 'mysql2/promise';
 import pg from 'pg';
 
@@ -17,6 +18,10 @@ const START_TRIES = 1200;
 
 /** Runs one statement on a connection of its own, and gives its rows. */
 export async function query(url, text, values = undefined) {
+  if (url.startsWith('redis')) {
+    const client = new Redis(url, { retryStrategy: null }).on('error', () => {});
+    return client.call(...text.split(' ')).finally(() => client.disconnect());
+  }
   if (url.startsWith('postgres')) {
     const client = new pg.Client(url).on('error', () => {});
     await client.connect();
@@ -111,6 +116,12 @@ const KINDS = {
     unsynced: [...INNODB_UNSYNCED, '--debug-no-sync'],
     url: (port) => `mysql://root@127.0.0.1:${port}/mysql`,
   },
+  redis: {
+    find: () => programsNamed('redis-server')[0],
+    listen: (_folder, port) => ['--port', String(port), '--bind', '127.0.0.1', '--save', ''],
+    unsynced: [],
+    url: (port) => `redis://127.0.0.1:${port}`,
+  },
 };
 
 export const SERVER_KINDS = Object.keys(KINDS);
@@ -134,7 +145,7 @@ export async function startDatabaseServer(kind, { durable = true } = {}) {
   const [program, folder] = [find(), mkdtempSync(join(tmpdir(), `refold-${kind}-`))];
   if (owner.uid) chownSync(folder, owner.uid, owner.gid);
   const options = { ...owner, cwd: folder, env: { ...process.env, LC_ALL: 'C', TMPDIR: folder } };
-  await run(...create(program, folder), options);
+  if (create) await run(...create(program, folder), options);
   const port = await freePort();
   const url = urlOf(port);
   let child = null;
@@ -161,5 +172,5 @@ export async function startDatabaseServer(kind, { durable = true } = {}) {
     rmSync(folder, { recursive: true, force: true });
   }
   await restart();
-  return { url, crash, restart, remove };
+  return { url, crash, restart, remove, signal: (name) => child.kill(name) };
 }

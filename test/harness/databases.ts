@@ -3,7 +3,7 @@ import { createDatabase, startDatabaseServer } from './database-server.ts';
 
 export { createDatabase, isInstalled, query } from './database-server.ts';
 
-// A kind is 'postgres', 'mysql' or 'mariadb'.
+// A kind is 'postgres', 'mysql' or 'mariadb'. There is also 'redis', which has no databases to make.
 
 /** For `describe.skipIf(lacks(kind))`. */
 export const lacks = (...kinds) => kinds.some((kind) => !inject('serverUrls')[kind]);
