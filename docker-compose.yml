@@ -22,6 +22,7 @@ services:
       MYSQL_DATABASE: refold
       MYSQL_USER: refold
       MYSQL_PASSWORD: ${MYSQL_PASSWORD:?Set it in .env}
+      KAFKA_BOOTSTRAP_SERVERS: kafka:19092
       JWT_SECRET: ${JWT_SECRET:?Set it in .env}
       OPENAI_API_KEY: ${OPENAI_API_KEY:-}
       ANTHROPIC_API_KEY: ${ANTHROPIC_API_KEY:-}

@@ -169,11 +169,15 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
       onlyRuns || !performs(role) ? undefined : await opening('EVENT_STORE_URL', startScheduler(context, logger));
     if (scheduler) closers.push(scheduler.stop);
     if (role !== 'projector') await opening('EVENT_STORE_URL', worker.start());
+    const kafka =
+      settings.kafka && !onlyRuns && performs(role)
+        ? (await import('./kafka/index.ts')).startKafka(settings.kafka, surroundings, worker)
+        : undefined;
 
     let stopping: Promise<void> | undefined;
     const stop = async (timeoutMs: number): Promise<void> => {
       draining.abort();
-      await Promise.all([scheduler?.stop(), worker.stop(timeoutMs)]);
+      await Promise.all([scheduler?.stop(), kafka?.stop(timeoutMs), worker.stop(timeoutMs)]);
       // Streams and callers get a moment to read what was last recorded.
       await context.timers.idle();
       closing.abort();

@@ -6,6 +6,7 @@ import type { OutboundSettings } from '../gateways/outbound/outbound.ts';
 import { databaseUrlsOf, passwordsIn } from './database-urls.ts';
 import type { Role } from './roles.ts';
 import { type RedisSettings, readRedis } from './settings/redis.ts';
+import { type KafkaSettings, readKafka } from './settings/kafka.ts';
 import {
   type Environment,
   MAX_SECONDS,
@@ -51,6 +52,7 @@ export type Settings = {
   /** Between checks of the endpoints in use. 0 means never. */
   healthCheckMs: number;
   leaseMs: number;
+  kafka?: KafkaSettings;
   logLevel: string;
   limits: Limits;
   providers: Providers;
@@ -141,8 +143,10 @@ export function readSettings(env: Environment): Settings {
     openMs: read('CIRCUIT_OPEN_TIMEOUT_SECONDS', milliseconds(0.01)) ?? 10_000,
     maxTargets: read('CIRCUIT_MAX_TARGETS', wholeNumber(1)) ?? 1024,
   };
+  const kafka = readKafka(read);
   return {
     ...urls,
+    kafka,
     role: 'all',
     redis,
     host: text('SERVER_HOST') ?? '0.0.0.0',
@@ -177,7 +181,7 @@ export function readSettings(env: Environment): Settings {
       ...providers.value.secrets,
       ...passwordsIn([...Object.values(urls), redis?.url ?? '']),
       ...roots,
-      ...credentials.values(),
+      ...credentials.values(), ...(kafka?.sasl ? [kafka.sasl.password] : []),
     ],
   };
 }

@@ -41,6 +41,7 @@ describe.skipIf(lacksCompose)('docker-compose.yml (needs docker-compose on PATH)
     const { environment } = JSON.parse(config(SECRETS).stdout).services.refold;
     expect(readSettings(environment)).toMatchObject({
       eventStoreUrl: 'postgres://refold@postgres/refold',
+      kafka: { brokers: ['kafka:19092'] },
       readModelUrl: 'mysql://refold:p%40ss%2Fword%233@mysql:3306/refold',
     });
   });

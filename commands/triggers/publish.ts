@@ -16,6 +16,8 @@ export type PublishRequest = Partial<TraceContext> & {
   payload: Json;
   /** Makes it safe to send again. It is unique within the topic and the publisher's tenant. */
   id?: string;
+  /** The one subscriber to start, for a source that delivers to each by itself. */
+  flow?: string;
 };
 
 /** One run for each subscribed flow, by the flow's name. */
@@ -52,6 +54,7 @@ export async function publishEvent(context: Context, request: PublishRequest): P
   const starts: (() => Promise<Result<Started>>)[] = [];
   for (const trigger of catalog.triggers()) {
     if (!('topic' in trigger) || trigger.topic !== topic) continue;
+    if (request.flow !== undefined && request.flow !== trigger.agentCode) continue;
     const start = await planTriggeredRun(context, {
       runId: eventRunId(trigger.agentCode, publication, publisher.tenant),
       agentCode: trigger.agentCode,

@@ -53,6 +53,8 @@ const QUIET = { LOG_LEVEL: 'warn', A2A_HEALTH_CHECK_INTERVAL_SECONDS: '0' };
 const settingsOf = (env: Environment = {}): Settings => ({
   ...readSettings({ ...QUIET, ...env, ...IN_MEMORY }),
   leaseMs: Number.MAX_SAFE_INTEGER,
+  // A test must not take a real group's messages.
+  kafka: undefined,
 });
 
 /**
