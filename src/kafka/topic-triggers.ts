@@ -1,5 +1,6 @@
 import { type Principal, RESERVED_ID_PREFIX } from '../../aggregates/principal.ts';
 import type { RefusalCode, Result } from '../../aggregates/refusal.ts';
+import { principalOf } from '../../aggregates/trigger/trigger.ts';
 import type { Context } from '../../commands/context.ts';
 import { publishEvent } from '../../commands/triggers/publish.ts';
 import type { Logger } from '../../projections/ports.ts';
@@ -7,6 +8,7 @@ import { type Delivery, TopicReader } from '../adapters/kafka/consumer.ts';
 import { TopicWriter } from '../adapters/kafka/producer.ts';
 import type { HideSecrets } from '../secrets.ts';
 import type { KafkaSettings } from '../settings/kafka.ts';
+import type { Queue } from '../worker/worker.ts';
 import { deadLetterOf } from './dead-letter.ts';
 import { eventIdOf, payloadOf } from './message-event.ts';
 
@@ -31,6 +33,7 @@ async function record(context: Context, flow: string, delivery: Delivery): Promi
 export function startTopicTriggers(
   settings: KafkaSettings,
   { context, logger, hideSecrets }: TriggerSurroundings,
+  queue: Queue,
 ): { stop(timeoutMs: number): Promise<void> } {
   const deadLetters = new TopicWriter(settings, { topic: settings.deadLetterTopic });
 
@@ -51,7 +54,14 @@ export function startTopicTriggers(
     if (!('topic' in trigger)) return [];
     const { agentCode: flow, topic } = trigger;
     const groupId = `${settings.triggerGroupPrefix}.${flow}.${topic}`;
-    return new TopicReader(settings, logger, { topic, groupId, from: 'earliest', handle: (each) => handle(flow, each) });
+    const owner = principalOf(trigger);
+    return new TopicReader(settings, logger, {
+      topic,
+      groupId,
+      from: 'earliest',
+      isFull: () => queue.depthOf(owner) >= context.limits.runsPerWorker,
+      handle: (delivery) => handle(flow, delivery),
+    });
   });
   return {
     async stop(timeoutMs) {

@@ -16,11 +16,16 @@ export type Subscription = {
   own?: ITopicConfig;
   /** Where a group that has no offset begins. */
   from: 'earliest' | 'latest';
+  /** While this is true, messages stay in Kafka. */
+  isFull?(): boolean;
+  /** Told whether the brokers answer this member, and told it again and again. */
+  onContact?(isInTouch: boolean): void;
   /** The offset is committed only after this resolves. While it throws, the partition waits and it is called again. */
   handle(delivery: Delivery): Promise<void>;
 };
 
 const FIRST_PAUSE_MS = 250;
+const FULL_PAUSE_MS = 50;
 const MAX_HOLD_PAUSE_MS = 2000;
 const MAX_RECONNECT_PAUSE_MS = 10_000;
 /** A stop waits for the fetch that is under way. */
@@ -70,6 +75,7 @@ export class TopicReader {
       if (signal.aborted) return;
       session.cut();
       this.current = undefined;
+      this.subscription.onContact?.(false);
       this.outage.report(failure, 'A Kafka topic cannot be read. Trying again.');
       const wasSteady = performance.now() - beganMs > 6 * MAX_RECONNECT_PAUSE_MS;
       pauseMs = wasSteady ? FIRST_PAUSE_MS : Math.min(pauseMs * 2, MAX_RECONNECT_PAUSE_MS);
@@ -92,7 +98,10 @@ export class TopicReader {
     this.current = { session, consumer };
     const crashed = new AbortController();
     consumer.on(consumer.events.CRASH, ({ payload }) => crashed.abort(payload.error));
-    consumer.on(consumer.events.HEARTBEAT, () => this.outage.end('The Kafka topic is being read again.'));
+    consumer.on(consumer.events.HEARTBEAT, () => {
+this.outage.end('The Kafka topic is being read again.');
+this.subscription.onContact?.(true);
+});
     consumer.on(consumer.events.GROUP_JOIN, ({ payload }) => {
       const partitions = payload.memberAssignment[topic] ?? [];
       this.logger.info({ topic, groupId, partitions }, 'Joined a Kafka consumer group.');
@@ -130,6 +139,7 @@ export class TopicReader {
 
   /** Whether the message was handled before the partition was given up. */
   private async insist(delivery: Delivery, isOurs: () => boolean): Promise<boolean> {
+    while (isOurs() && this.subscription.isFull?.()) await sleep(systemTimers, FULL_PAUSE_MS, this.stopping.signal);
     for (let pauseMs = FIRST_PAUSE_MS; isOurs(); pauseMs = Math.min(pauseMs * 2, MAX_HOLD_PAUSE_MS)) {
       try {
         await this.subscription.handle(delivery);
