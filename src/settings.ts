@@ -5,8 +5,8 @@ import { isAllowance } from '../gateways/outbound/address.ts';
 import type { OutboundSettings } from '../gateways/outbound/outbound.ts';
 import { databaseUrlsOf, passwordsIn } from './database-urls.ts';
 import type { Role } from './roles.ts';
-import { type RedisSettings, readRedis } from './settings/redis.ts';
 import { type KafkaSettings, readKafka } from './settings/kafka.ts';
+import { type RedisSettings, readRedis } from './settings/redis.ts';
 import {
   type Environment,
   MAX_SECONDS,
@@ -181,7 +181,8 @@ export function readSettings(env: Environment): Settings {
       ...providers.value.secrets,
       ...passwordsIn([...Object.values(urls), redis?.url ?? '']),
       ...roots,
-      ...credentials.values(), ...(kafka?.sasl ? [kafka.sasl.password] : []),
+      ...credentials.values(),
+      ...(kafka?.sasl ? [kafka.sasl.password] : []),
     ],
   };
 }

@@ -17,6 +17,7 @@ export function startKafka(
     startNoticeRelay(settings, surroundings.logger, worker),
   ];
   return {
-    stop: async (timeoutMs) => void (await Promise.all(jobs.map((job) => job.stop(Math.min(timeoutMs, MAX_LEAVING_MS))))),
+    stop: async (timeoutMs) =>
+      void (await Promise.all(jobs.map((job) => job.stop(Math.min(timeoutMs, MAX_LEAVING_MS))))),
   };
 }

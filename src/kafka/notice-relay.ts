@@ -13,11 +13,12 @@ import { sleep } from '../worker/waiting.ts';
 import type { Worker } from '../worker/worker.ts';
 
 type Kind = Notice['kind'];
-export type NoticeTaker = Pick<Worker, 'notice'> & { notices: Pick<Worker['notices'], 'relay'> };
 
 const KINDS = ['execute', 'resume'] as const;
 const MAX_UNSENT = 1000;
 const REST_MS = 10_000;
+/** The scan has long since found the run of an older one. */
+const MAX_AGE_MS = 30_000;
 
 const Body = z.object({ run_id: ChosenId });
 
@@ -63,7 +64,7 @@ class Outbox {
 export function startNoticeRelay(
   settings: KafkaSettings,
   logger: Logger,
-  worker: NoticeTaker,
+  worker: Worker,
 ): { stop(timeoutMs: number): Promise<void> } {
   const stopping = new AbortController();
   const trouble = new Trouble(logger, {});
@@ -85,14 +86,15 @@ export function startNoticeRelay(
   const outboxes = { execute: outboxOf('execute'), resume: outboxOf('resume') };
 
   // A notice only makes the worker look at the log, so one that is false or malformed harms nothing.
-  const handle = async ({ message: { value } }: Delivery): Promise<void> => {
+  const handle = async ({ message: { value, timestamp } }: Delivery): Promise<void> => {
+    if (Date.now() - Number(timestamp) > MAX_AGE_MS) return;
     const { data } = Body.safeParse(parseJson(value?.toString() ?? ''));
     if (data) worker.notice(data.run_id);
   };
   const readers = KINDS.map((kind) => {
     const { topic, groupId } = settings.notices[kind];
     const onContact = (isInTouch: boolean): void => mark(`reading ${kind}`, !isInTouch);
-    return new TopicReader(settings, logger, { topic, groupId, own: noticeTopic(topic), from: 'latest', onContact, handle });
+    return new TopicReader(settings, logger, { topic, groupId, own: noticeTopic(topic), onContact, handle });
   });
 
   return {

@@ -58,7 +58,6 @@ export function startTopicTriggers(
     return new TopicReader(settings, logger, {
       topic,
       groupId,
-      from: 'earliest',
       isFull: () => queue.depthOf(owner) >= context.limits.runsPerWorker,
       handle: (delivery) => handle(flow, delivery),
     });

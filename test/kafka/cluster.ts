@@ -18,7 +18,10 @@ export async function topicsAt(address) {
   const prefix = `test-${randomBytes(4).toString('hex')}`;
   const [topic, dead, execute, resume] = ['tickets', 'dead', 'execute', 'resume'].map((name) => `${prefix}.${name}`);
   const kafka = new kafkajs.Kafka({ brokers: address.split(','), logLevel: kafkajs.logLevel.NOTHING });
-  const [admin, producer] = [kafka.admin(), kafka.producer({ createPartitioner: kafkajs.Partitioners.DefaultPartitioner })];
+  const [admin, producer] = [
+    kafka.admin(),
+    kafka.producer({ createPartitioner: kafkajs.Partitioners.DefaultPartitioner }),
+  ];
   await Promise.all([admin.connect(), producer.connect()]);
   onTestFinished(() => Promise.all([admin.disconnect(), producer.disconnect()]));
   // The stand-in makes a topic when it is first named.

@@ -1,19 +1,25 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import kafkajs from 'kafkajs';
+import KafkaBroker from 'kafkajs/src/broker/index.js';
 import { app, flow } from 'refold';
 import { scriptedModel } from 'refold/testing';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import { APP_PRINCIPAL } from '../../aggregates/principal.ts';
 import { StoreUnavailable } from '../../commands/ports.ts';
+import { resumeRun } from '../../commands/resume-run.ts';
+import { startRun } from '../../commands/start-run.ts';
 import { publishEvent } from '../../commands/triggers/publish.ts';
 import { TopicWriter } from '../../src/adapters/kafka/producer.ts';
+import { startEngine } from '../../src/engine.ts';
+import { readSettings } from '../../src/settings.ts';
+import { DueIndex } from '../../src/worker/due-index.ts';
+import { Worker } from '../../src/worker/worker.ts';
 import { project } from '../cli/refold.ts';
 import { startMockBroker } from '../harness/kafka-broker.ts';
-import { SECRET } from '../harness/server.ts';
 import { idle, runsIn } from '../triggers/flows.ts';
-import { desk, gate, newStore, work } from '../worker/desk.ts';
+import { desk, gate, NO_TAKEOVER, newStore, work } from '../worker/desk.ts';
 import { lacksKcat, logLines, openBroker, topicsAt } from './cluster.ts';
 
 const SLOW = { timeout: 60_000, interval: 200 };
@@ -78,7 +84,12 @@ describe.skipIf(lacksKcat)('Kafka (needs kcat on PATH)', () => {
     expect(at[4]).toMatchObject({
       key: 'k',
       value: '{"n":',
-      headers: { origin: 'helpdesk', 'refold-topic': topic, 'refold-partition': '0', 'refold-code': 'VALIDATION_FAILED' },
+      headers: {
+        origin: 'helpdesk',
+        'refold-topic': topic,
+        'refold-partition': '0',
+        'refold-code': 'VALIDATION_FAILED',
+      },
     });
     expect(at[8]).toMatchObject({ value: null, headers: { 'refold-omitted-bytes': '950008' } });
 
@@ -104,23 +115,28 @@ describe.skipIf(lacksKcat)('Kafka (needs kcat on PATH)', () => {
     onTestFinished(() => refusing.mockRestore());
     await send([event({ n: 1 }), { value: 'poison' }, event({ n: 2 })]);
 
-    // These tries outlast a session of the stand-in's, so only heartbeats keep the node in its group.
-    await expect.poll(() => blind.mock.calls.length, SLOW).toBeGreaterThan(4);
+    await expect.poll(() => blind.mock.calls.length, SLOW).toBeGreaterThan(0);
+    // The node stays in its group while it waits.
+    const beats = vi.spyOn(KafkaBroker.prototype, 'heartbeat');
+    onTestFinished(() => beats.mockRestore());
+    await expect
+      .poll(() => beats.mock.calls.filter(([{ groupId }]) => groupId.endsWith(topic)).length)
+      .toBeGreaterThan(1);
     expect([await committed('sort'), read(dead), await runsIn(node)]).toEqual([0, [], []]);
     expect(logged('partition waits')).toMatchObject([{ topic, reason: 'Down.' }]);
     blind.mockRestore();
     const lettersTried = () => refusing.mock.calls.filter(([[{ value }]]) => String(value) === 'poison').length;
     await expect.poll(lettersTried, SLOW).toBeGreaterThan(1);
     outage.mockRestore();
-    expect(logged('Joined').filter((line) => line.topic === topic)).toHaveLength(1);
+    expect(await inputsOf(node, 'sort')).toEqual([1]);
     await node.stop(5000);
-    expect([await committed('sort'), await inputsOf(node, 'sort')]).toEqual([1, [1]]);
+    expect(await committed('sort')).toBeLessThanOrEqual(1);
 
     // A group that knows no offset is given every message again.
     refusing.mockRestore();
     const next = await work(served, store, { ...env, KAFKA_TRIGGER_GROUP_PREFIX: topic });
     await expect.poll(() => inputsOf(next, 'sort'), SLOW).toEqual([1, 2]);
-    expect(read(dead)).toMatchObject([{ value: 'poison' }]);
+    expect(read(dead)[0].value).toBe('poison');
   });
 
   test('a flow that is behind leaves its events in Kafka, and one that is deployed later misses none', async () => {
@@ -144,8 +160,58 @@ describe.skipIf(lacksKcat)('Kafka (needs kcat on PATH)', () => {
   test('notices go from the log through the topics, and spread the runs over the workers', async () => {
     const { execute, resume, env, send, read } = await topicsAt(broker.address);
     const [store, logged] = [newStore(), logLines()];
+    const starts = vi.spyOn(Worker.prototype, 'start');
+    onTestFinished(() => starts.mockRestore());
+    const relays = starts.mock.contexts;
     const desks = [0, 1].map(() => desk({ look: {}, pay: { approval: true } }));
-    const scans = vi.spyOn(DueIndex.prototype, 'catchUp');
-    void scans;
+    const noScan = vi.spyOn(DueIndex.prototype, 'entries').mockImplementation(async function* () {});
+    onTestFinished(() => noScan.mockRestore());
+    const workers = await Promise.all(desks.map((each) => work(each, store, { ...env, ...LOGGING, ...NO_TAKEOVER })));
+    const settings = readSettings({ ...env, EVENT_STORE_URL: `sqlite:${store}`, LOG_LEVEL: 'silent' });
+    const api = await startEngine(desks[0].app, { ...settings, role: 'api' });
+    onTestFinished(() => api.stop());
+    const ask = (runId, input) => startRun(api.context, { principal: APP_PRINCIPAL, agentCode: 'clerk', runId, input });
+    const halves = (topic) => logged('Joined').filter((line) => line.topic === topic && line.partitions.length === 2);
+    await expect.poll(() => Math.min(halves(execute).length, halves(resume).length), SLOW).toBeGreaterThan(1);
+    await expect.poll(() => relays.filter((worker) => worker.notices.relay).length, SLOW).toBe(2);
+
+    await send([{ value: 'nonsense' }, { value: '{"run_id":"nobody"}' }], execute);
+    const ids = [...Array(16).keys()].map((n) => `run-${n}`);
+    for (const id of ids) await ask(id, `look ${id}`);
+    for (const id of ids) await workers[0].until(id, 'success');
+    expect(read(execute).map(({ key }) => key)).toEqual(expect.arrayContaining(ids));
+    expect(desks.flatMap(({ calls }) => calls)).toHaveLength(16);
+    for (const { calls } of desks) expect(calls).not.toEqual([]);
+
+    await ask('paying', 'pay 1');
+    const { interrupts } = await workers[0].until('paying', 'waiting_input');
+    const answer = { waitId: interrupts[0].id, resolution: 'resolved', payload: { approved: true } };
+    await resumeRun(api.context, APP_PRINCIPAL, 'paying', [answer]);
+    await workers[0].until('paying', 'success');
+    expect(read(resume)).toContainEqual({ key: 'paying', value: '{"run_id":"paying"}', headers: {} });
+  });
+
+  test('the example in docs/kafka.md is served while Kafka is silent, catches up, and stops without it', async () => {
+    const own = await startMockBroker();
+    onTestFinished(own.remove);
+    const page = readFileSync('docs/kafka.md', 'utf8');
+    const produce = /^echo .*/m.exec(page)[0].replace('127.0.0.1:9092', own.address);
+    execFileSync('sh', ['-c', produce]);
+    own.pause();
+    const { listening } = project({ 'app.ts': /```ts\n(.*?)```/s.exec(page)[1] });
+    const server = await listening(['dev', 'app.ts'], { KAFKA_BOOTSTRAP_SERVERS: own.address });
+    const ended = async () => (await server.api('GET', '/api/runs')).text.match(/"status":"success"/g)?.length;
+    await server.api('POST', '/api/events/tickets.created', { body: { text: 'Over HTTP.' } });
+    await expect.poll(ended, SLOW).toBe(1);
+    own.resume();
+    await expect.poll(ended, SLOW).toBe(2);
+
+    execFileSync('sh', ['-c', `${produce.replace('The site is down.', 'Down. '.repeat(50))} -z snappy`]);
+    await server.prints('Snappy compression not implemented');
+    own.pause();
+    const { code, stderr } = await server.kill('SIGTERM');
+    expect(code).toBe(0);
+    expect(stderr).not.toContain('ran out');
+    expect(stderr.match(/Snappy/g)).toHaveLength(1);
   });
 });

@@ -14,8 +14,6 @@ export type Subscription = {
   groupId: string;
   /** Of a topic that is refold's own. No other is ever made. */
   own?: ITopicConfig;
-  /** Where a group that has no offset begins. */
-  from: 'earliest' | 'latest';
   /** While this is true, messages stay in Kafka. */
   isFull?(): boolean;
   /** Told whether the brokers answer this member, and told it again and again. */
@@ -37,19 +35,17 @@ const PARTITIONS_AT_ONCE = 8;
 /** One member of a consumer group, which joins again after any failure until it is stopped. */
 export class TopicReader {
   private readonly stopping = new AbortController();
-  private readonly settings: KafkaSettings;
-  private readonly subscription: Subscription;
-  private readonly logger: Logger;
   private readonly outage: Trouble;
   private readonly hold: Trouble;
   private readonly heartbeatMs: number;
   private current?: { session: Session; consumer: Consumer };
 
-  constructor(settings: KafkaSettings, logger: Logger, subscription: Subscription) {
+  constructor(
+    private readonly settings: KafkaSettings,
+    private readonly logger: Logger,
+    private readonly subscription: Subscription,
+  ) {
     const { topic, groupId } = subscription;
-    this.settings = settings;
-    this.subscription = subscription;
-    this.logger = logger;
     this.outage = new Trouble(logger, { topic, groupId });
     this.hold = new Trouble(logger, { topic, groupId });
     this.heartbeatMs = settings.sessionMs / HEARTBEATS_PER_SESSION;
@@ -84,7 +80,7 @@ export class TopicReader {
   }
 
   private async readUntilFailure(session: Session): Promise<unknown> {
-    const { topic, groupId, own, from } = this.subscription;
+    const { topic, groupId, own } = this.subscription;
     const consumer = session.kafka.consumer({
       groupId,
       sessionTimeout: this.settings.sessionMs,
@@ -99,16 +95,16 @@ export class TopicReader {
     const crashed = new AbortController();
     consumer.on(consumer.events.CRASH, ({ payload }) => crashed.abort(payload.error));
     consumer.on(consumer.events.HEARTBEAT, () => {
-this.outage.end('The Kafka topic is being read again.');
-this.subscription.onContact?.(true);
-});
+      this.outage.end('The Kafka topic is being read again.');
+      this.subscription.onContact?.(true);
+    });
     consumer.on(consumer.events.GROUP_JOIN, ({ payload }) => {
       const partitions = payload.memberAssignment[topic] ?? [];
       this.logger.info({ topic, groupId, partitions }, 'Joined a Kafka consumer group.');
     });
     if (own) await session.offer(own);
     await consumer.connect();
-    await consumer.subscribe({ topics: [topic], fromBeginning: from === 'earliest' });
+    await consumer.subscribe({ topics: [topic], fromBeginning: true });
     await consumer.run({
       partitionsConsumedConcurrently: PARTITIONS_AT_ONCE,
       // So that only the offsets that are resolved below get committed.

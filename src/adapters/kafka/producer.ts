@@ -8,13 +8,11 @@ type Line = { session: Session; producer: Promise<Producer> };
 export class TopicWriter {
   private line?: Line;
   private isClosed = false;
-  private readonly settings: KafkaSettings;
-  private readonly topic: ITopicConfig;
 
-  constructor(settings: KafkaSettings, topic: ITopicConfig) {
-    this.settings = settings;
-    this.topic = topic;
-  }
+  constructor(
+    private readonly settings: KafkaSettings,
+    private readonly topic: ITopicConfig,
+  ) {}
 
   /** Resolves once every replica that is in sync has the messages. After a failure they may be there all the same. */
   async write(messages: Message[]): Promise<void> {

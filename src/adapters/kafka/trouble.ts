@@ -2,23 +2,22 @@ import type { Logger } from '../../../projections/ports.ts';
 
 const REMINDER_MS = 60_000;
 
-/** Logs a job's failures once a minute at most, and the recovery from each that it logged. */
+/** Logs a job's lasting or recurring failure once a minute, and the recovery from each that it logged. */
 export class Trouble {
-  private loggedAtMs = -Infinity;
+  private last?: { atMs: number; reason: string };
   private isOpen = false;
-  private readonly logger: Logger;
-  private readonly fields: object;
 
-  constructor(logger: Logger, fields: object) {
-    this.logger = logger;
-    this.fields = fields;
-  }
+  constructor(
+    private readonly logger: Logger,
+    private readonly fields: object,
+  ) {}
 
   report(error: unknown, message: string): void {
-    if (performance.now() - this.loggedAtMs < REMINDER_MS) return;
-    this.loggedAtMs = performance.now();
+    const [atMs, reason] = [performance.now(), error instanceof Error ? error.message : String(error)];
+    if (this.last && atMs - this.last.atMs < REMINDER_MS && (this.isOpen || reason === this.last.reason)) return;
+    this.last = { atMs, reason };
     this.isOpen = true;
-    this.logger.error({ ...this.fields, reason: error instanceof Error ? error.message : String(error) }, message);
+    this.logger.error({ ...this.fields, reason }, message);
   }
 
   end(message: string): void {
