@@ -74,5 +74,5 @@ export async function serve(app, options = {}) {
     server.closeAllConnections();
   });
   const url = `http://127.0.0.1:${server.address().port}`;
-  return { ...opened, url, token, api: apiAt(url) };
+  return { ...opened, server, url, token, api: apiAt(url) };
 }

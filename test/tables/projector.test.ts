@@ -73,6 +73,32 @@ test('two projectors on one database agree with one alone, and either carries on
   expect([...one.logged.error, ...other.logged.error]).toEqual([]);
 });
 
+test('of two projectors only one follows the log, until it stops', async () => {
+  const [world, path] = [await openWorld(), temporaryPath()];
+  const pages = [0, 0];
+  const counted = (index) => ({
+    ...world.store,
+    async *subscribe(after, signal) {
+      for await (const page of world.store.subscribe(after, signal)) {
+        pages[index] += 1;
+        yield page;
+      }
+    },
+  });
+  const both = [await openTables(counted(0), `sqlite:${path}`), await openTables(counted(1), `sqlite:${path}`)];
+  async function record(id) {
+    await world.start(id);
+    for (const { dump } of both) expect(runIds(await dump())).toContain(id);
+  }
+  await record('first');
+  pages.fill(0);
+  for (const id of 'abcdef') await record(id);
+  const active = pages.indexOf(Math.max(...pages));
+  expect(pages[1 - active]).toBeLessThan(3);
+  await both.splice(active, 1)[0].tables.stop();
+  await record('last');
+});
+
 test('a commit from a checkpoint that has moved writes nothing', async () => {
   const world = await openWorld();
   const { database, dump } = await openTables(world.store);

@@ -54,7 +54,7 @@ export function gate() {
 export const newStore = () => join(scratchFolder(), 'events.db');
 
 /** Starts a worker on the store. Unlike the library's, its calls do not wait for the run. */
-export async function work({ app }, store, env = {}, options = {}) {
+export async function work({ app }, store, env = {}, { role = 'all', ...options } = {}) {
   const variables = {
     EVENT_STORE_URL: `sqlite:${store}`,
     WORKER_LEASE_SECONDS: '0.5',
@@ -62,7 +62,7 @@ export async function work({ app }, store, env = {}, options = {}) {
     LOG_LEVEL: 'silent',
     ...env,
   };
-  const engine = await startEngine(app, readSettings(variables), options);
+  const engine = await startEngine(app, { ...readSettings(variables), role }, options);
   replayAtEnd(app, variables);
   onTestFinished(() => engine.stop());
   const { context } = engine;
