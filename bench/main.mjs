@@ -69,7 +69,8 @@ function report({ columns, targets }, own, peers) {
 if (!options.json) console.log(`Node ${process.version} on ${cpus().length} x ${cpus()[0].model}`);
 for (const name of options.workload ?? Object.keys(WORKLOADS)) {
   const workload = WORKLOADS[name];
-  const lacks = workload.tables && !options[workload.tables] ? `--${workload.tables} URL` : workload.lacks;
+  const server = workload.needs ?? workload.tables;
+  const lacks = server && !options[server] ? `--${server} URL` : workload.lacks;
   if (lacks) {
     console.error(`${name} is skipped: it needs ${lacks}.`);
     continue;

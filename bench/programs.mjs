@@ -18,11 +18,10 @@ export async function timeProgram(path, args, { env, folder }, execArgv = []) {
   return figures;
 }
 
-const REPORT_AT_EXIT = `process.on('exit', () => process.send({ rss_mb: Math.round(process.resourceUsage().maxRSS / 1024) }))`;
+const REPORT = `process.on('exit', () => process.send({ rss_mb: Math.round(process.resourceUsage().maxRSS / 1024) }))`;
+
+/** Node's flags that make a program send its peak memory as it exits. */
+export const REPORT_AT_EXIT = ['--import', `data:text/javascript,${encodeURIComponent(REPORT)}`];
 
 /** The real command, timed from its spawning to its exit. */
-export const timeCommand = (args, job) =>
-  timeProgram('../dist/src/cli/main.js', args, job, [
-    '--import',
-    `data:text/javascript,${encodeURIComponent(REPORT_AT_EXIT)}`,
-  ]);
+export const timeCommand = (args, job) => timeProgram('../dist/src/cli/main.js', args, job, REPORT_AT_EXIT);

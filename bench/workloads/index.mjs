@@ -7,12 +7,14 @@ import { map, mapApproval, mapLlm } from './map.mjs';
 import { mcp } from './mcp.mjs';
 import { rebuild } from './rebuild.mjs';
 import { replayAgents, replayFlows } from './replay.mjs';
+import { streams } from './streams.mjs';
+import { workers } from './workers.mjs';
 import { thread, threadWindow } from './thread.mjs';
 import { waiting } from './waiting.mjs';
 
 /**
  * Each has `measure(job)`, the `columns` to show and its `targets(own, peers)`. It may have the arguments that run its
- * `peers(options)`, the event `stores` to run on (SQLite if not), and the server that its `tables` need. It is
+ * `peers(options)`, the event `stores` to run on (SQLite if not), and the server that it, or its `tables`, `needs`. It is
  * skipped if it `lacks` a program.
  */
 export const WORKLOADS = {
@@ -26,6 +28,8 @@ export const WORKLOADS = {
   'thread-window': threadWindow,
   delegation,
   waiting,
+  workers,
+  streams,
   mcp,
   console: consoleOpening,
   appends,

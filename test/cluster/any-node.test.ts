@@ -23,7 +23,7 @@ describe.skipIf(lacks('postgres'))('on PostgreSQL alone', () => {
       await clients[turn % 2].say(text);
     }
     for (const { runtime } of nodes)
-      expect((await runtime.messages('t')).map(({ text }) => text)).toEqual(said.flatMap((text) => [text, text]));
+      expect((await runtime.messages('t')).map(({ content }) => content)).toEqual(said.flatMap((text) => [text, text]));
 
     const [here, there] = await Promise.all(nodes.map(({ hire }) => hire('support')));
     const { id } = await here.send('Refund');

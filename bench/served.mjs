@@ -1,0 +1,15 @@
+// The app that the nodes of `workers` and `streams` serve.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { agent, app, flow } from 'refold';
+
+const slowChain = flow({
+  name: 'slow-chain',
+  steps: (begin) =>
+    [...Array(10).keys()].reduce((steps, i) => steps.step(`s${i}`, ({ n }) => sleep(200, { n: n + 1 })), begin),
+});
+
+export default app(
+  process.env.MODEL_BASE_URL_MOCK
+    ? { agents: [agent({ name: 'talker', instructions: 'Talk.', model: 'mock/talker' })] }
+    : { flows: [slowChain] },
+);
