@@ -8,9 +8,9 @@ import { mcp } from './mcp.mjs';
 import { rebuild } from './rebuild.mjs';
 import { replayAgents, replayFlows } from './replay.mjs';
 import { streams } from './streams.mjs';
-import { workers } from './workers.mjs';
 import { thread, threadWindow } from './thread.mjs';
 import { waiting } from './waiting.mjs';
+import { workers } from './workers.mjs';
 
 /**
  * Each has `measure(job)`, the `columns` to show and its `targets(own, peers)`. It may have the arguments that run its

@@ -8,7 +8,7 @@ import { range, round } from '../peers/work.mjs';
 
 const CONVERSATIONS = 2000;
 const CHUNK_MS = 500;
-const AT_ONCE = 20;
+const AT_ONCE = 200;
 
 const frame = (delta, finish_reason = null) =>
   `data: ${JSON.stringify({ id: 'c', model: 'talker', choices: [{ index: 0, delta, finish_reason }] })}\n\n`;
@@ -44,6 +44,8 @@ export const streams = {
       MODEL_BASE_URL_MOCK: model.url,
       MODEL_API_KEY_MOCK: 'unused-key',
       MODEL_NAME_DEFAULT_MOCK: 'talker',
+      // On a large machine V8 would otherwise let garbage grow to several times the live heap.
+      NODE_OPTIONS: '--max-old-space-size=768',
       LIMIT_RUNS_PER_WORKER: `${CONVERSATIONS}`,
     });
     let [heard, delays] = [0, []];

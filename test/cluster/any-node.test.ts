@@ -67,7 +67,9 @@ describe.skipIf(lacks('postgres'))('on PostgreSQL alone', () => {
     const called = await serve(hiring, { env });
     const caller = await serve(hiring, { env: { ...env, A2A_CALLBACK_BASE_URL: called.url } });
     void caller.runtime.run('parent', 'Go', { runId: 'parent' });
-    await expect.poll(async () => peer.seen.working && (await called.runtime.get('parent')).status).toBe('waiting_external');
+    await expect
+      .poll(async () => peer.seen.working && (await called.runtime.get('parent')).status)
+      .toBe('waiting_external');
     await caller.runtime.stop();
     const requests = [];
     called.server.on('request', ({ originalUrl, url }) => requests.push(originalUrl ?? url));
