@@ -23,6 +23,7 @@ services:
       MYSQL_USER: refold
       MYSQL_PASSWORD: ${MYSQL_PASSWORD:?Set it in .env}
       KAFKA_BOOTSTRAP_SERVERS: kafka:19092
+      REDIS_URL: redis://redis
       JWT_SECRET: ${JWT_SECRET:?Set it in .env}
       OPENAI_API_KEY: ${OPENAI_API_KEY:-}
       ANTHROPIC_API_KEY: ${ANTHROPIC_API_KEY:-}
@@ -33,6 +34,7 @@ services:
     depends_on:
       postgres: { condition: service_healthy }
       mysql: { condition: service_healthy }
+      redis: { condition: service_healthy }
 
   postgres:
     image: postgres:15

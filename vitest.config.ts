@@ -1,6 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 import { ProcessesFirst } from './test/harness/processes-first.ts';
+import { RAISED_LIMITS } from './test/harness/raised-limits.ts';
 
 const source = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 
@@ -24,6 +25,6 @@ export default defineConfig({
     isolate: false,
     sequence: { sequencer: ProcessesFirst },
     maxWorkers: 3,
-    env: { LOG_LEVEL: 'silent' },
+    env: { LOG_LEVEL: 'silent', ...RAISED_LIMITS },
   },
 });

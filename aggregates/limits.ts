@@ -43,6 +43,11 @@ export const DEFAULT_LIMITS = {
   hookTimeoutMs: 30_000,
   runsPerWorker: 256,
   queuedPerThread: 16,
+  /** Runs that wait for a worker's slot. These two bound only what comes over HTTP. */
+  queuedPerUser: 1000,
+  queuedRuns: 10_000,
+  /** The bodies of the requests that one process has open. */
+  openBodyBytes: 256 * MIB,
   liveBufferBytes: 4 * MIB,
   stateCacheBytes: 128 * MIB,
 };

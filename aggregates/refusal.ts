@@ -67,6 +67,12 @@ const MAX_FIELD_PROBLEMS = 10;
 export const ok = <Value>(value: Value): Result<Value> => ({ ok: true, value });
 export const refused = (code: RefusalCode, message: string): Refused => ({ ok: false, refusal: { code, message } });
 
+/** For what the same request will get past later. */
+export function refusedForNow(code: RefusalCode, why: string, waitMs: number): Refused {
+  const retryAfterSeconds = Math.max(1, Math.ceil(waitMs / 1000));
+  return { ok: false, refusal: { code, message: `${why} Try again in ${retryAfterSeconds} s.`, retryAfterSeconds } };
+}
+
 export const describeProblems = (fields: FieldProblem[]): string =>
   fields.map(({ field, reason }) => (field ? `${field}: ${reason}` : reason)).join('; ');
 

@@ -21,6 +21,16 @@ const options = new Command('npm run bench --')
   .parse()
   .opts();
 
+/** One user makes all of a workload's requests. The limits are still checked, and never reached. */
+const RAISED_LIMITS = {
+  RATE_LIMIT_REQUESTS_PER_SECOND: '1000000',
+  RATE_LIMIT_BURST: '1000000',
+  LIMIT_QUEUED_PER_USER: '1000000',
+  LIMIT_QUEUED_RUNS: '1000000',
+};
+Object.assign(process.env, RAISED_LIMITS);
+console.error(`These are raised to a million: ${Object.keys(RAISED_LIMITS).join(', ')}.`);
+
 /** Every measurement has a fresh process and empty databases. */
 const measure = (workload, store) =>
   withScratch(options, store, WORKLOADS[workload].tables, async (scratch) => {

@@ -19,6 +19,8 @@ import * as directory from '../aggregates/mcp-server/directory.ts';
 import type { McpServerEvent } from '../aggregates/mcp-server/events.ts';
 import { evolve as evolveMcpServer, type McpServer, initial as newMcpServer } from '../aggregates/mcp-server/state.ts';
 import * as pausing from '../aggregates/pauses.ts';
+import type { Owner } from '../aggregates/principal.ts';
+import type { Refused } from '../aggregates/refusal.ts';
 import { ok, type Result } from '../aggregates/refusal.ts';
 import type { OuterCommand } from '../aggregates/run/commands.ts';
 import { decideAndFold as decideRun } from '../aggregates/run/decide.ts';
@@ -50,9 +52,14 @@ export type TracedThreadCommand = Untimed<ThreadCommand> & { traceId: string };
 
 type TracedWebhookCommand = WebhookCommand & { traceId: string };
 
+/** Says why a new run of this user's is not taken now, if it is not. */
+export type Admit = (who: Owner) => Refused | undefined;
+
 /** What every use case works with. */
 export type Context = Ports & {
   limits: Limits;
+  /** Only the context of the public gateways has it. The app's own runs, and those that runs start, always queue. */
+  admit?: Admit;
   definitions: Definitions;
   /** Those that were saved over REST, by code. */
   agents: Repository<Agent, AgentCommand, AgentEvent>;

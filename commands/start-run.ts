@@ -212,6 +212,8 @@ export async function recordRun(
   creation: Creation,
 ): Promise<Result<Started>> {
   const { origin } = creation;
+  const shed = context.admit?.(creation.principal);
+  if (shed && (await context.runs.load(origin.runId)).status === 'new') return shed;
   if (thread.status !== 'new') {
     const foreseen = decideThread(thread, { ...turnRequestOf(context, creation), at: context.clock.now() });
     if (!foreseen.ok) return foreseen;

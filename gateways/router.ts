@@ -3,13 +3,14 @@ import helmet from 'helmet';
 import { AGENT_PATH, createA2aRouter } from './a2a/router.ts';
 import { CALLBACK_ROUTE, takeCallbacks } from './a2a-client/callback-route.ts';
 import { createConsoleRouter } from './console/router.ts';
-import { identifyCaller } from './http/caller.ts';
+import { identifyCaller, limitByAddress } from './http/caller.ts';
 import type { Dependencies } from './http/dependencies.ts';
 import { edge } from './http/edge.ts';
 import { refuse } from './http/envelope.ts';
 import { answerFailure } from './http/failures.ts';
 import { mayOmit, readJsonBody } from './http/json-body.ts';
 import { requirePermission } from './http/permission.ts';
+import { isRateLimited } from './http/route.ts';
 import { createMcpRouter } from './mcp/router.ts';
 import { routesOffered } from './rest/routes.ts';
 
@@ -19,16 +20,19 @@ export function createRouter(dependencies: Dependencies): express.Router {
   const router = express.Router();
   const routes = routesOffered(dependencies);
   const atEdge = edge(dependencies);
-  const identify = identifyCaller(dependencies.authenticate);
   // Express tries routes in turn, so these few go before REST's many.
   if (awaitsCallbacks || exposed.includes('a2a')) router.post(CALLBACK_ROUTE, ...atEdge, takeCallbacks(dependencies));
   if (exposed.includes('a2a')) router.use(AGENT_PATH, createA2aRouter(dependencies));
   if (exposed.includes('mcp')) router.use(createMcpRouter(dependencies));
   for (const route of routes) {
+    const metered = isRateLimited(route)
+      ? ({ scope: route.scope ?? 'api', route: `${route.method} ${route.path}` } as const)
+      : undefined;
     const checks = [
-      ...(route.public ? [] : [identify]),
+      ...(route.public ? [] : [identifyCaller(dependencies, metered)]),
+      ...(route.public && metered ? [limitByAddress(dependencies, metered)] : []),
       ...(route.permission ? [requirePermission(dependencies, route.permission)] : []),
-      ...(route.body ? [readJsonBody(dependencies.context.limits, mayOmit(route.body))] : []),
+      ...(route.body ? [readJsonBody(dependencies, mayOmit(route.body))] : []),
     ];
     router[route.method](route.path, ...atEdge, ...checks, route.handler(dependencies));
   }

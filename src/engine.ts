@@ -18,11 +18,13 @@ import { type HostLogin, hostAuthenticator } from './accounts/host-login.ts';
 import { promoteBootstrapAdmin, startSettling } from './accounts/upkeep.ts';
 import { openCoordination } from './adapters/coordination/index.ts';
 import { openLiveBus } from './adapters/live-relay/index.ts';
+import { redisCounts } from './adapters/redis/counts.ts';
 import type { App } from './authoring/agent.ts';
 import { AppCatalog, type StandIns } from './authoring/catalog.ts';
 import { strangersOf } from './authoring/delegates.ts';
 import { idleQuotas, unaskedApprovers } from './authoring/doubts.ts';
 import type { Scoring } from './eval/scoring.ts';
+import { bucketsOf, governed } from './governance.ts';
 import { AppOffer } from './mcp/app-offer.ts';
 import { watchCalls } from './mcp/audit.ts';
 import { CodeServers } from './mcp-servers/code-servers.ts';
@@ -81,14 +83,17 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
     const redis =
       settings.redis && (await (await import('./adapters/redis/connection.ts')).openRedis(settings.redis, logger));
     if (redis) closers.push(redis.close);
-    const { close: closeTrust, ...trust } = openTrust(settings, context);
+    const { close: closeTrust, loopbackSignatures, ...trust } = openTrust(settings, context, redis);
     closers.push(closeTrust);
     const live = await openLiveBus(settings.eventStoreUrl, redis, trust.keys);
     closers.push(async () => live.close?.());
     checkCredentials(catalog, trust.keys);
     // Local agents call each other over A2A whatever is exposed, and never through a host's login.
     const loopback = createLoopback(
-      () => createServerApp(createRouter({ ...served, exposed: ['a2a'], probesOnly: false })),
+      () =>
+        createServerApp(
+          createRouter({ ...served, signatures: loopbackSignatures, exposed: ['a2a'], probesOnly: false }),
+        ),
       trust.outbound.trusted.fetch,
     );
     closers.push(async () => loopback.close());
@@ -116,7 +121,7 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
     }
     const offer = new AppOffer(catalog, app.mcp);
     watchCalls(context, offer, logger, app.mcp);
-    const throttles = new Throttles(context.clock);
+    const throttles = new Throttles(context.clock, bucketsOf(context.clock, redis));
     const surroundings = {
       ...trust,
       throttles,
@@ -151,7 +156,7 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
       live,
       offer,
       mcp: { allowedHosts: settings.mcpAllowedHosts, issuer: settings.jwt.issuer },
-      ...accessOf(settings, accounts, anonymous),
+      ...accessOf(settings, accounts, anonymous, redis && redisCounts(redis)),
       corsOrigins: settings.corsOrigins,
       loopbackOnly: anonymous !== undefined,
       keepAliveMs: settings.keepAliveMs,
@@ -164,7 +169,8 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
       awaitsCallbacks: settings.callbackBaseUrl !== undefined && role !== 'projector',
     };
     const authenticate = login && hostAuthenticator(login, { ...served, timers: context.timers });
-    const router = createRouter(authenticate ? { ...served, authenticate, hostLogsIn: true } : served);
+    const outward = governed(served, settings, redis);
+    const router = createRouter(authenticate ? { ...outward, authenticate, hostLogsIn: true } : outward);
     const scheduler =
       onlyRuns || !performs(role) ? undefined : await opening('EVENT_STORE_URL', startScheduler(context, logger));
     if (scheduler) closers.push(scheduler.stop);

@@ -1,10 +1,12 @@
 import { z } from 'zod';
 import { DEFAULT_LIMITS, type Limits } from '../aggregates/limits.ts';
+import type { RateLimitSettings } from '../gateways/governance/rate-limits.ts';
 import { type Providers, readProviders } from '../gateways/models/providers.ts';
 import { isAllowance } from '../gateways/outbound/address.ts';
 import type { OutboundSettings } from '../gateways/outbound/outbound.ts';
 import { databaseUrlsOf, passwordsIn } from './database-urls.ts';
 import type { Role } from './roles.ts';
+import { readRateLimits } from './settings/governance.ts';
 import { type KafkaSettings, readKafka } from './settings/kafka.ts';
 import { type RedisSettings, readRedis } from './settings/redis.ts';
 import {
@@ -27,6 +29,7 @@ export type Settings = {
   /** It is no variable: only `refold serve --role` changes it. */
   role: Role;
   redis?: RedisSettings;
+  rateLimits: RateLimitSettings;
   host: string;
   port: number;
   shutdownMs: number;
@@ -149,6 +152,7 @@ export function readSettings(env: Environment): Settings {
     kafka,
     role: 'all',
     redis,
+    rateLimits: readRateLimits(read),
     host: text('SERVER_HOST') ?? '0.0.0.0',
     port: read('SERVER_PORT', wholeNumber(0, 65_535)) ?? 8080,
     shutdownMs: read('SERVER_SHUTDOWN_TIMEOUT_SECONDS', milliseconds(0)) ?? 15_000,

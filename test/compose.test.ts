@@ -40,6 +40,7 @@ describe.skipIf(lacksCompose)('docker-compose.yml (needs docker-compose on PATH)
   test("refold's variables put the log in PostgreSQL and the tables in MySQL", () => {
     const { environment } = JSON.parse(config(SECRETS).stdout).services.refold;
     expect(readSettings(environment)).toMatchObject({
+      redis: { url: 'redis://redis' },
       eventStoreUrl: 'postgres://refold@postgres/refold',
       kafka: { brokers: ['kafka:19092'] },
       readModelUrl: 'mysql://refold:p%40ss%2Fword%233@mysql:3306/refold',

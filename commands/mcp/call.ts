@@ -16,11 +16,13 @@ const TURNING_AWAY: CatalogEntry = { definition: TURNED_AWAY, checksum: checksum
 
 /** Not `startRun`, which would take an argument named `messages` for a conversation. */
 export async function startCall(
-  { definitions, runs, ids }: Context,
+  { definitions, runs, ids, admit }: Context,
   { principal, runId, traceId, traceparent }: Caller,
   { definition, checksum: definitionChecksum }: CatalogEntry,
   input: Json,
 ): Promise<Result<Run>> {
+  const shed = admit?.(principal);
+  if (shed) return shed;
   const origin: Origin = {
     runId,
     agentCode: definition.agentCode,

@@ -43,6 +43,8 @@ export async function planTriggeredRun(
   if (!flow) throw new Error(`The catalog has a trigger for ${agentCode}, and no such flow.`);
   const parsed = (await flow.parseInput?.(input)) ?? { value: input };
   if (parsed.problems) return invalid(...parsed.problems.map((problem) => inPayload(agentCode, problem)));
+  const shed = context.admit?.(principal);
+  if (shed) return shed;
   const flowInput = isDeepStrictEqual(parsed.value, input) ? undefined : parsed.value;
   const origin: Origin = {
     ...named,

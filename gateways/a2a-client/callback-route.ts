@@ -2,9 +2,11 @@ import express, { type Request, type RequestHandler, type Response } from 'expre
 import { chosenTaskId } from '../../aggregates/delegation/outbound-ids.ts';
 import type { Delegation } from '../../aggregates/delegation/state.ts';
 import { parseJson } from '../../aggregates/json.ts';
+import type { Refusal } from '../../aggregates/refusal.ts';
 import type { Dependencies } from '../http/dependencies.ts';
 import { STATUS_OF } from '../http/envelope.ts';
 import { CALLBACK_TOKEN_HEADER, isSameSecret } from '../identity/hmac.ts';
+import { isUnchecked } from '../identity/signatures.ts';
 import { restoreBytes } from '../identity/signed-body.ts';
 import { tokenOf } from './callback-target.ts';
 import { isLocal, isSigning, signingSecret } from './credentials.ts';
@@ -13,7 +15,11 @@ export const CALLBACK_ROUTE = '/a2a/agents/:agent_code/callbacks/tasks/:task_id'
 
 const DELEGATION_ID = /^dlg_\w{1,128}$/;
 
-type Reply = [status: number, error?: string];
+type Reply = [status: number, error?: string, retryAfterSeconds?: number];
+
+const replyOf = ({ code, message, retryAfterSeconds }: Refusal): Reply => [STATUS_OF[code], message, retryAfterSeconds];
+
+const METERED = { scope: 'a2a', route: 'callback' } as const;
 
 const ACCEPTED: Reply = [202];
 const FORBIDDEN: Reply = [403, 'The agent or the token is not that of this task.'];
@@ -36,6 +42,7 @@ async function whyNotSigned(
     const secret = signingSecret(keys, request, agentCode);
     return secret.ok ? secret.value : undefined;
   });
+  if (isUnchecked(signer)) return replyOf(signer.refusal);
   if (!signer.ok || !body) return [401, 'A2A authentication failed'];
   // An outside agent is known by its secret, and may call itself otherwise than the registry does.
   return isLocal(request) && signer.value !== request.route.agentCode ? FORBIDDEN : undefined;
@@ -43,7 +50,7 @@ async function whyNotSigned(
 
 /** Takes a peer's push about a task that one of this server's runs has delegated. */
 export function takeCallbacks(dependencies: Dependencies): RequestHandler {
-  const { context, hideSecrets } = dependencies;
+  const { context, hideSecrets, governor } = dependencies;
   const { limits, delegations } = context;
   const parse = express.raw({ type: () => true, limit: limits.bodyBytes, inflate: false });
   const readBody = (req: Request, res: Response): Promise<{ status?: number } | undefined> =>
@@ -53,11 +60,17 @@ export function takeCallbacks(dependencies: Dependencies): RequestHandler {
     const id = String(req.query.delegation_id);
     const delegation = DELEGATION_ID.test(id) ? await delegations.load(id) : undefined;
     if (!delegation || delegation.status === 'new' || req.params.task_id !== chosenTaskId(delegation.request)) {
-      return [404, 'There is no such task.'];
+      const tooMany = await governor?.limitRate(req, METERED);
+      return tooMany ? replyOf(tooMany) : [404, 'There is no such task.'];
     }
     // What the card offered when the task was sent shows in the token.
     const mustSign = isSigning(delegation.request, !hasToken(dependencies, req, delegation, false));
     const isKnown = hasToken(dependencies, req, delegation, mustSign);
+    // One with the task's token is never held back: the SDKs push each chunk, and would not send the last one again.
+    const tooMuch = isKnown
+      ? undefined
+      : ((await governor?.limitRate(req, METERED)) ?? governor?.bodies.hold(res, undefined));
+    if (tooMuch) return replyOf(tooMuch);
     if (!mustSign && !isKnown) return FORBIDDEN;
     const unreadable = await readBody(req, res);
     if (unreadable?.status === 413)
@@ -71,11 +84,12 @@ export function takeCallbacks(dependencies: Dependencies): RequestHandler {
     const task = readNotification({ limits, hideSecrets }, delegation, body);
     if (task === 'invalid') return [400, 'The body must be a task, a status update or an artifact update of A2A.'];
     const taken = task && (await delegations.send(id, { type: 'TakeCallback', task }));
-    return taken?.ok === false ? [STATUS_OF[taken.refusal.code], taken.refusal.message] : ACCEPTED;
+    return taken?.ok === false ? replyOf(taken.refusal) : ACCEPTED;
   }
 
   return async (req, res) => {
-    const [status, error] = await take(req, res);
+    const [status, error, retryAfterSeconds] = await take(req, res);
+    if (retryAfterSeconds !== undefined) res.set('Retry-After', String(retryAfterSeconds));
     res.status(status).json(error === undefined ? { accepted: true } : { error });
   };
 }

@@ -1,4 +1,5 @@
 import express, { type RequestHandler } from 'express';
+import { limitByAddress } from '../http/caller.ts';
 import type { Dependencies } from '../http/dependencies.ts';
 import { edge } from '../http/edge.ts';
 import { serveCard } from './card.ts';
@@ -11,7 +12,11 @@ export function createA2aRouter(dependencies: Dependencies): express.Router {
   return express
     .Router({ mergeParams: true })
     .use(edge(dependencies))
-    .get('/.well-known/agent-card.json', serveCard(dependencies))
+    .get(
+      '/.well-known/agent-card.json',
+      limitByAddress(dependencies, { scope: 'a2a', route: 'card' }),
+      serveCard(dependencies),
+    )
     .use(async (req, res, next) => {
       server ??= import('./server.ts').then(({ createServer }) => createServer(dependencies));
       await (await server)(req, res, next);

@@ -9,6 +9,7 @@ import type { Call } from './call.ts';
 import { isJsonRpc, sendBadRequest, sendRefusal } from './errors.ts';
 import { serveJsonRpc } from './json-rpc.ts';
 import { parseRequest } from './parse-request.ts';
+import { limitCall } from './rate.ts';
 import { requestHandler, userOf } from './request-handler.ts';
 import { CURRENT_VERSION, VERSION_HEADER, versionOf } from './version.ts';
 
@@ -38,8 +39,10 @@ export function createServer(dependencies: Dependencies): RequestHandler {
 
   async function serve(req: Request, res: Response): Promise<void> {
     const caller = await admit(req, res);
-    if (!caller.ok) return sendRefusal(res, caller.refusal);
+    if (!caller.ok) return sendRefusal(res, (await limitCall(dependencies, req)) ?? caller.refusal);
     const fault = parseRequest(req, context.limits.jsonDepth);
+    const tooMany = await limitCall(dependencies, req, caller.value);
+    if (tooMany) return sendRefusal(res, tooMany);
     if (fault) return sendBadRequest(res, fault.error, fault.code);
 
     const agentCode = String(req.params.agent_code);

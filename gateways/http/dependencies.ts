@@ -6,6 +6,7 @@ import type { Accounts } from '../../commands/users/accounts.ts';
 import type { EventLog, LiveBus, Logger } from '../../projections/ports.ts';
 import type { Tables } from '../../projections/tables/index.ts';
 import type { Loopback } from '../a2a-client/loopback.ts';
+import type { Governor } from '../governance/governor.ts';
 import type { Attempts } from '../identity/attempts.ts';
 import type { Authenticate } from '../identity/authenticate.ts';
 import type { Signer } from '../identity/sign-token.ts';
@@ -24,6 +25,8 @@ export type Dependencies = Trust & {
   registeredServers: ServerProbe;
   hideSecrets(text: string): string;
   authenticate: Authenticate;
+  /** The router for local delegations has none. */
+  governor?: Governor;
   /** Whether `authenticate` is a host app's login. It may then read cookies, and refold's own users mean nothing. */
   hostLogsIn: boolean;
   exposed: readonly Gateway[];

@@ -12,7 +12,9 @@ export const INTERNAL: Refusal = {
 
 /** All that a client is told of something thrown. */
 export const refusalFor = (error: unknown): Refusal =>
-  error instanceof StoreUnavailable ? { code: 'SERVICE_UNAVAILABLE', message: error.message } : INTERNAL;
+  error instanceof StoreUnavailable
+    ? { code: 'SERVICE_UNAVAILABLE', message: error.message, retryAfterSeconds: 1 }
+    : INTERNAL;
 
 /** Answers for whatever a route threw. Express takes a function for an error handler only if it has four parameters. */
 export const answerFailure =

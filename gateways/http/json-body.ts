@@ -1,8 +1,9 @@
 import express, { type RequestHandler } from 'express';
 import type { z } from 'zod';
 import { nestsDeeperThan, parseJson } from '../../aggregates/json.ts';
-import type { Limits } from '../../aggregates/limits.ts';
 import { invalid, type Refused, refused } from '../../aggregates/refusal.ts';
+import { callerIfAny } from './caller.ts';
+import type { Dependencies } from './dependencies.ts';
 import { refuse } from './envelope.ts';
 
 type ParserError = { status: number; message: string; body?: string };
@@ -10,7 +11,8 @@ type ParserError = { status: number; message: string; body?: string };
 export const mayOmit = (body: z.ZodType): boolean => body.type === 'optional';
 
 /** Leaves the JSON in `req.body`. A body that a host app has parsed already is only checked for its type and depth. */
-export function readJsonBody({ bodyBytes, jsonDepth }: Limits, isOptional = false): RequestHandler {
+export function readJsonBody({ context, governor }: Dependencies, isOptional = false): RequestHandler {
+  const { bodyBytes, jsonDepth } = context.limits;
   const parse = express.json({ limit: bodyBytes });
   const wrongType = invalid({ field: 'Content-Type', reason: 'must be application/json, with a JSON body' });
   const bareValue = invalid({ field: 'body', reason: 'must be a JSON object or array, such as {"value": 7}' });
@@ -28,6 +30,8 @@ export function readJsonBody({ bodyBytes, jsonDepth }: Limits, isOptional = fals
   return (req, res, next) => {
     if (isOptional && (req.is('*/*') === null || req.headers['content-length'] === '0')) return next();
     if (!req.is('application/json')) return refuse(res, wrongType.refusal);
+    const noRoom = governor?.bodies.hold(res, callerIfAny(res));
+    if (noRoom) return refuse(res, noRoom);
     parse(req, res, (error?: unknown) => {
       const failure = error as ParserError | undefined;
       if (failure) return failure.status < 500 ? refuse(res, unreadable(failure).refusal) : next(failure);

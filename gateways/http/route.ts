@@ -12,6 +12,8 @@ export type Route = {
   byDefault?: true;
   /** Every other route needs a caller. */
   public?: true;
+  /** Whose rate limit it has, if not that of `api`. */
+  scope?: 'agui';
   /** The router checks it before the body is read. */
   permission?: Permission;
   params?: z.ZodType;
@@ -33,3 +35,6 @@ export type Route = {
   alsoFails?: number[];
   handler(dependencies: Dependencies): RequestHandler;
 };
+
+/** A probe is never limited, or a busy node would be taken for a dead one. */
+export const isRateLimited = ({ path }: Route): boolean => /^\/(api|auth)\//.test(path);

@@ -6,6 +6,13 @@ import { nameKeyOf } from '../../aggregates/user/fields.ts';
 
 export type AttemptLimit = { attempts: number; windowMs: number };
 
+/** Counts that all nodes share. It gives nothing while they are out of reach. */
+export interface SharedCounts {
+  count(name: string, windowMs: number): Promise<Count | undefined>;
+}
+
+type Count = { count: number; leftMs: number; takeBack(): Promise<unknown> };
+
 /** Many people may share an address. */
 const ADDRESS_FACTOR = 5;
 /**
@@ -34,12 +41,15 @@ function tooMany(what: string, waitMs: number): Refused {
   return { ok: false, refusal: { code: 'RATE_LIMITED', message, retryAfterSeconds } };
 }
 
-/** Limits logins and registrations in this process. An attempt counts before it is made, so a burst gains nothing. */
+/** Limits logins and registrations. An attempt counts before it is made, so a burst gains nothing. */
 export class Attempts {
   private readonly salt = randomBytes(SALT_BYTES);
   private limiters: Promise<Record<Kind, RateLimiterMemory>> | undefined;
 
-  constructor(private readonly limit: AttemptLimit) {}
+  constructor(
+    private readonly limit: AttemptLimit,
+    private readonly shared?: SharedCounts,
+  ) {}
 
   /** Only a wrong password stays counted. */
   async logIn<Value>(username: string, address: string, attempt: () => Promise<Result<Value>>): Promise<Result<Value>> {
@@ -68,11 +78,17 @@ export class Attempts {
     this.limiters ??= this.createLimiters();
     const limiter = (await this.limiters)[kind];
     const counter = createHmac('sha256', this.salt).update(key).digest().readUInt32BE() % COUNTERS;
+    // The process counts too, so that a guesser gains nothing when the shared counts are lost.
     const { consumedPoints, msBeforeNext } = await limiter.penalty(counter);
-    const windowEndsAtMs = Date.now() + msBeforeNext;
+    const own: Count = { count: consumedPoints, leftMs: msBeforeNext, takeBack: () => limiter.reward(counter) };
+    const countedAtMs = Date.now();
+    const shared = await this.shared?.count(`${kind} ${key}`, this.limit.windowMs);
+    const counts = shared ? [own, shared] : [own];
+    const waits = counts.filter(({ count }) => count > limiter.points).map(({ leftMs }) => leftMs);
     return {
-      waitMs: consumedPoints > limiter.points ? msBeforeNext : undefined,
-      takeBack: async () => Date.now() < windowEndsAtMs && limiter.reward(counter),
+      waitMs: waits.length > 0 ? Math.max(...waits) : undefined,
+      takeBack: () =>
+        Promise.all(counts.map(({ leftMs, takeBack }) => Date.now() < countedAtMs + leftMs && takeBack())),
     };
   }
 

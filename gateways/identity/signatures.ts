@@ -1,12 +1,12 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { Code } from '../../aggregates/identifiers.ts';
-import { ok, type Result, refused } from '../../aggregates/refusal.ts';
-import type { Clock, Ids } from '../../commands/ports.ts';
+import { ok, type Result, refused, refusedForNow } from '../../aggregates/refusal.ts';
+import { type Clock, type Ids, StoreUnavailable } from '../../commands/ports.ts';
 import { HMAC_SCHEME, isSameSecret, type Signable, type Signatory, sha256, signedHeaders } from './hmac.ts';
 
 /** The nonces that were used lately, shared by every process on the store. */
 export interface Nonces {
-  /** Says whether this call was the first with that key. */
+  /** Says whether this call was the first with that key, or throws StoreUnavailable if that cannot be known. */
   spendNonce(key: string, signedAtMs: number): Promise<boolean>;
   forgetNonces(signedBeforeMs: number): Promise<void>;
 }
@@ -20,7 +20,7 @@ export type SecretOf = (agentCode: string) => string | undefined | Promise<strin
 export type Signatures = {
   /** The headers for one attempt at a request. Each attempt needs its own. */
   sign(by: Signatory, request: { method: string; url: string | URL; body?: Signable['body'] }): Record<string, string>;
-  /** Gives the code of the agent that signed. Every refusal is the same, and spends no nonce. */
+  /** Gives the code of the agent that signed. Every refusal is the same and spends no nonce, except for `isUnchecked`. */
   verify(request: SignedRequest, secretOf: SecretOf): Promise<Result<string>>;
 };
 
@@ -28,6 +28,15 @@ const NONCE_LENGTH = 32;
 const FORGET_EVERY_MS = 10_000;
 const AUTHORIZATION = new RegExp(`^${HMAC_SCHEME} +(.*)$`, 'i');
 const FAILED = refused('AUTH_INVALID_TOKEN', 'A2A authentication failed');
+
+const UNCHECKED = refusedForNow(
+  'SERVICE_UNAVAILABLE',
+  'The signature cannot be checked for replay, and must be made anew.',
+  1000,
+);
+
+/** Whether the signature is genuine, but may have been used before. */
+export const isUnchecked = (verified: Result<string>): verified is typeof UNCHECKED => verified === UNCHECKED;
 
 /** Whether the request asks to be judged by its signature, and not by a bearer token. */
 export const isSigned = ({ authorization = '' }: IncomingHttpHeaders): boolean => AUTHORIZATION.test(authorization);
@@ -69,7 +78,12 @@ export function createSignatures(
       const isGenuine =
         isSameSecret(`${HMAC_SCHEME} ${signature}`, expected.authorization) &&
         header('x-goai-content-sha256').toLowerCase() === expected['x-goai-content-sha256'];
-      return isGenuine && (await spend(agentCode, stamp.nonce, signedAtMs)) ? ok(agentCode) : FAILED;
+      try {
+        return isGenuine && (await spend(agentCode, stamp.nonce, signedAtMs)) ? ok(agentCode) : FAILED;
+      } catch (error) {
+        if (error instanceof StoreUnavailable) return UNCHECKED;
+        throw error;
+      }
     },
   };
 }

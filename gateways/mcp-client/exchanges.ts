@@ -46,7 +46,8 @@ export class Exchanges {
         headers,
         signal: exchange.signal,
         streamed: true,
-        breaker: false,
+        // A handshake or a listing always asks, since it is how a server is checked and found again.
+        breaker: method === 'tools/call' && `mcp ${this.target.url}`,
         redirect: 'manual',
         timeoutMs: requestId === undefined ? undefined : NEVER_MS,
       });

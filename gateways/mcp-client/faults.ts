@@ -25,7 +25,8 @@ export function failureOf(error: unknown, { name, hide }: Target, isClosed: bool
   const status = statusOf(error);
   if (error instanceof OutboundFailure) {
     const code = String((error.cause as NodeJS.ErrnoException | undefined)?.code);
-    const fate = error.reason === 'forbidden' ? 'final' : BEFORE_CONNECTING.test(code) ? 'unsent' : 'in_doubt';
+    const isUnsent = error.reason === 'breaker_open' || BEFORE_CONNECTING.test(code);
+    const fate = error.reason === 'forbidden' ? 'final' : isUnsent ? 'unsent' : 'in_doubt';
     return transport(fate, `gave no answer. ${error.message}`);
   }
   if (status >= 300) {

@@ -5,6 +5,7 @@ import { edge } from '../http/edge.ts';
 import { refuse } from '../http/envelope.ts';
 import { readJsonBody } from '../http/json-body.ts';
 import { requirePermission } from '../http/permission.ts';
+import { refuseForNow, shedCalls } from './shed-calls.ts';
 import type { HttpTransports } from './transports.ts';
 
 const PATH = '/mcp';
@@ -54,17 +55,21 @@ export function createMcpRouter(dependencies: Dependencies): express.Router {
   const atEdge = [...edge(dependencies), checkAddress(dependencies)];
   const admit = [
     ...atEdge,
-    identifyCaller(dependencies.authenticate, (req) => `resource_metadata="${encodeURI(rootOf(req))}${METADATA_PATH}"`),
+    identifyCaller(
+      dependencies,
+      { scope: 'mcp', route: PATH, refuse: refuseForNow },
+      (req) => `resource_metadata="${encodeURI(rootOf(req))}${METADATA_PATH}"`,
+    ),
     requirePermission(dependencies, 'run:create'),
   ];
-  const readBody = readJsonBody(dependencies.context.limits);
+  const readBody = [readJsonBody(dependencies), shedCalls(dependencies)];
   const endpoints = express
     .Router()
-    .post('/', ...admit, readBody, by('post'))
+    .post('/', ...admit, ...readBody, by('post'))
     .get('/', ...admit, by('get'))
     .delete('/', ...admit, by('delete'))
     .get('/sse', ...admit, by('openLegacy'))
-    .post('/messages', ...admit, readBody, by('postLegacy'))
+    .post('/messages', ...admit, ...readBody, by('postLegacy'))
     .options(['/', '/sse', '/messages'], ...atEdge);
   return express
     .Router()

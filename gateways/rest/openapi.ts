@@ -2,7 +2,7 @@ import { STATUS_CODES } from 'node:http';
 import { z } from 'zod';
 import { STATUS_OF, TRACE_HEADER } from '../http/envelope.ts';
 import { mayOmit } from '../http/json-body.ts';
-import type { Route } from '../http/route.ts';
+import { isRateLimited, type Route } from '../http/route.ts';
 import { BESIDE_A_LIST, Failure, successSchema } from './envelope-schemas.ts';
 
 type JsonSchema = z.core.JSONSchema.JSONSchema;
@@ -65,7 +65,7 @@ function errorStatusesOf(route: Route): number[] {
     404: route.params !== undefined || (writes && !route.public),
     409: writes,
     413: route.body !== undefined,
-    429: route.public === true && writes,
+    429: isRateLimited(route),
     500: true,
     503: !route.public || writes,
   };

@@ -48,10 +48,12 @@ const Options = z.strictObject({
 
 const IN_MEMORY = { EVENT_STORE_URL: 'sqlite::memory:', READ_MODEL_URL: 'sqlite::memory:' };
 const QUIET = { LOG_LEVEL: 'warn', A2A_HEALTH_CHECK_INTERVAL_SECONDS: '0' };
+/** On a clock that stands still, no bucket would refill. */
+const UNLIMITED = { RATE_LIMIT_SCOPES: 'none' };
 
 /** No other worker shares the store, so the lease outlasts any advance. */
 const settingsOf = (env: Environment = {}): Settings => ({
-  ...readSettings({ ...QUIET, ...env, ...IN_MEMORY }),
+  ...readSettings({ ...QUIET, ...UNLIMITED, ...env, ...IN_MEMORY }),
   leaseMs: Number.MAX_SAFE_INTEGER,
   // A test must not take a real group's messages.
   kafka: undefined,

@@ -1,11 +1,16 @@
 import { type Ports, StoreUnavailable } from '../../commands/ports.ts';
 import { createKeys } from '../../gateways/identity/keys.ts';
-import { createSignatures, type Nonces } from '../../gateways/identity/signatures.ts';
+import { createSignatures, type Nonces, type Signatures } from '../../gateways/identity/signatures.ts';
 import { createOutbound } from '../../gateways/outbound/outbound.ts';
 import type { Trust } from '../../gateways/trust.ts';
 import { openCoordination } from '../adapters/coordination/index.ts';
+import type { SharedRedis } from '../adapters/redis/connection.ts';
+import { redisNonces } from '../adapters/redis/nonces.ts';
 import type { Settings } from '../settings.ts';
 import { rootSecrets } from './root-secrets.ts';
+
+/** For a process's calls to itself. Nobody can overhear those, so they need not stop while Redis is down. */
+type Local = { loopbackSignatures: Signatures };
 
 type Closable = { close(): Promise<void> };
 
@@ -26,15 +31,20 @@ function noncesOnDemand(settings: Settings): Nonces & Closable {
   };
 }
 
-/** Nothing is loaded, opened or written until it is used. */
-export function openTrust(settings: Settings, ports: Pick<Ports, 'clock' | 'timers' | 'ids'>): Trust & Closable {
+/** Without Redis, nothing is loaded, opened or written until it is used. */
+export function openTrust(
+  settings: Settings,
+  ports: Pick<Ports, 'clock' | 'timers' | 'ids'>,
+  redis?: SharedRedis,
+): Trust & Local & Closable {
   const { credentials, roots, maxSkewMs } = settings.machines;
   const outbound = createOutbound({ ...settings.outbound, maxBytes: settings.limits.responseBytes }, ports);
   const nonces = noncesOnDemand(settings);
   return {
     outbound,
     keys: createKeys(credentials, rootSecrets(roots, settings.eventStoreUrl)),
-    signatures: createSignatures(ports, nonces, maxSkewMs),
+    signatures: createSignatures(ports, redis ? redisNonces(redis, nonces, ports.clock, maxSkewMs) : nonces, maxSkewMs),
+    loopbackSignatures: createSignatures(ports, nonces, maxSkewMs),
     agentTimeoutMs: settings.agentTimeoutMs,
     close: async () => void (await Promise.all([outbound.close(), nonces.close()])),
   };

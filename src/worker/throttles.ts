@@ -1,6 +1,7 @@
 import type { Failure } from '../../aggregates/failure.ts';
 import type { StepOutcome } from '../../aggregates/run/commands.ts';
 import type { Clock } from '../../commands/ports.ts';
+import { type Buckets, processBuckets } from '../../gateways/governance/buckets.ts';
 import type { Tool } from '../authoring/tool.ts';
 
 const DEFAULT_BREAKER = { failures: 5, openMs: 30_000 };
@@ -9,7 +10,6 @@ const DEFAULT_BREAKER = { failures: 5, openMs: 30_000 };
 const FAULTS = /^(tool_error$|timeout$|MCP_)/;
 
 type Limited = Pick<Tool, 'rateLimit' | 'breaker'>;
-type Bucket = { tokens: number; atMs: number };
 /** Closed below the tool's number of failures. From there on it is open, and half open once its time has come. */
 type Breaker = { failures: number; openUntilMs: number };
 
@@ -21,26 +21,29 @@ function breakerOf({ breaker }: Limited): typeof DEFAULT_BREAKER | undefined {
   return { failures, openMs };
 }
 
-/** Each tool's token bucket and breaker, by the tool's name. They count the calls of this process, whoever makes them. */
+/** Each tool's token bucket and breaker, by the tool's name. They count calls whoever makes them, and a breaker is the process's own. */
 export class Throttles {
-  private readonly buckets = new Map<string, Bucket>();
   private readonly breakers = new Map<string, Breaker>();
 
-  constructor(private readonly clock: Pick<Clock, 'monotonicMs'>) {}
+  constructor(
+    private readonly clock: Pick<Clock, 'monotonicMs'>,
+    private readonly buckets: Buckets = processBuckets(clock),
+  ) {}
 
   /** Counts a call, or says why it may not be made now. */
-  admit(name: string, tool: Limited): Failure | undefined {
+  async admit(name: string, tool: Limited): Promise<Failure | undefined> {
     const nowMs = this.clock.monotonicMs();
     const policy = breakerOf(tool);
     const breaker = this.breakers.get(name);
-    if (!policy || !breaker || breaker.failures < policy.failures) return this.takeToken(name, tool, nowMs);
+    if (!policy || !breaker || breaker.failures < policy.failures) return this.takeToken(name, tool);
     if (nowMs < breaker.openUntilMs) {
       const why = `${name} has failed ${breaker.failures} times in a row, and is being left alone.`;
       return { code: 'circuit_open', message: `${why} ${tryAgain(breaker.openUntilMs - nowMs)}` };
     }
-    const refusal = this.takeToken(name, tool, nowMs);
     // The trial holds the others off for a time, and not until it reports: a later guard may keep it from running.
-    if (!refusal) breaker.openUntilMs = nowMs + policy.openMs;
+    breaker.openUntilMs = nowMs + policy.openMs;
+    const refusal = await this.takeToken(name, tool);
+    if (refusal) breaker.openUntilMs = nowMs;
     return refusal;
   }
 
@@ -53,16 +56,11 @@ export class Throttles {
     this.breakers.set(name, { failures, openUntilMs: this.clock.monotonicMs() + policy.openMs });
   }
 
-  private takeToken(name: string, { rateLimit }: Limited, nowMs: number): Failure | undefined {
+  private async takeToken(name: string, { rateLimit }: Limited): Promise<Failure | undefined> {
     if (!rateLimit) return undefined;
     const { calls, perMs, burst = calls } = rateLimit;
-    const before = this.buckets.get(name) ?? { tokens: burst, atMs: nowMs };
-    const tokens = Math.min(burst, before.tokens + ((nowMs - before.atMs) * calls) / perMs);
-    if (tokens < 1) {
-      const why = `${name} is over its rate limit of ${calls} in ${perMs / 1000} s.`;
-      return { code: 'rate_limited', message: `${why} ${tryAgain(((1 - tokens) * perMs) / calls)}` };
-    }
-    this.buckets.set(name, { tokens: tokens - 1, atMs: nowMs });
-    return undefined;
+    const waitMs = await this.buckets.take(`tool ${name}`, { perMs: calls / perMs, burst });
+    const why = `${name} is over its rate limit of ${calls} in ${perMs / 1000} s.`;
+    return waitMs > 0 ? { code: 'rate_limited', message: `${why} ${tryAgain(waitMs)}` } : undefined;
   }
 }

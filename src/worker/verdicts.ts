@@ -131,11 +131,11 @@ function fitToRecord(verdict: Verdict, hideSecrets: HideSecrets): Verdict {
  * A call counts once, when it first gets past the other verdicts, so that a caller who may not make it uses up nobody's
  * share. One that a person has approved, or that runs again, has been counted.
  */
-function throttled({ throttles }: Judges, { tool, run, step }: Inquiry, verdict: Verdict): Verdict {
+async function throttled({ throttles }: Judges, { tool, run, step }: Inquiry, verdict: Verdict): Promise<Verdict> {
   if (!tool || verdict.ruling === 'refuse' || step.attempt > 0 || step.waitCount > 0) return verdict;
   if (missingScopes(actorOf(run), step.requiredScopes ?? []).length > 0) return verdict;
   if (!tool.readOnly && isWithheld(run, step.name)) return verdict;
-  const error = throttles?.admit(step.name, tool);
+  const error = await throttles?.admit(step.name, tool);
   return error ? { ruling: 'refuse', error } : verdict;
 }
 
@@ -166,7 +166,7 @@ export async function askCode(judges: Judges, matter: Matter, stopped?: AbortSig
   try {
     const judging = step.call ? judgeCall(inquiry, step.call) : prepareLoop(inquiry, thread);
     const verdict = await answerWithin(context.timers, timeoutMs, judging, stopped);
-    if (verdict) return fitToRecord(throttled(judges, inquiry, verdict), hideSecrets);
+    if (verdict) return fitToRecord(await throttled(judges, inquiry, verdict), hideSecrets);
     return refuse(inquiry.blamed, `${inquiry.asking} gave no answer within ${timeoutMs} ms.`);
   } catch (thrown) {
     logger.warn({ ...aboutRun(run), step: step.path }, `${inquiry.asking} threw.`);

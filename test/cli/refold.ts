@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished } from 'vitest';
+import { RAISED_LIMITS } from '../harness/raised-limits.ts';
 import { apiAt, ISOLATED, scratchFolder } from '../harness/server.ts';
 
 const BIN = fileURLToPath(new URL('../../dist/src/cli/main.js', import.meta.url));
@@ -12,7 +13,7 @@ export const EXAMPLE = fileURLToPath(new URL('../../examples/support/app.ts', im
 const INHERITED = Object.entries(process.env).filter(
   ([name]) => !(name in ISOLATED) && !/^(npm_|(LEDGER|SEARCHES|HELPDESK)_FILE$|LOG_LEVEL$|NODE_PATH$)/.test(name),
 );
-const SETTINGS = { ...Object.fromEntries(INHERITED), SERVER_HOST: '127.0.0.1', SERVER_PORT: '0' };
+const SETTINGS = { ...Object.fromEntries(INHERITED), ...RAISED_LIMITS, SERVER_HOST: '127.0.0.1', SERVER_PORT: '0' };
 
 /** A folder with these files and no node_modules, in which the built bin is run. */
 export function project(files = {}) {

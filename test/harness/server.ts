@@ -7,12 +7,13 @@ import { onTestFinished } from 'vitest';
 import { GATEWAYS } from '../../gateways/http/exposure.ts';
 import { signToken } from '../../gateways/identity/sign-token.ts';
 import { createServerApp } from '../../gateways/router.ts';
+import { RAISED_LIMITS } from './raised-limits.ts';
 import { replayAtEnd } from './replaying.ts';
 
 export const SECRET = 'a-secret-for-tests-that-is-long-enough';
 
 /** Blanks the settings of the machine that runs the tests, so that no test reaches a real provider or database. */
-export const ISOLATED = Object.fromEntries(
+const BLANKED = Object.fromEntries(
   Object.keys(process.env)
     .filter((name) =>
       /^(MODEL|OPENAI|ANTHROPIC|DEEPSEEK|DASHSCOPE|MODELSCOPE|JWT|LIMIT|SERVER|CORS|WORKER|EVENT_STORE|READ_MODEL|MYSQL|REDIS|RATE_LIMIT|AUTH|RBAC|RETENTION|REFOLD|OUTBOUND|CIRCUIT|DOWNSTREAM|SERVICE|KAFKA|A2A)_/.test(
@@ -21,6 +22,8 @@ export const ISOLATED = Object.fromEntries(
     )
     .map((name) => [name, '']),
 );
+
+export const ISOLATED = { ...BLANKED, ...RAISED_LIMITS };
 
 export function scratchFolder() {
   const folder = mkdtempSync(join(tmpdir(), 'refold-test-'));

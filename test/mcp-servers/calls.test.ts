@@ -255,3 +255,12 @@ test('a model sees a part of a huge result and is told so, and the thread goes o
   expect((await sizes(600_000)).error).toContain('LIMIT_TOOL_RESULT_BYTES');
   expect(await sizes(2)).toBe('xx');
 });
+
+test('a server that keeps failing is left alone, and a call that was held back is not in doubt', async () => {
+  const mock = await mockServer({ call: (_params, { res }) => void res.writeHead(500).end() });
+  const { runtime } = await clerkOn(mock, {}, { CIRCUIT_FAILURE_THRESHOLD: '2', CIRCUIT_OPEN_TIMEOUT_SECONDS: '600' });
+  const errors = [];
+  while (errors.length < 3) errors.push((await ask(runtime, PAY)).results[0].error);
+  expect(errors.map((error) => /unknown/.test(error))).toEqual([true, true, false]);
+  expect([errors[2], mock.calls.length]).toEqual([expect.stringContaining('keeps failing'), 2]);
+});

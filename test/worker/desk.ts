@@ -9,6 +9,7 @@ import { startRun } from '../../commands/start-run.ts';
 import { runView } from '../../projections/views.ts';
 import { startEngine } from '../../src/engine.ts';
 import { readSettings } from '../../src/settings.ts';
+import { RAISED_LIMITS } from '../harness/raised-limits.ts';
 import { replayAtEnd } from '../harness/replaying.ts';
 import { scratchFolder } from '../harness/server.ts';
 
@@ -60,6 +61,7 @@ export async function work({ app }, store, env = {}, { role = 'all', ...options 
     WORKER_LEASE_SECONDS: '0.5',
     SERVER_SHUTDOWN_TIMEOUT_SECONDS: '0.2',
     LOG_LEVEL: 'silent',
+    ...RAISED_LIMITS,
     ...env,
   };
   const engine = await startEngine(app, { ...readSettings(variables), role }, options);

@@ -8,8 +8,10 @@ import type { OpenChannels } from '../live-relay/channels.ts';
 export type SharedRedis = {
   /** Whether it answered lately. */
   isUp(): boolean;
-  /** Gives a function that runs the script on one key. That rejects soon if Redis is down, and is never sent twice. */
-  script<Answer>(name: string, lua: string): (key: string, ...values: (string | number)[]) => Promise<Answer>;
+  /** Calls back now if Redis is up, and each time that it comes back. */
+  whenUp(listener: () => void): void;
+  /** Gives a function that runs the script. That rejects soon if Redis is down, and never sends it twice. */
+  script<Answer>(name: string, lua: string): (keys: string[], ...values: (string | number)[]) => Promise<Answer>;
   channels: OpenChannels;
   close(): Promise<void>;
 };
@@ -89,11 +91,14 @@ export async function openRedis({ url, prefix }: RedisSettings, logger: Logger):
   const channelOf = (name: string): string => `${prefix}:${client.options.db}:live:${name}`;
   return {
     isUp: () => client.status === 'ready',
+    whenUp(listener) {
+      if (client.on('ready', listener).status === 'ready') listener();
+    },
     close,
     script<Answer>(name: string, lua: string) {
-      client.defineCommand(name, { numberOfKeys: 1, lua });
+      client.defineCommand(name, { lua });
       const run = Reflect.get(client, name).bind(client) as (...values: (string | number)[]) => Promise<Answer>;
-      return (key, ...values) => noted(run(`${prefix}:${key}`, ...values));
+      return (keys, ...values) => noted(run(keys.length, ...keys.map((key) => `${prefix}:${key}`), ...values));
     },
     channels({ channels, onMessage, onListening }) {
       const listener = connect(url);
