@@ -1,5 +1,6 @@
 import { type Principal, RESERVED_ID_PREFIX } from '../../aggregates/principal.ts';
 import type { RefusalCode, Result } from '../../aggregates/refusal.ts';
+import { traceContextFor } from '../../aggregates/trace-context.ts';
 import { principalOf } from '../../aggregates/trigger/trigger.ts';
 import type { Context } from '../../commands/context.ts';
 import { publishEvent } from '../../commands/triggers/publish.ts';
@@ -25,8 +26,9 @@ async function record(context: Context, flow: string, delivery: Delivery): Promi
   if (!id.ok) return id;
   const payload = payloadOf(delivery, context.limits);
   if (!payload.ok) return payload;
-  const { topic } = delivery;
-  return publishEvent(context, { publisher: PUBLISHER, topic, payload: payload.value, id: id.value, flow });
+  const { topic, message } = delivery;
+  const trace = traceContextFor({ traceparent: message.headers?.traceparent?.toString() }, context.ids);
+  return publishEvent(context, { ...trace, publisher: PUBLISHER, topic, payload: payload.value, id: id.value, flow });
 }
 
 /** Each flow reads its topic in a group of its own, so a node that lacks the flow commits nothing for it. */

@@ -145,7 +145,13 @@ export async function startDatabaseServer(kind, { durable = true } = {}) {
   const [program, folder] = [find(), mkdtempSync(join(tmpdir(), `refold-${kind}-`))];
   if (owner.uid) chownSync(folder, owner.uid, owner.gid);
   const options = { ...owner, cwd: folder, env: { ...process.env, LC_ALL: 'C', TMPDIR: folder } };
-  if (create) await run(...create(program, folder), options);
+  const removeFolder = () => rmSync(folder, { recursive: true, force: true });
+  try {
+    if (create) await run(...create(program, folder), options);
+  } catch (error) {
+    removeFolder();
+    throw error;
+  }
   const port = await freePort();
   const url = urlOf(port);
   let child = null;
@@ -169,8 +175,11 @@ export async function startDatabaseServer(kind, { durable = true } = {}) {
   }
   async function remove() {
     await crash();
-    rmSync(folder, { recursive: true, force: true });
+    removeFolder();
   }
-  await restart();
+  await restart().catch(async (error) => {
+    await remove();
+    throw error;
+  });
   return { url, crash, restart, remove, signal: (name) => child.kill(name) };
 }

@@ -42,8 +42,9 @@ describe.skipIf(lacksKcat)('Kafka (needs kcat on PATH)', () => {
   test('an event starts one run of each flow, and what a flow cannot take is set aside with the reason', async () => {
     const { topic, dead, env, send, committed, read } = await topicsAt(broker.address);
     const deep = JSON.parse(`${'['.repeat(65)}${']'.repeat(65)}`);
+    const traceparent = `00-${'a'.repeat(32)}-${'b'.repeat(16)}-01`;
     const messages = [
-      event({ n: 1 }, 'e1'),
+      { value: '{"n":1}', headers: { 'idempotency-key': 'e1', traceparent } },
       event({ n: 1 }, 'e1'),
       event({ n: 2 }),
       event({ n: 2 }),
@@ -70,6 +71,7 @@ describe.skipIf(lacksKcat)('Kafka (needs kcat on PATH)', () => {
     const first = (await runsIn(node)).find(({ agentCode }) => agentCode === 'strict');
     expect(first.principal).toEqual({ id: 'refold:trigger:strict', roles: [], scopes: ['tickets:write'] });
     expect(first.publication).toEqual({ topic, eventId: 'e1', publishedBy: 'refold:kafka' });
+    expect(first.traceparent).toBe(traceparent);
     await node.until(first.runId, 'success');
     const again = await publishEvent(node.context, { publisher: APP_PRINCIPAL, topic, payload: { n: 1 }, id: 'e1' });
     expect(again.value.runs).toMatchObject([{ created: false }, { created: false }]);

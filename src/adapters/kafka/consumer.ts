@@ -93,6 +93,7 @@ export class TopicReader {
     });
     this.current = { session, consumer };
     const crashed = new AbortController();
+    consumer.on(consumer.events.REQUEST_TIMEOUT, session.giveUp);
     consumer.on(consumer.events.CRASH, ({ payload }) => crashed.abort(payload.error));
     consumer.on(consumer.events.HEARTBEAT, () => {
       this.outage.end('The Kafka topic is being read again.');

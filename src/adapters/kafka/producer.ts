@@ -39,6 +39,7 @@ export class TopicWriter {
       await session.offer(this.topic);
       const createPartitioner = kafkajs.Partitioners.DefaultPartitioner;
       const producer = session.kafka.producer({ createPartitioner, retry: QUICK_RETRIES });
+      producer.on(producer.events.REQUEST_TIMEOUT, session.giveUp);
       await producer.connect();
       return producer;
     };

@@ -17,7 +17,7 @@ stopIdleTimer();
 export class Session {
   readonly kafka: Kafka;
   private readonly sockets = new Set<Socket>();
-  private isCut = false;
+  private ending?: Error;
 
   constructor({ brokers, tls, sasl }: KafkaSettings) {
     this.kafka = new kafkajs.Kafka({
@@ -38,19 +38,23 @@ export class Session {
   /** Makes the topic if it is missing and the brokers allow it. Otherwise its first use makes it, or says what is wrong. */
   async offer(topic: ITopicConfig): Promise<void> {
     const admin = this.kafka.admin({ retry: { retries: 0 } });
+    admin.on(admin.events.REQUEST_TIMEOUT, this.giveUp);
     await admin.connect();
     await admin.createTopics({ topics: [topic], waitForLeaders: false }).catch(() => false);
     await admin.disconnect();
   }
 
   /** Fails every request that is under way, and all later ones. */
-  cut(): void {
-    this.isCut = true;
-    for (const socket of this.sockets) socket.destroy(new Error('The session has ended.'));
+  cut(reason = 'The session has ended.'): void {
+    this.ending ??= new Error(reason);
+    for (const socket of this.sockets) socket.destroy(this.ending);
   }
 
+  /** For a request that timed out, which kafkajs would try again for minutes before it said so. */
+  readonly giveUp = (): void => this.cut(`A broker did not answer within ${REQUEST_MS / 1000} seconds.`);
+
   private readonly openSocket: ISocketFactory = ({ host, port, ssl, onConnect }) => {
-    if (this.isCut) throw new Error('The session has ended.');
+    if (this.ending) throw this.ending;
     const socket = ssl
       ? connectSecurely({ host, port, servername: isIP(host) ? undefined : host, ...ssl }, onConnect)
       : connect({ host, port }, onConnect);
