@@ -28,6 +28,10 @@ import { bucketsOf, governed } from './governance.ts';
 import { AppOffer } from './mcp/app-offer.ts';
 import { watchCalls } from './mcp/audit.ts';
 import { CodeServers } from './mcp-servers/code-servers.ts';
+import { createMetrics } from './observability/metrics.ts';
+import { storeProbe } from './observability/probe.ts';
+import { logRuns } from './observability/run-log.ts';
+import { observeSteps } from './observability/step-observers.ts';
 import { checkCredentials } from './registry/check-credentials.ts';
 import { startHealthChecks } from './registry/health-checks.ts';
 import { startRetention } from './retention.ts';
@@ -92,7 +96,7 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
     const loopback = createLoopback(
       () =>
         createServerApp(
-          createRouter({ ...served, signatures: loopbackSignatures, exposed: ['a2a'], probesOnly: false }),
+          createRouter({ ...served, signatures: loopbackSignatures, exposed: ['a2a'], probesOnly: false, metrics: undefined }),
         ),
       trust.outbound.trusted.fetch,
     );
@@ -121,10 +125,15 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
     }
     const offer = new AppOffer(catalog, app.mcp);
     watchCalls(context, offer, logger, app.mcp);
+    if (!onlyRuns) logRuns(context, logger);
+    const observers = app.observe && observeSteps(context, logger, app.observe);
+    if (observers) closers.push(observers.stop);
     const throttles = new Throttles(context.clock, bucketsOf(context.clock, redis));
     const surroundings = {
       ...trust,
       throttles,
+      sampling: settings.tracing?.sampling,
+      sawOutput: observers?.sawOutput,
       loopback,
       context,
       catalog,
@@ -147,6 +156,11 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
     });
     const [draining, closing] = [new AbortController(), new AbortController()];
     setMaxListeners(0, draining.signal, closing.signal);
+    const storeAnswers = storeProbe(context.timers, log);
+    const metrics =
+      expose.includes('metrics') && !onlyRuns
+        ? createMetrics({ ...surroundings, tables, queue: worker.queue, storeAnswers })
+        : undefined;
     const served: Dependencies = {
       ...storage,
       ...trust,
@@ -161,6 +175,8 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
       loopbackOnly: anonymous !== undefined,
       keepAliveMs: settings.keepAliveMs,
       queue: worker.queue,
+      metrics,
+      storeAnswers,
       draining: draining.signal,
       closing: closing.signal,
       probesOnly: !servesApi(role),

@@ -22,6 +22,7 @@ export { mcpServers } from './authoring/mcp-config.ts';
 export type { AuditRecord } from './authoring/mcp-options.ts';
 export { mcpServer } from './authoring/mcp-server.ts';
 export type { Memory } from './authoring/memory.ts';
+export type { Observers } from './authoring/observers.ts';
 export { type Remote, remote } from './authoring/remote.ts';
 export type { Schema } from './authoring/schema.ts';
 export {

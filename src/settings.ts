@@ -9,6 +9,7 @@ import type { Role } from './roles.ts';
 import { readRateLimits } from './settings/governance.ts';
 import { type KafkaSettings, readKafka } from './settings/kafka.ts';
 import { type RedisSettings, readRedis } from './settings/redis.ts';
+import { readTracing, secretsOfTracing, type TracingSettings } from './settings/tracing.ts';
 import {
   type Environment,
   MAX_SECONDS,
@@ -57,6 +58,7 @@ export type Settings = {
   leaseMs: number;
   kafka?: KafkaSettings;
   logLevel: string;
+  tracing?: TracingSettings;
   limits: Limits;
   providers: Providers;
   /** What must reach no response, log line or event. */
@@ -134,6 +136,7 @@ export function readSettings(env: Environment): Settings {
   ]);
   const urls = databaseUrlsOf(text, () => read('MYSQL_PORT', wholeNumber(1, 65_535)));
   const redis = readRedis(read);
+  const tracing = readTracing(read);
   const secret = text('JWT_SECRET');
   const roots = [text('REFOLD_SECRET'), secret].filter((root) => root !== undefined);
   const credentials = read('A2A_AUTH_CREDENTIALS_JSON', secretsByName) ?? new Map<string, string>();
@@ -179,11 +182,13 @@ export function readSettings(env: Environment): Settings {
     healthCheckMs: read('A2A_HEALTH_CHECK_INTERVAL_SECONDS', milliseconds(0)) ?? 60_000,
     leaseMs: read('WORKER_LEASE_SECONDS', milliseconds(0.1)) ?? 10_000,
     logLevel: read('LOG_LEVEL', oneOf(LOG_LEVELS)) ?? 'info',
+    tracing,
     limits: Object.fromEntries(limits) as Limits,
     providers: providers.value,
     secrets: [
       ...providers.value.secrets,
       ...passwordsIn([...Object.values(urls), redis?.url ?? '']),
+      ...secretsOfTracing(tracing),
       ...roots,
       ...credentials.values(),
       ...(kafka?.sasl ? [kafka.sasl.password] : []),

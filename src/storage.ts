@@ -61,7 +61,8 @@ export async function openStorage(
   catalog: Catalog = NO_AGENTS,
   time: Time = { clock: systemClock, timers: systemTimers },
 ): Promise<Storage> {
-  const logger = createLogger(settings.logLevel, secretHider(settings.secrets));
+  const hideSecrets = secretHider(settings.secrets);
+  const logger = createLogger(settings.logLevel, hideSecrets);
   const store = await opening('EVENT_STORE_URL', openEventStore(settings.eventStoreUrl));
   try {
     let position = await store.head();
@@ -75,6 +76,11 @@ export async function openStorage(
     const signals = new Listeners<number, DomainEvent>();
     const followers: Parameters<Storage['follow']>[0][] = [];
     const ports = { store, signals, catalog, ...time, ids: randomIds };
+    const context = createContext(ports, settings.limits);
+    // Here and not in the engine, since a command with no worker may end a run too.
+    const tracing =
+      settings.tracing &&
+      (await import('./observability/tracing.ts')).startTracing(settings.tracing, { context, logger, hideSecrets });
 
     const closing = new AbortController();
     setMaxListeners(0, closing.signal);
@@ -93,11 +99,11 @@ export async function openStorage(
     );
     const close = async (): Promise<void> => {
       closing.abort();
-      await Promise.all([following, tables.stop()]);
+      await Promise.all([following, tables.stop(), tracing?.stop()]);
       await store.close();
     };
     return {
-      context: createContext(ports, settings.limits),
+      context,
       log: store,
       tables,
       logger,

@@ -11,7 +11,7 @@ export function createA2aRouter(dependencies: Dependencies): express.Router {
   let server: Promise<RequestHandler> | undefined;
   return express
     .Router({ mergeParams: true })
-    .use(edge(dependencies))
+    .use(edge(dependencies, AGENT_PATH))
     .get(
       '/.well-known/agent-card.json',
       limitByAddress(dependencies, { scope: 'a2a', route: 'card' }),

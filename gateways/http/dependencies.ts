@@ -12,6 +12,7 @@ import type { Authenticate } from '../identity/authenticate.ts';
 import type { Signer } from '../identity/sign-token.ts';
 import type { Trust } from '../trust.ts';
 import type { Gateway } from './exposure.ts';
+import type { Metrics } from './measure.ts';
 
 /** What the HTTP gateways are given. */
 export type Dependencies = Trust & {
@@ -49,6 +50,10 @@ export type Dependencies = Trust & {
   probesOnly: boolean;
   /** Runs that wait for a slot on any node, as this one last heard, and those that execute here. */
   queue: { depth(): number; depthOf(owner: Owner): number; executing(): number };
+  /** Absent unless they are exposed. */
+  metrics?: Metrics;
+  /** Whether the event store answers quickly just now. */
+  storeAnswers(): Promise<boolean>;
   /** Aborts when the runtime begins to stop. */
   draining: AbortSignal;
   /** Aborts when the runtime stops, so that open streams end. */

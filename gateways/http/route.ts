@@ -25,8 +25,8 @@ export type Route = {
   body?: z.ZodType;
   /** Of the envelope's `data`, unless `form` is given. It only describes: the tests hold the responses to it. */
   response: z.ZodType;
-  /** `stream`: Server-Sent Events, each with a `response` as its data. `bare`: the `response` with no envelope. */
-  form?: 'stream' | 'bare';
+  /** `stream`: Server-Sent Events, each with a `response` as its data. `bare`: the `response` with no envelope. `text`: no JSON. */
+  form?: 'stream' | 'bare' | 'text';
   /** The status of a success, if not 200. */
   status?: number;
   /** What each status of a success means, where there are several. */

@@ -52,7 +52,7 @@ export function createMcpRouter(dependencies: Dependencies): express.Router {
       transports ??= import('./transports.ts').then(({ HttpTransports }) => new HttpTransports(dependencies));
       await (await transports)[method](req, res);
     };
-  const atEdge = [...edge(dependencies), checkAddress(dependencies)];
+  const atEdge = [...edge(dependencies, PATH), checkAddress(dependencies)];
   const admit = [
     ...atEdge,
     identifyCaller(

@@ -6,6 +6,9 @@ export type BreakerSettings = { failures: number; openMs: number; maxTargets: nu
 /** `unknown` is for a call that says nothing about its target, such as one that its caller gave up. */
 export type Health = 'well' | 'failed' | 'unknown';
 
+export const BREAKER_STATES = ['closed', 'open', 'half_open'] as const;
+export type BreakerState = (typeof BREAKER_STATES)[number];
+
 type Breaker = { failures: number; failedAtMs: number; isProbing: boolean };
 
 /** One breaker for each target. Failures in a row open it, and after a pause one call decides whether it closes. */
@@ -29,6 +32,14 @@ export class Breakers {
       breaker.isProbing = false;
       this.record(target, health);
     };
+  }
+
+  /** Of the targets whose last call failed. */
+  states(): BreakerState[] {
+    return [...this.failing.values()].map(({ failures, failedAtMs }) => {
+      if (failures < this.settings.failures) return 'closed';
+      return this.clock.monotonicMs() - failedAtMs < this.settings.openMs ? 'open' : 'half_open';
+    });
   }
 
   private record(target: string, health: Health): void {

@@ -3,7 +3,7 @@ import type { Dispatcher } from 'undici';
 import { invalid, type Result } from '../../aggregates/refusal.ts';
 import type { Clock, Timers } from '../../commands/ports.ts';
 import { reachOf } from './address.ts';
-import { type BreakerSettings, Breakers } from './breakers.ts';
+import { type BreakerSettings, type BreakerState, Breakers } from './breakers.ts';
 import { OUT_OF_REACH, openDialler } from './dialler.ts';
 import { OutboundFailure } from './failure.ts';
 import { type Hop, hopAfter } from './redirects.ts';
@@ -41,6 +41,7 @@ export type Outbound = {
   trusted: Channel;
   /** For a URL from anyone else. */
   guarded: Channel;
+  breakerStates(): BreakerState[];
   close(): Promise<void>;
 };
 
@@ -78,6 +79,8 @@ export function createOutbound(
   const reach = { trusted: () => true, guarded: reachOf(settings.allow) };
   // Apart, so that a guarded call never borrows a connection that it could not have made.
   const diallers: Partial<Record<Trust, Promise<Dispatcher>>> = {};
+
+  const allBreakers: Breakers[] = [];
 
   async function exchange(trust: Trust, first: Hop, init: OutboundInit, signal: AbortSignal): Promise<Response> {
     for (let hop = first, redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
@@ -125,6 +128,7 @@ export function createOutbound(
   function channel(trust: Trust): Channel {
     // Apart, so that a member's failing URL does not cut off an admin's on the same server.
     const breakers = settings.breaker && new Breakers(settings.breaker, clock);
+    if (breakers) allBreakers.push(breakers);
     const check: Channel['check'] = (text, field = 'url') => {
       const url = checkUrl(text, field);
       const host = url.ok ? hostOf(url.value) : '';
@@ -154,5 +158,6 @@ export function createOutbound(
   const close = async (): Promise<void> => {
     for (const dialler of Object.values(diallers)) await (await dialler).destroy();
   };
-  return { trusted: channel('trusted'), guarded: channel('guarded'), close };
+  const breakerStates = (): BreakerState[] => allBreakers.flatMap((breakers) => breakers.states());
+  return { trusted: channel('trusted'), guarded: channel('guarded'), breakerStates, close };
 }

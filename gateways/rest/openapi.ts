@@ -52,6 +52,7 @@ function parametersIn(place: 'path' | 'query' | 'header', { properties = {}, req
 
 function successContent({ form, response }: Route, isList: boolean, convert: Convert): object {
   if (form === 'stream') return { 'text/event-stream': { schema: convert(response) } };
+  if (form === 'text') return { 'text/plain': { schema: convert(response) } };
   const whole = form === 'bare' ? response : successSchema(response, isList ? BESIDE_A_LIST : {});
   return { 'application/json': { schema: convert(whole) } };
 }

@@ -8,7 +8,7 @@ import { COPILOTKIT_ROUTES } from './copilotkit.ts';
 import { DERIVED_RUN_ROUTES } from './derived-runs.ts';
 import { EVENT_ROUTE } from './events.ts';
 import { FEEDBACK_ROUTE } from './feedback.ts';
-import { HEALTH_ROUTES } from './health.ts';
+import { HEALTH_ROUTES, METRICS_ROUTE } from './health.ts';
 import { LOOP_ROUTES } from './loops.ts';
 import { MCP_SERVER_ROUTES } from './mcp-servers/index.ts';
 import { openApiRoute } from './openapi.ts';
@@ -46,8 +46,9 @@ const described = (routes: readonly Route[]): readonly Route[] => [...routes, op
 /** Every route that refold serves. */
 export const ROUTES = described(API);
 
-export function routesOffered({ exposed, hostLogsIn, probesOnly }: Dependencies): readonly Route[] {
-  if (probesOnly) return HEALTH_ROUTES.filter((route) => route.public);
-  if (!exposed.includes('rest')) return API.filter(({ byDefault }) => byDefault);
-  return hostLogsIn ? described(API.filter((route) => !USER_ROUTES.includes(route))) : ROUTES;
+export function routesOffered({ exposed, hostLogsIn, probesOnly, metrics }: Dependencies): readonly Route[] {
+  const routes = metrics ? API : API.filter((route) => route !== METRICS_ROUTE);
+  if (probesOnly) return routes.filter((route) => route.public && HEALTH_ROUTES.includes(route));
+  if (!exposed.includes('rest')) return routes.filter((route) => route.byDefault || route === METRICS_ROUTE);
+  return described(hostLogsIn ? routes.filter((route) => !USER_ROUTES.includes(route)) : routes);
 }

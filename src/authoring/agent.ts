@@ -8,6 +8,7 @@ import type { SomeFlow } from './flow/signature.ts';
 import type { Hooks } from './hooks.ts';
 import type { McpOptions } from './mcp-options.ts';
 import type { Memory } from './memory.ts';
+import type { Observers } from './observers.ts';
 import type { OutputOf, Schema } from './schema.ts';
 import type { RunContext, Service } from './tool.ts';
 
@@ -88,6 +89,8 @@ export type App<
   offlineModel?: LanguageModel;
   /** Told at least once of each approval that is asked for, and of each run that ends. */
   on?: Hooks;
+  /** Told of each step as it starts, writes, ends or fails. Unlike a hook, it may miss some, and is not called again. */
+  observe?: Observers;
   /** They score runs in `refold eval`, and those with a `sample` score live runs too. */
   evaluators?: readonly Evaluator[];
   /** Names this version of the app, such as by its commit. Each run records the one that created it. */

@@ -150,6 +150,10 @@ export const AppOptions = z
       .regex(/^[ -~]{0,128}$/, 'must be at most 128 ASCII characters on one line')
       .optional(),
     on: z.strictObject({ approvalRequested: callback.optional(), runEnded: callback.optional() }).optional(),
+    observe: z
+      .strictObject({ stepStarted: callback, stepOutput: callback, stepEnded: callback, stepFailed: callback })
+      .partial()
+      .optional(),
     mcp: z
       .strictObject({
         hide: z.array(z.string()).optional(),

@@ -6,6 +6,7 @@ import type { Trust } from '../../gateways/trust.ts';
 import type { LiveBus, Logger } from '../../projections/ports.ts';
 import type { AppCatalog } from '../authoring/catalog.ts';
 import type { CodeServers } from '../mcp-servers/code-servers.ts';
+import type { StepObservers } from '../observability/step-observers.ts';
 import type { HideSecrets } from '../secrets.ts';
 import type { Throttles } from './throttles.ts';
 
@@ -22,4 +23,5 @@ export type Surroundings = Trust & {
   hideSecrets: HideSecrets;
   /** Absent unless spans are exported. */
   sampling?: Sampling;
+  sawOutput?: StepObservers['sawOutput'];
 };

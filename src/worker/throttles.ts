@@ -2,6 +2,7 @@ import type { Failure } from '../../aggregates/failure.ts';
 import type { StepOutcome } from '../../aggregates/run/commands.ts';
 import type { Clock } from '../../commands/ports.ts';
 import { type Buckets, processBuckets } from '../../gateways/governance/buckets.ts';
+import type { BreakerState } from '../../gateways/outbound/breakers.ts';
 import type { Tool } from '../authoring/tool.ts';
 
 const DEFAULT_BREAKER = { failures: 5, openMs: 30_000 };
@@ -11,7 +12,7 @@ const FAULTS = /^(tool_error$|timeout$|MCP_)/;
 
 type Limited = Pick<Tool, 'rateLimit' | 'breaker'>;
 /** Closed below the tool's number of failures. From there on it is open, and half open once its time has come. */
-type Breaker = { failures: number; openUntilMs: number };
+type Breaker = { failures: number; opensAt: number; openUntilMs: number };
 
 const tryAgain = (waitMs: number): string => `Try again in ${Math.ceil(waitMs / 1000)} s.`;
 
@@ -53,7 +54,19 @@ export class Throttles {
     if (status === 'success') this.breakers.delete(name);
     if (!error || !FAULTS.test(error.code)) return;
     const failures = (this.breakers.get(name)?.failures ?? 0) + 1;
-    this.breakers.set(name, { failures, openUntilMs: this.clock.monotonicMs() + policy.openMs });
+    this.breakers.set(name, {
+      failures,
+      opensAt: policy.failures,
+      openUntilMs: this.clock.monotonicMs() + policy.openMs,
+    });
+  }
+
+  /** Of the tools whose last call failed, by name. */
+  breakerStates(): [string, BreakerState][] {
+    return [...this.breakers].map(([name, { failures, opensAt, openUntilMs }]) => {
+      if (failures < opensAt) return [name, 'closed'];
+      return [name, this.clock.monotonicMs() < openUntilMs ? 'open' : 'half_open'];
+    });
   }
 
   private async takeToken(name: string, { rateLimit }: Limited): Promise<Failure | undefined> {

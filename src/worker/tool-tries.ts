@@ -115,7 +115,7 @@ export class ToolTries {
   }
 
   private contextFor(signal: AbortSignal, draft: StateDraft): ToolContext {
-    const { context, live, hideSecrets } = this.surroundings;
+    const { context, live, hideSecrets, sawOutput } = this.surroundings;
     const { run, step } = this.task;
     const { path, attempt } = step;
     const own: ToolContext = {
@@ -126,7 +126,9 @@ export class ToolTries {
       progress: (message) => {
         if (this.task.pinned.mcp) this.heardProgress?.();
         const text = remark(String(message), hideSecrets);
-        if (!this.isAbandoned) live.publish(run.id, { kind: 'progress', text, path, attempt });
+        if (this.isAbandoned) return;
+        live.publish(run.id, { kind: 'progress', text, path, attempt });
+        sawOutput?.(run, step, { kind: 'progress', text });
       },
       // It does not throw: that would make a tool that has just taken effect look as if it had failed.
       setState: (more) => {

@@ -16,6 +16,7 @@ const examples = [
   'docs/plans.md',
   'docs/delegation.md',
   'docs/testing.md',
+  'docs/observability.md',
 ].flatMap((page) =>
   [...readFileSync(join(root, page), 'utf8').matchAll(/^```ts\r?\n(.*?)^```/gms)].map(([, code]) => code),
 );

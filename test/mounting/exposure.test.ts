@@ -31,7 +31,10 @@ test('by default it offers the routes that the guide lists, and `expose` adds ea
   expect(await offered({ authenticate: undefined })).toEqual(listed);
   expect(await offered({ expose: ['a2a'] })).toEqual([...listed, nameOf(A2A)].sort());
   expect(await offered({ expose: ['mcp'] })).toEqual([...listed, nameOf(MCP)].sort());
-  const rest = ROUTES.map(nameOf).sort();
+  expect(await offered({ expose: ['metrics'] })).toEqual([...listed, 'GET /metrics'].sort());
+  const rest = ROUTES.map(nameOf)
+    .filter((name) => name !== 'GET /metrics')
+    .sort();
   expect(await offered({ expose: ['rest'], authenticate: undefined })).toEqual(rest);
   expect(await offered({ expose: ['rest'] })).toEqual(rest.filter((name) => !/\/(users|auth|protected)\b/.test(name)));
 });

@@ -19,6 +19,9 @@ const ADMINS = [401, 403, 200, 403, 200, 200];
 
 const STATUSES = {
   'GET /ping': ANYONE,
+  'GET /healthz': ANYONE,
+  'GET /readyz': ANYONE,
+  'GET /metrics': ANYONE,
   'GET /openapi.json': ANYONE,
   'POST /auth/register': [201, 201, 201, 201, 201, 201],
   'POST /auth/login': ANYONE,
@@ -227,7 +230,15 @@ test('the OpenAPI document is valid, has the comments of the tables, and leads t
     expect(named.map(({ name }) => `{${name}}`)).toEqual(path.match(/{\w+}/g) ?? []);
   }
   const open = operations.filter(({ security }) => security.length === 0).map(({ path }) => path);
-  expect(open.sort()).toEqual(['/auth/login', '/auth/register', '/openapi.json', '/ping']);
+  expect(open.sort()).toEqual([
+    '/auth/login',
+    '/auth/register',
+    '/healthz',
+    '/metrics',
+    '/openapi.json',
+    '/ping',
+    '/readyz',
+  ]);
   expect(document.paths['/api/runs'].post.parameters).toContainEqual(
     expect.objectContaining({ name: 'idempotency-key', in: 'header' }),
   );

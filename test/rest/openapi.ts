@@ -30,7 +30,7 @@ export function contractOf(document) {
     expect(described, `${route} has a ${status} in the document`).toBeDefined();
     if (sent) expectFit(`${operation}/requestBody`, 'application/json', sent, `the body of ${route}`);
     const [type] = headers.get('content-type').split(';');
-    const values = body ? [body] : eventsIn(text).map(({ data }) => data);
+    const values = type === 'text/event-stream' ? eventsIn(text).map(({ data }) => data) : [body ?? text];
     expect(values.length).toBeGreaterThan(0);
     for (const value of values)
       expectFit(described.$ref ?? `${operation}/responses/${status}`, type, value, `${route} ${status}`);

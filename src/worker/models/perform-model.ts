@@ -109,7 +109,7 @@ export async function performModel(
 
 /** It is an outage if the failure may pass, and came before the model had written anything. */
 async function ask(
-  { context: { limits, timers }, live, hideSecrets }: Surroundings,
+  { context: { limits, timers }, live, hideSecrets, sawOutput }: Surroundings,
   { provider, model, load }: ResolvedModel,
   request: ModelRequest,
   { run, step, thread, stop }: ModelTask,
@@ -129,6 +129,7 @@ async function ask(
     onDelta: (delta) => {
       hasWritten = true;
       live.publish(run.id, { ...delta, path: step.path, attempt: step.attempt });
+      sawOutput?.(run, step, delta);
     },
     nameCall: callNamer(run, step, thread),
   }).finally(cancelTimeout);
