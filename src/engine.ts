@@ -96,7 +96,13 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
     const loopback = createLoopback(
       () =>
         createServerApp(
-          createRouter({ ...served, signatures: loopbackSignatures, exposed: ['a2a'], probesOnly: false, metrics: undefined }),
+          createRouter({
+            ...served,
+            signatures: loopbackSignatures,
+            exposed: ['a2a'],
+            probesOnly: false,
+            metrics: undefined,
+          }),
         ),
       trust.outbound.trusted.fetch,
     );
