@@ -25,7 +25,7 @@ export function logRuns(context: Context, logger: Logger): void {
       };
       // Any client can make a call that is turned away, and the audit has it.
       if (status === 'failed' && origin.agentCode !== DIRECT_CALLS)
-        logger.warn(fields, 'A run failed. "refold show" says why.');
+        logger.info(fields, 'A run failed. "refold show" says why.');
       else logger.debug(fields, 'A run ended.');
     },
   });

@@ -13,7 +13,7 @@ const anonymous = { id: 'dev', roles: [], scopes: [], attributes: {} };
 
 /** The router alone, over a list that a test can make fail or fall behind. */
 async function serveRouter({ listRuns = async () => ok({ rows: [], nextCursor: null, stale: false }), ...rest } = {}) {
-  const logger = { error: vi.fn() };
+  const logger = { debug: vi.fn(), error: vi.fn() };
   const router = createRouter({
     context: { limits: DEFAULT_LIMITS },
     tables: { listRuns },
