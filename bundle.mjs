@@ -31,6 +31,7 @@ await build({
     ...Object.fromEntries([...PUBLIC, ...FOR_TESTS_AND_BENCH].map((name) => [name, `${name}.ts`])),
     // Node loads each into a thread of its own, from beside the chunk that names it.
     'chunks/fresh-imports': 'src/cli/app/fresh-imports.ts',
+    'chunks/projector-thread': 'src/projector-thread/main.ts',
     'chunks/replay-thread': 'src/cli/replay/replay-thread.ts',
   },
   platform: 'node',

@@ -28,7 +28,7 @@ import { isMarker as isRunMarker } from '../aggregates/run/erasure.ts';
 import type { RunEvent } from '../aggregates/run/events.ts';
 import { evolve as evolveRun } from '../aggregates/run/evolve.ts';
 import { hooksAfter } from '../aggregates/run/hooks.ts';
-import { initial as newRun, type Run } from '../aggregates/run/state.ts';
+import { hasEnded, initial as newRun, type Run } from '../aggregates/run/state.ts';
 import { decide as decideThread } from '../aggregates/thread/decide.ts';
 import { isMarker as isThreadMarker } from '../aggregates/thread/erasure.ts';
 import type { ThreadEvent } from '../aggregates/thread/events.ts';
@@ -109,7 +109,7 @@ export function createContext(ports: Ports, limits: Limits): Context {
       initial: newRun,
       evolve: evolveRun,
       isMarker: isRunMarker,
-      isDormant: ({ status }) => status === 'waiting_external',
+      isDormant: (run) => run.status === 'waiting_external' || hasEnded(run),
       decide(run, command, at) {
         const { definitionChecksum } =
           run.status === 'new' && command.type === 'CreateRun' ? command.origin : run.origin;

@@ -16,7 +16,7 @@ export type Aggregate<State, Command, Event> = {
   prepare?(state: State): Promise<unknown>;
   /** Of an aggregate that can be erased: whether the event replaces all that came before it. */
   isMarker?(event: DomainEvent): boolean;
-  /** Whether it waits for another agent. Thousands may, for days, so only the latest few are cached. */
+  /** Whether it has ended, or waits for another agent. Thousands may be so, and only the latest few are cached. */
   isDormant?(state: State): boolean;
 };
 
@@ -60,6 +60,8 @@ const EVENT_ID_LENGTH = 24;
  */
 export class Repository<State, Command, Event extends DomainEvent> {
   private readonly cache: LRUCache<string, Folded<State>>;
+  /** The cached streams that are dormant, oldest first. */
+  private readonly dormant = new Set<string>();
   private readonly queues = new Map<string, Request<State, Command, Event>[]>();
   /** Stops following a cached stream, by id. */
   private readonly unwatchers = new Map<string, () => void>();
@@ -71,11 +73,10 @@ export class Repository<State, Command, Event extends DomainEvent> {
     cacheBytes: number,
   ) {
     // A stream larger than the cache counts as half of it: refolding it for every command would be far worse.
-    const sizeCalculation = ({ size, state }: Folded<State>): number => {
-      const least = aggregate.isDormant?.(state) ? Math.ceil(cacheBytes / MAX_DORMANT_STREAMS) : 1;
-      return Math.max(least, Math.min(size, Math.floor(cacheBytes / 2)));
-    };
+    const sizeCalculation = ({ size }: Folded<State>): number =>
+      Math.max(1, Math.min(size, Math.floor(cacheBytes / 2)));
     const dispose = (_folded: Folded<State>, id: string, reason: LRUCache.DisposeReason): void => {
+      this.dormant.delete(id);
       if (reason === 'set') return;
       this.unwatchers.get(id)?.();
       this.unwatchers.delete(id);
@@ -123,6 +124,10 @@ export class Repository<State, Command, Event extends DomainEvent> {
   private remember(id: string, folded: Folded<State>): void {
     if (folded.version <= (this.cache.peek(id)?.version ?? 0)) return;
     this.cache.set(id, folded);
+    if (this.aggregate.isDormant?.(folded.state) && this.dormant.add(id).size > MAX_DORMANT_STREAMS) {
+      const [oldest = id] = this.dormant;
+      this.cache.delete(oldest);
+    }
     if (this.aggregate.isMarker && !this.unwatchers.has(id)) this.unwatchers.set(id, this.followErasure(id));
   }
 

@@ -21,7 +21,7 @@ export interface EventLog {
    * Every event after the position, once and in order, in pages, from whichever process wrote it. It reads only as fast
    * as it is consumed, and ends when the signal aborts.
    */
-  subscribe(after: Position | null, signal: AbortSignal): AsyncIterable<StoredEvent[]>;
+  subscribe(after: Position | null, signal: AbortSignal, pageEvents?: number): AsyncIterable<StoredEvent[]>;
 }
 
 /** Tells that a stream has reached a version. It may repeat itself. Gives a function that stops watching. */

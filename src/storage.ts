@@ -11,6 +11,7 @@ import { Listeners } from './adapters/listeners.ts';
 import { createLogger } from './adapters/logger.ts';
 import { openReadDatabase } from './adapters/read-model/index.ts';
 import { randomIds, systemClock, systemTimers } from './adapters/system.ts';
+import { ProjectorThread } from './projector-thread/relief.ts';
 import { projects } from './roles.ts';
 import { secretHider } from './secrets.ts';
 import type { Settings } from './settings.ts';
@@ -67,7 +68,9 @@ export async function openStorage(
   try {
     let position = await store.head();
     const database = await opening('READ_MODEL_URL', openReadDatabase(settings.readModelUrl));
-    const tables = startTables({ database, log: store, logger, readOnly: !projects(settings.role) });
+    const isInMemory = [settings.eventStoreUrl, settings.readModelUrl].some((url) => url.endsWith(':memory:'));
+    const relief = isInMemory || settings.role === 'projector' ? undefined : new ProjectorThread(settings, logger);
+    const tables = startTables({ database, log: store, logger, relief, readOnly: !projects(settings.role) });
     const fault = await tables.fault(FIRST_LOOK_MS);
     if (fault?.kind === 'mistake') {
       await tables.stop();
@@ -99,7 +102,7 @@ export async function openStorage(
     );
     const close = async (): Promise<void> => {
       closing.abort();
-      await Promise.all([following, tables.stop(), tracing?.stop()]);
+      await Promise.all([following, tables.stop(), relief?.stop(), tracing?.stop()]);
       await store.close();
     };
     return {

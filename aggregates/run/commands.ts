@@ -19,7 +19,7 @@ import type {
   WaitingStatus,
 } from './events.ts';
 import type { Bequest } from './inheriting/heritage.ts';
-import type { Outcome } from './state.ts';
+import type { Outcome, Step } from './state.ts';
 
 /** What the approver is shown: the arguments as their schema parsed them, and why. */
 export type Approval = { input: Json; message: string };
@@ -96,7 +96,7 @@ export type OuterCommand =
   /** `from` is the worker that the claimant believes to hold the run, and has judged dead. */
   | ({ type: 'ClaimRun'; from: string | null } & Fenced)
   | ({ type: 'ReleaseRun' } & Fenced)
-  | ({ type: 'ReviewStep'; path: string; revision: string; verdict: Verdict } & Fenced)
+  | ({ type: 'ReviewStep'; path: string; revision: Revision; verdict: Verdict } & Fenced)
   | ({ type: 'ReportOutcome'; path: string; attempt: number; outcome: StepOutcome } & Fenced)
   /** The one command that ends waits: with answers from a principal, and for every wait whose time is up. */
   | { type: 'EndWaits'; by?: Principal; answers: Answer[]; state?: Json }
@@ -139,3 +139,5 @@ export type Envelope = { at: string; definition: Definition };
 export type RunCommand = (OuterCommand | Exclude<InnerCommand, { type: 'AdvanceSteps' }>) & Envelope;
 
 export type CommandOf<Type extends RunCommand['type']> = Extract<RunCommand, { type: Type }>;
+
+export type Revision = Pick<Step, 'name' | 'attempt' | 'waitCount' | 'call'>;

@@ -1,5 +1,6 @@
+import { sameJson } from '../json.ts';
 import { ok, type Result, refused } from '../refusal.ts';
-import type { CommandOf, Fenced } from './commands.ts';
+import type { CommandOf, Fenced, Revision } from './commands.ts';
 import { agentCallOf, startDelegation } from './delegating/start.ts';
 import type { RunEvent } from './events.ts';
 import { guardCall } from './next/guards.ts';
@@ -22,8 +23,13 @@ export const holds = (run: Run, { workerId, claim }: Fenced): boolean =>
   run.workerId === workerId && run.attempt === claim;
 
 /** Names all that a verdict rests on, so that one given for another input or an earlier try is never applied. */
-export const revisionOf = ({ name, attempt, waitCount, call }: Step): string =>
-  JSON.stringify([name, attempt, waitCount, call]);
+export const revisionOf = ({ name, attempt, waitCount, call }: Step): Revision => ({ name, attempt, waitCount, call });
+
+const isAt = (step: Step, { name, attempt, waitCount, call }: Revision): boolean =>
+  step.name === name &&
+  step.attempt === attempt &&
+  step.waitCount === waitCount &&
+  (step.call === call || sameJson(step.call, call));
 
 const interruptAll = (run: Run, at: string): RunEvent[] =>
   run.executing.toArray().map((path) => ({
@@ -53,7 +59,7 @@ export const releaseRun = (run: Run, { at, ...fence }: CommandOf<'ReleaseRun'>):
 export function reviewStep(run: Run, command: CommandOf<'ReviewStep'>): Decision {
   const { at, path, verdict } = command;
   const step = run.steps.get(path);
-  if (step?.status !== 'pending' || revisionOf(step) !== command.revision) return ok([]);
+  if (step?.status !== 'pending' || !isAt(step, command.revision)) return ok([]);
   if (!holds(run, command)) return claimLost(run);
   const stop = stopOver(run, path);
   if (stop) return ok([stopped(run, command.definition, step, stop, at)]);

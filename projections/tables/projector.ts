@@ -23,7 +23,7 @@ const GATHER_MS = 50;
 /** Under load it waits longer, so that a row is written once and not for each of its changes. No reader waits for this. */
 const BUSY_GATHER_MS = 200;
 const BUSY_EVENTS = 50;
-const BACKLOG_EVENTS = 500;
+const PAGE_EVENTS = 1000;
 const BACKLOG_SIZE = 1024 * 1024;
 const FIRST_RETRY_MS = 50;
 const MAX_RETRY_MS = 1000;
@@ -43,7 +43,13 @@ export type ProjectorPorts = {
   roundMs?: number;
   /** Leaves making and filling the tables to other processes, and only watches how far they are. */
   readOnly?: boolean;
+  /** The most events in one batch. More are cheaper each, and keep the event loop for longer. */
+  pageEvents?: number;
+  relief?: Relief;
 };
+
+/** Another projector, which can be called in when there is much to do. This one stands by while that one is at work. */
+export type Relief = { folded(events: number): void; readonly isAtWork: boolean };
 
 const belongTo = (stranger: Stranger): TablesFault =>
   new TablesFault(
@@ -51,8 +57,8 @@ const belongTo = (stranger: Stranger): TablesFault =>
     `The tables at READ_MODEL_URL belong to ${stranger}. Check EVENT_STORE_URL, or take them over with "refold rebuild".`,
   );
 
-const isBacklog = (page: readonly StoredEvent[]): boolean =>
-  page.length >= BACKLOG_EVENTS || page.reduce((sum, { size }) => sum + size, 0) >= BACKLOG_SIZE;
+const isBacklog = (page: readonly StoredEvent[], pageEvents: number): boolean =>
+  page.length * 2 >= pageEvents || page.reduce((sum, { size }) => sum + size, 0) >= BACKLOG_SIZE;
 
 /**
  * Keeps the tables up to date. Of several, the one that loses a commit stands by, until the tables stand still behind the
@@ -66,6 +72,7 @@ export class Projector {
   /** The last one that was known to be this log's. */
   #checkpoint: Checkpoint | undefined;
   #isActive: boolean;
+  #wasRelieved = false;
   /** While it stands by: since when the tables have been behind the log without moving. */
   #stillSinceMs: number | undefined;
   #trouble: { retryMs: number; sinceMs: number; told?: string } | undefined;
@@ -166,15 +173,17 @@ export class Projector {
 
   /** Takes one look at another process's work, and takes over if that has stopped. */
   async #standBy(before: Checkpoint): Promise<Checkpoint | undefined> {
-    const { log, readOnly } = this.#ports;
+    const { log, readOnly, relief } = this.#ports;
     this.#isActive = false;
+    this.#wasRelieved ||= relief?.isAtWork === true;
     await Promise.all([this.#progress.pause(WATCH_MS), sleep(EAGER_WATCH_MS)]);
     if (this.#progress.hasEnded) return undefined;
     const found = await this.#rejoin();
-    if (readOnly || !found) return found;
+    if (readOnly || relief?.isAtWork || !found) return found;
     const isStill = isSame(found, before) && (found.position ?? '') < ((await log.head()) ?? '');
     const sinceMs = isStill ? (this.#stillSinceMs ?? performance.now()) : undefined;
-    this.#isActive = sinceMs !== undefined && performance.now() - sinceMs >= TAKE_OVER_MS;
+    this.#isActive = this.#wasRelieved || (sinceMs !== undefined && performance.now() - sinceMs >= TAKE_OVER_MS);
+    this.#wasRelieved = false;
     this.#stillSinceMs = this.#isActive ? undefined : sinceMs;
     return found;
   }
@@ -196,9 +205,10 @@ export class Projector {
 
   /** Follows the log until the subscription ends, or another process moves the checkpoint. */
   async #isOvertaken(from: Checkpoint, signal: AbortSignal): Promise<boolean> {
-    const { database, log } = this.#ports;
+    const { database, log, relief, pageEvents = PAGE_EVENTS } = this.#ports;
     let checkpoint = from;
-    for await (const page of log.subscribe(checkpoint.position, signal)) {
+    for await (const page of log.subscribe(checkpoint.position, signal, pageEvents)) {
+      if (relief?.isAtWork) return true;
       // The commit would find this out too, but only after the work of folding.
       if (!isSame(await readCheckpoint(database.sql), checkpoint)) return true;
       for await (const { writes, events } of this.#batchesOf(page)) {
@@ -208,8 +218,10 @@ export class Projector {
         this.#progress.reach(next.position);
         this.#recover();
       }
+      relief?.folded(page.length);
       // The subscription reads only when it is asked, so what is appended meanwhile comes as one page.
-      if (!isBacklog(page)) await this.#progress.pause(page.length < BUSY_EVENTS ? GATHER_MS : BUSY_GATHER_MS);
+      if (!isBacklog(page, pageEvents))
+        await this.#progress.pause(page.length < BUSY_EVENTS ? GATHER_MS : BUSY_GATHER_MS);
     }
     return false;
   }

@@ -9,15 +9,21 @@ import {
   MAX_APPEND_BYTES,
   MAX_STREAM_NAME_BYTES,
   type NewRecord,
+  type RecordAppend,
   type RecordStore,
 } from './records.ts';
 
-type Place = { stream: string; expectedVersion: number; startsAt?: number };
-type Append = Place & { records: readonly NewRecord[] };
+type Place = {
+  stream: string;
+  expectedVersion: number;
+  startsAt?: number;
+  placed?(position: number, records: readonly NewRecord[]): void;
+};
+type Append = RecordAppend & { expectedVersion: number };
 
 export async function appendEvents(
   store: RecordStore,
-  { stream, expectedVersion, startsAt }: Place,
+  { stream, expectedVersion, startsAt, placed }: Place,
   events: readonly NewEvent[],
 ): Promise<AppendResult> {
   if (stream.startsWith(CHUNK_STREAM_PREFIX)) {
@@ -26,7 +32,14 @@ export async function appendEvents(
   if (!Number.isSafeInteger(expectedVersion) || expectedVersion < 0) {
     throw new TypeError(`Cannot append to ${stream}: the expected version ${expectedVersion} is not a whole number.`);
   }
-  const append: Append = { stream: encodeName(stream), expectedVersion, startsAt, records: events.map(encode) };
+  const records = events.map(encode);
+  const append: Append = {
+    stream: encodeName(stream),
+    expectedVersion,
+    startsAt,
+    records,
+    placed: (position) => placed?.(position, records),
+  };
   if (Buffer.byteLength(append.stream) > MAX_STREAM_NAME_BYTES) {
     throw new RangeError(
       `Cannot append to a stream whose name has over ${MAX_STREAM_NAME_BYTES} bytes. Use a shorter id.`,

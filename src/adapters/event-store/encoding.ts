@@ -11,12 +11,22 @@ export const encodeName = (name: string): string => (/^[\w-]*$/.test(name) ? nam
 
 const decodeName = (text: string): string => (text.includes('\\') ? JSON.parse(`"${text}"`) : text);
 
+/** The events of one append share their time. */
+let lastTime = { at: isoTime(0), atMs: 0 };
+
+function millisecondsOf({ type, at }: NewEvent['event']): number {
+  if (at === lastTime.at) return lastTime.atMs;
+  const atMs = Date.parse(at);
+  if (Number.isNaN(atMs) || isoTime(atMs) !== at) {
+    throw new TypeError(`Cannot store ${type}: its time ${at} is not as toISOString() writes it.`);
+  }
+  lastTime = { at, atMs };
+  return atMs;
+}
+
 /** Throws for what a database would refuse or alter, before it can join a commit that others share. */
 export function encode({ id, schemaVersion, correlationId, causationId, event }: NewEvent): NewRecord {
-  const atMs = Date.parse(event.at);
-  if (Number.isNaN(atMs) || isoTime(atMs) !== event.at) {
-    throw new TypeError(`Cannot store ${event.type}: its time ${event.at} is not as toISOString() writes it.`);
-  }
+  const atMs = millisecondsOf(event);
   if (!Number.isSafeInteger(schemaVersion)) {
     throw new TypeError(`Cannot store ${event.type}: its schema version ${schemaVersion} is not an integer.`);
   }
@@ -28,7 +38,8 @@ export function encode({ id, schemaVersion, correlationId, causationId, event }:
     at: ELSEWHERE,
     content: content === null ? undefined : ELSEWHERE,
   });
-  const movedOut = [`"${type}"`, `"${event.at}"`, ...(content === null ? [] : [content])];
+  // Each of the two texts gains its quotes, and all three lose their stand-in.
+  const movedOut = type.length + 1 + event.at.length + 1 + (content === null ? 0 : content.length - 1);
   return {
     id: encodeName(id),
     type,
@@ -36,7 +47,7 @@ export function encode({ id, schemaVersion, correlationId, causationId, event }:
     schemaVersion,
     correlationId: encodeName(correlationId),
     causationId: causationId === null ? null : encodeName(causationId),
-    size: movedOut.reduce((size, json) => size + json.length - String(ELSEWHERE).length, facts.length),
+    size: facts.length + movedOut,
     facts,
     content,
   };

@@ -6,12 +6,15 @@ export const MAX_GROUP_APPENDS = 1024;
 export const MAX_GROUP_BYTES = 4 * 1024 * 1024;
 
 /** Applies the appends in order, in one durable transaction, and gives each its own outcome. */
-export type CommitGroup = (appends: readonly RecordAppend[]) => Promise<AppendOutcome[]>;
+export type CommitGroup = (appends: readonly RecordAppend[]) => Promise<Committed>;
+
+/** The group's records took the positions up to `lastPosition`, with no gap. */
+export type Committed = { outcomes: AppendOutcome[]; lastPosition: number };
 
 type Waiting = { append: RecordAppend; resolve(outcome: AppendOutcome): void; reject(error: unknown): void };
 
 /** Lets all the appends that are waiting share one commit, and so one fsync. One commit is under way at a time. */
-export function groupCommits(commit: CommitGroup): RecordStore['append'] {
+export function groupCommits(commit: CommitGroup, announce: () => void): RecordStore['append'] {
   const queue: Waiting[] = [];
   let flushing = false;
 
@@ -21,7 +24,13 @@ export function groupCommits(commit: CommitGroup): RecordStore['append'] {
       await setImmediate();
       const group = queue.splice(0, groupLength(queue));
       try {
-        const outcomes = await commit(group.map(({ append }) => append));
+        const appends = group.map(({ append }) => append);
+        const { outcomes, lastPosition } = await commit(appends);
+        tellPlaces(
+          appends.filter((_append, index) => outcomes[index] !== 'conflict'),
+          lastPosition,
+        );
+        announce();
         for (const [index, outcome] of outcomes.entries()) group[index]?.resolve(outcome);
       } catch (error) {
         for (const { reject } of group) reject(error);
@@ -35,6 +44,14 @@ export function groupCommits(commit: CommitGroup): RecordStore['append'] {
       queue.push({ append, resolve, reject });
       if (!flushing) void flush();
     });
+}
+
+function tellPlaces(written: readonly RecordAppend[], lastPosition: number): void {
+  let position = written.reduce((first, { records }) => first - records.length, lastPosition + 1);
+  for (const { records, placed } of written) {
+    placed?.(position);
+    position += records.length;
+  }
 }
 
 function groupLength(queue: readonly Waiting[]): number {

@@ -37,6 +37,8 @@ export type RecordAppend = {
    */
   startsAt?: number;
   records: readonly NewRecord[];
+  /** A database whose positions count up by one says where the first record went, before it tells any watcher. */
+  placed?(position: number): void;
 };
 
 /** The stream's version after the append. */

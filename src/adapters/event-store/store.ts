@@ -8,6 +8,7 @@ import { eraseEvents } from './erase.ts';
 import { readLast, readLog, readStream } from './read.ts';
 import type { RecordStore } from './records.ts';
 import { follow, type PageSource } from './subscription.ts';
+import { Tail } from './tail.ts';
 
 export type Store = EventStore &
   EventLog & {
@@ -44,23 +45,36 @@ export function storeOn(records: RecordStore): Store {
   const readAll = (after: Position | null, limit: number): Promise<StoredEvent[]> =>
     whileOpen(() => readLog(records, after, limit));
 
-  const pages: PageSource = {
-    readPage: (after) => readAll(after, SUBSCRIPTION_PAGE_EVENTS),
+  const tail = new Tail();
+  const pagesOf = (limit: number): PageSource => ({
+    readPage: async (after) => tail.after(after, limit) ?? readAll(after, limit),
     watch: (listener) => records.watch(listener),
-  };
+  });
 
   return {
     append: (stream, expectedVersion, events) =>
-      whileOpen(() => appendEvents(records, { stream, expectedVersion }, events)),
+      whileOpen(() =>
+        appendEvents(
+          records,
+          {
+            stream,
+            expectedVersion,
+            placed: (position, made) => tail.add(stream, expectedVersion, events, made, position),
+          },
+          events,
+        ),
+      ),
     restore: (stream, startsAt, events) =>
       whileOpen(() => appendEvents(records, { stream, expectedVersion: startsAt - 1, startsAt }, events)),
-    eraseBefore: (stream, version) => whileOpen(() => eraseEvents(records, stream, version)),
+    eraseBefore: (stream, version) =>
+      whileOpen(() => eraseEvents(records, stream, version).finally(() => tail.clear())),
     read: (stream, afterVersion, limit) => whileOpen(() => readStream(records, stream, afterVersion, limit)),
     readAll,
     readTips: (after, limit) => whileOpen(async () => (await records.readTips(after, limit)).map(decodeTip)),
     head: () => whileOpen(() => records.head()),
     last: () => whileOpen(() => readLast(records)),
-    subscribe: (after, signal) => follow(pages, after, [signal, closing.signal]),
+    subscribe: (after, signal, limit = SUBSCRIPTION_PAGE_EVENTS) =>
+      follow(pagesOf(limit), after, [signal, closing.signal]),
     close() {
       closing.abort();
       closed ??= Promise.allSettled(underWay).then(() => records.close());

@@ -32,13 +32,13 @@ export async function openPostgresRecords(url: string, timeoutMs = ANSWER_TIMEOU
     ...postgresReader(reading.query),
     // A group that is sent again after a lost answer meets itself as a conflict, which the event ids then explain.
     append: groupCommits(async (appends) => {
-      const rows = await writing.query<{ outcomes: (number | null)[] }>('CALL refold_append($1, $2, NULL)', [
-        JSON.stringify(appends),
-        commits.writer,
-      ]);
-      commits.announce();
-      return rows.flatMap(({ outcomes }) => outcomes.map((version) => version ?? 'conflict'));
-    }),
+      const [row] = await writing.query<{ result: { versions: (number | null)[]; last: number } }>(
+        'CALL refold_append($1, $2, NULL)',
+        [JSON.stringify(appends), commits.writer],
+      );
+      const { versions = [], last = 0 } = row?.result ?? {};
+      return { outcomes: versions.map((version) => version ?? 'conflict'), lastPosition: last };
+    }, commits.announce),
     eraseBefore: async (stream, version) => void (await reading.query(ERASE, [stream, version])),
     watch: commits.watch,
     close,

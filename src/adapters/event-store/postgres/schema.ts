@@ -28,14 +28,15 @@ const TABLES = `
 /**
  * Commits a group in one round trip. The lock is held from before the first position is drawn until the commit, so
  * positions become visible in order. The procedure commits by itself, so the lock never waits for a client, and its
- * settings last for one transaction, so they hold behind a pooler. An outcome is the stream's version, or null.
+ * settings last for one transaction, so they hold behind a pooler. Each append gives its stream's version, or null.
  */
 const APPEND = `
-  CREATE OR REPLACE PROCEDURE refold_append(appends jsonb, writer text, INOUT outcomes jsonb) LANGUAGE plpgsql AS $append$
+  CREATE OR REPLACE PROCEDURE refold_append(appends jsonb, writer text, INOUT result jsonb) LANGUAGE plpgsql AS $append$
   DECLARE
     append jsonb;
     stands_at bigint;
     versions bigint[] := '{}';
+    last_position bigint;
   BEGIN
     -- Only a new transaction can choose its isolation, and a stricter one would read versions from before the lock.
     COMMIT;
@@ -61,9 +62,10 @@ const APPEND = `
         versions := array_append(versions, NULL);
       END IF;
     END LOOP;
+    SELECT max(position) INTO last_position FROM refold_events;
     PERFORM pg_notify('${COMMIT_CHANNEL}', writer);
     COMMIT;
-    outcomes := to_jsonb(versions);
+    result := jsonb_build_object('versions', versions, 'last', last_position);
   END $append$;`;
 
 const EXISTS = `EXISTS (SELECT FROM pg_tables WHERE schemaname = ANY (current_schemas(false)) AND tablename = 'refold_store')`;

@@ -14,11 +14,7 @@ export function sqliteRecords(database: Database): RecordStore {
   const commits = watchCommits(database);
   const erase = prepareEraser(database);
   return {
-    append: groupCommits(async (appends) => {
-      const outcomes = await orUnavailable(() => write(appends));
-      commits.announce();
-      return outcomes;
-    }),
+    append: groupCommits((appends) => orUnavailable(() => write(appends)), commits.announce),
     read: (stream, afterVersion, limit) => orUnavailable(() => reader.read(stream, afterVersion, limit)),
     readAll: (after, limit, maxSize) => orUnavailable(() => reader.readAll(after, limit, maxSize)),
     readTips: (after, limit) => orUnavailable(() => reader.readTips(after, limit)),

@@ -1,8 +1,9 @@
 import type { Database } from 'better-sqlite3';
+import type { Committed } from '../group-commits.ts';
 import { type AppendOutcome, type RecordAppend, versionToFollow } from '../records.ts';
 
 /** Gives a function that commits a group of appends in one transaction. */
-export function prepareWriter(database: Database): (appends: readonly RecordAppend[]) => AppendOutcome[] {
+export function prepareWriter(database: Database): (appends: readonly RecordAppend[]) => Committed {
   const findStream = database.prepare<[string], { id: number; version: number | null }>(
     'SELECT id, (SELECT max(version) FROM events WHERE stream_id = streams.id) AS version FROM streams WHERE name = ?',
   );
@@ -12,6 +13,8 @@ export function prepareWriter(database: Database): (appends: readonly RecordAppe
        (stream_id, version, size, id, type, at, schema_version, correlation_id, causation_id, facts, content)
      VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
   );
+
+  const lastPosition = database.prepare<[], number>('SELECT last_insert_rowid()').pluck();
 
   function apply(append: RecordAppend): AppendOutcome {
     const { stream, records } = append;
@@ -39,5 +42,8 @@ export function prepareWriter(database: Database): (appends: readonly RecordAppe
   }
 
   // The write lock is taken before any version is read, so positions become visible in order.
-  return database.transaction((appends: readonly RecordAppend[]) => appends.map(apply)).immediate;
+  return database.transaction((appends: readonly RecordAppend[]) => ({
+    outcomes: appends.map(apply),
+    lastPosition: lastPosition.get() ?? 0,
+  })).immediate;
 }

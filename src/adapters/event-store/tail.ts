@@ -1,0 +1,68 @@
+import type { NewEvent, Position, StoredEvent } from '../../../aggregates/stored-event.ts';
+import { MAX_PAGE_SIZE } from './read.ts';
+import type { NewRecord } from './records.ts';
+
+/** Short, because it cannot know what another process erases. */
+const KEPT_MS = 300;
+/** As the databases pad theirs. */
+const POSITION_DIGITS = 16;
+
+/**
+ * The events that this process has just committed, with no gap between them. A subscriber that keeps up reads them here,
+ * and so is spared fetching and parsing what the process has only just written.
+ */
+export class Tail {
+  private events: StoredEvent[] = [];
+  private first = 0;
+  private size = 0;
+  /** How many were there when the timer was set. */
+  private aged = 0;
+  private timer: NodeJS.Timeout | undefined;
+
+  add(
+    stream: string,
+    after: number,
+    events: readonly NewEvent[],
+    records: readonly NewRecord[],
+    position: number,
+  ): void {
+    const added = records.reduce((sum, { size }) => sum + size, 0);
+    if (position !== this.first + this.events.length || this.size + added > MAX_PAGE_SIZE) this.clear();
+    if (added > MAX_PAGE_SIZE) return;
+    this.first = position - this.events.length;
+    this.size += added;
+    for (const [index, { id, schemaVersion, correlationId, causationId, event }] of events.entries()) {
+      this.events.push({
+        id,
+        schemaVersion,
+        correlationId,
+        causationId,
+        event,
+        stream,
+        version: after + index + 1,
+        position: String(position + index).padStart(POSITION_DIGITS, '0'),
+        size: records[index]?.size ?? 0,
+      });
+    }
+    this.timer ??= this.age();
+  }
+
+  /** Undefined unless it holds the very next event. */
+  after(position: Position | null, limit: number): StoredEvent[] | undefined {
+    const index = Number(position ?? 0) + 1 - this.first;
+    return index >= 0 && index < this.events.length ? this.events.slice(index, index + limit) : undefined;
+  }
+
+  clear(): void {
+    [this.events, this.size, this.aged] = [[], 0, 0];
+  }
+
+  private age(): NodeJS.Timeout {
+    this.aged = this.events.length;
+    return setTimeout(() => {
+      for (const { size } of this.events.splice(0, this.aged)) this.size -= size;
+      this.first += this.aged;
+      this.timer = this.events.length > 0 ? this.age() : undefined;
+    }, KEPT_MS).unref();
+  }
+}
