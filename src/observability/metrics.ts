@@ -24,7 +24,7 @@ type Sources = {
 
 type Note = (instruments: Instruments) => void;
 
-/** prom-client takes as long to load as a hundred steps, so it waits for the first scrape, or for this many notes. */
+/** prom-client is slow to load, so it waits for the first scrape, or for this many notes. */
 const NOTES_BEFORE_LOADING = 4096;
 
 const TOKEN_TYPES = Object.entries({

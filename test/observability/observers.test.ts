@@ -88,10 +88,8 @@ test('each attempt is told, and a retry tells nothing of the steps that it keeps
   seen.length = 0;
   const { body } = await api('POST', `/api/runs/${id}/retry`, { token: await token('ada') });
   await expect.poll(() => runtime.get(body.data.run_id)).toMatchObject({ status: 'success' });
-  expect(lines().filter((line) => line !== 'stepStarted think' && line !== 'stepEnded think success')).toEqual([
-    'stepStarted pay',
-    'stepEnded pay success',
-  ]);
+  // The loop is entered again, and its model turn is kept.
+  expect(lines()).toEqual(['stepStarted think', 'stepEnded think success', 'stepStarted pay', 'stepEnded pay success']);
 });
 
 const MISBEHAVING = {
