@@ -32,7 +32,11 @@ async function holds(folder, atEnd) {
   const beganMs = Date.now();
   console.log(`Seed ${options.seed}`);
   const cluster = await startCluster(folder, atEnd);
-  const outcome = await storm(cluster, options, interrupted.signal);
+  const spoilt = new AbortController();
+  cluster.kafka.ended.then((words) => spoilt.abort(`${words}\nIts messages went with it, so there is no verdict. Run again.`));
+  const outcome = await storm(cluster, options, AbortSignal.any([interrupted.signal, spoilt.signal])).catch((error) => {
+    throw spoilt.signal.reason ?? error;
+  });
   await Promise.all(cluster.nodes.map((node) => node.stop()));
   const evidence = {
     ...outcome,

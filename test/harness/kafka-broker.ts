@@ -11,21 +11,25 @@ export const hasKcat = () => spawnSync('kcat', ['-V']).error === undefined;
  */
 export async function startMockBroker() {
   const child = spawn('kcat', MOCK, { stdio: ['pipe', 'ignore', 'pipe'] });
+  let said = '';
+  const ended = once(child, 'close').then(([code, signal]) => `The mock broker ended with ${signal ?? code}:\n${said}`);
   const address = await new Promise((resolve, reject) => {
-    let said = '';
     child.stderr.on('data', (text) => {
       said = (said + text).slice(-2000);
       const found = /replaced with (127\.0\.0\.1:\d+)\s/.exec(said);
       if (found) resolve(found[1]);
     });
-    child.on('error', reject).on('exit', () => reject(new Error(`The mock broker did not start:\n${said}`)));
+    ended.then((words) => reject(new Error(words)), reject);
   });
   return {
     address,
+    /** Resolves with its last words. */
+    ended,
     pause: () => void child.kill('SIGSTOP'),
     resume: () => void child.kill('SIGCONT'),
     async remove() {
-      if (child.kill('SIGKILL')) await once(child, 'exit');
+      child.kill('SIGKILL');
+      await ended;
     },
   };
 }
