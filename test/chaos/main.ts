@@ -33,7 +33,9 @@ async function holds(folder, atEnd) {
   console.log(`Seed ${options.seed}`);
   const cluster = await startCluster(folder, atEnd);
   const spoilt = new AbortController();
-  cluster.kafka.ended.then((words) => spoilt.abort(`${words}\nIts messages went with it, so there is no verdict. Run again.`));
+  cluster.kafka.ended.then((words) =>
+    spoilt.abort(`${words}\nIts messages went with it, so there is no verdict. Run again.`),
+  );
   const outcome = await storm(cluster, options, AbortSignal.any([interrupted.signal, spoilt.signal])).catch((error) => {
     throw spoilt.signal.reason ?? error;
   });
