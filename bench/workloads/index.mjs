@@ -1,4 +1,5 @@
 import { appends } from './appends.mjs';
+import { commitCost } from './commit-cost.mjs';
 import { consoleOpening } from './console.mjs';
 import { delegation } from './delegation.mjs';
 import { chain10, chain10Alone, fanout16 } from './flows.mjs';
@@ -33,6 +34,7 @@ export const WORKLOADS = {
   mcp,
   console: consoleOpening,
   appends,
+  'commit-cost': commitCost,
   'replay-flows': replayFlows,
   'replay-agents': replayAgents,
   rebuild,
