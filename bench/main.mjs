@@ -58,9 +58,9 @@ function report({ columns, targets }, own, peers) {
     targets(
       line,
       peers.filter(({ store }) => store === line.store),
-    ).map(({ what, value, atMost = Number.POSITIVE_INFINITY, atLeast = 0 }) => ({
+    ).map(({ what, value, atMost = Number.POSITIVE_INFINITY, atLeast = Number.NEGATIVE_INFINITY }) => ({
       met: value <= atMost && value >= atLeast,
-      text: `${what}, on ${line.store}: ${Number(value.toFixed(2))} (${atLeast ? `at least ${atLeast}` : `at most ${atMost}`})`,
+      text: `${what}, on ${line.store}: ${Number(value.toFixed(2))} (${atLeast > 0 ? `at least ${atLeast}` : `at most ${atMost}`})`,
     })),
   );
   if (verdicts.some(({ met }) => !met)) process.exitCode = 1;

@@ -8,7 +8,7 @@ import { signToken } from '../dist/gateways/identity/sign-token.js';
 import { REPORT_AT_EXIT } from './programs.mjs';
 
 const beside = (path) => fileURLToPath(new URL(path, import.meta.url));
-const secret = randomBytes(32).toString('hex');
+export const secret = randomBytes(32).toString('hex');
 
 export const headersOf = async (id) => ({
   authorization: `Bearer ${await signToken({ secret }, { id, roles: [], scopes: [] })}`,

@@ -1,18 +1,27 @@
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import Sqlite from 'better-sqlite3';
 
 const PATIENCE_MS = 120_000;
+const SUCCEEDED = "select count(*) from runs where status = 'success'";
 
-/** Waits until the tables, on SQLite, show this many runs as successful. It gives how long that took. */
-export async function untilProjected({ folder }, runs) {
-  const began = performance.now();
-  const tables = new Sqlite(join(folder, 'read.db'), { readonly: true });
-  const succeeded = tables.prepare("select count(*) from runs where status = 'success'").pluck();
-  while (succeeded.get() < runs) {
-    if (performance.now() - began > PATIENCE_MS) throw new Error(`The tables show ${succeeded.get()} of ${runs} runs.`);
-    await sleep(10);
+async function counterOn(url) {
+  if (url.startsWith('sqlite:')) {
+    const tables = new Sqlite(url.slice('sqlite:'.length), { readonly: true });
+    return { count: async () => tables.prepare(SUCCEEDED).pluck().get(), close: async () => tables.close() };
   }
-  tables.close();
+  const tables = new (await import('pg')).Client(url);
+  await tables.connect();
+  return { count: async () => Number((await tables.query(SUCCEEDED)).rows[0].count), close: () => tables.end() };
+}
+
+/** Waits until the tables show this many runs as successful. It gives how long that took. */
+export async function untilProjected({ env }, runs) {
+  const began = performance.now();
+  const { count, close } = await counterOn(env.READ_MODEL_URL);
+  for (let shown = await count(); shown < runs; shown = await count()) {
+    if (performance.now() - began > PATIENCE_MS) throw new Error(`The tables show ${shown} of ${runs} runs.`);
+    await sleep(20);
+  }
+  await close();
   return performance.now() - began;
 }

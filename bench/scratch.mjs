@@ -16,10 +16,9 @@ export async function withScratch(servers, store, tables, use) {
     return made.at(-1).url;
   };
   try {
-    const env = {
-      EVENT_STORE_URL: store === 'sqlite' ? `sqlite:${join(folder, 'events.db')}` : await urlOn(store),
-      READ_MODEL_URL: tables ? await urlOn(tables) : `sqlite:${join(folder, 'read.db')}`,
-    };
+    const log = store === 'sqlite' ? `sqlite:${join(folder, 'events.db')}` : await urlOn(store);
+    const beside = store === 'sqlite' ? `sqlite:${join(folder, 'read.db')}` : log;
+    const env = { EVENT_STORE_URL: log, READ_MODEL_URL: tables ? await urlOn(tables) : beside };
     return await use({ folder, env, servers: { postgres: servers.postgres, mysql: servers.mysql } });
   } finally {
     for (const { drop } of made) await drop();

@@ -41,7 +41,12 @@ export const commitCost = {
       env.EVENT_STORE_URL,
       "select pg_total_relation_size('refold_events') / count(*) as bytes from refold_events",
     );
-    return { commit_us: round(one - append - event), append_us: round(append), event_us: round(event), event_bytes: Number(bytes) };
+    return {
+      commit_us: round(one - append - event),
+      append_us: round(append),
+      event_us: round(event),
+      event_bytes: Number(bytes),
+    };
   },
   targets: () => [],
 };

@@ -2,7 +2,7 @@ import { appends } from './appends.mjs';
 import { commitCost } from './commit-cost.mjs';
 import { consoleOpening } from './console.mjs';
 import { delegation } from './delegation.mjs';
-import { chain10, chain10Alone, fanout16 } from './flows.mjs';
+import { chain10, chain10Alone, fanout16, startUp } from './flows.mjs';
 import { lists } from './lists.mjs';
 import { map, mapApproval, mapLlm } from './map.mjs';
 import { mcp } from './mcp.mjs';
@@ -10,6 +10,7 @@ import { rebuild } from './rebuild.mjs';
 import { replayAgents, replayFlows } from './replay.mjs';
 import { streams } from './streams.mjs';
 import { thread, threadWindow } from './thread.mjs';
+import { turn } from './turn.mjs';
 import { waiting } from './waiting.mjs';
 import { workers } from './workers.mjs';
 
@@ -22,6 +23,8 @@ export const WORKLOADS = {
   chain10,
   'chain10-alone': chain10Alone,
   fanout16,
+  start: startUp,
+  turn,
   map,
   'map-llm': mapLlm,
   'map-approval': mapApproval,

@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
-import { createServer, request } from 'node:http';
+import { request } from 'node:http';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { frame, lastFrames, serveModel } from '../mock-model.mjs';
 import { headersOf, startNode } from '../nodes.mjs';
 import { range, round } from '../peers/work.mjs';
 
@@ -10,16 +11,12 @@ const CONVERSATIONS = 2000;
 const CHUNK_MS = 500;
 const AT_ONCE = 200;
 
-const frame = (delta, finish_reason = null) =>
-  `data: ${JSON.stringify({ id: 'c', model: 'talker', choices: [{ index: 0, delta, finish_reason }] })}\n\n`;
-
 /** An OpenAI-format model that says the time twice a second, until it is told to end. */
 async function startModel() {
   const endings = [];
   const model = { sent: 0 };
-  const server = createServer((req, res) => {
+  const url = await serveModel((req, res) => {
     req.resume();
-    res.writeHead(200, { 'content-type': 'text/event-stream' });
     function say() {
       model.sent += 1;
       res.write(frame({ content: `${Date.now()} ` }));
@@ -28,11 +25,10 @@ async function startModel() {
     say();
     endings.push(() => {
       clearInterval(timer);
-      res.end(`${frame({}, 'stop')}data: [DONE]\n\n`);
+      res.end(lastFrames('stop'));
     });
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  return Object.assign(model, { url: `http://127.0.0.1:${server.address().port}/v1`, endings });
+  return Object.assign(model, { url, endings });
 }
 
 export const streams = {

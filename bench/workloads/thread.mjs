@@ -5,6 +5,7 @@ import Sqlite from 'better-sqlite3';
 import { agent, app, start } from 'refold';
 import { scriptedModel } from 'refold/testing';
 import { conversation, message, percentile, range } from '../peers/work.mjs';
+import { query } from '../scratch.mjs';
 
 const WINDOW_MESSAGES = 50;
 const WHOLE_THREAD_TOKENS = 1_000_000;
@@ -12,21 +13,36 @@ const LONG_THREAD_TURNS = 10_000;
 /** A turn's time is the median of the turns this close to it. */
 const NEIGHBOURS = 50;
 
-async function openChat({ folder, env }, options) {
-  const file = join(folder, 'events.db');
+const STORED_BYTES = {
+  async sqlite(folder) {
+    const file = new Sqlite(join(folder, 'events.db'), { readonly: true });
+    const bytes = file.pragma('page_count', { simple: true }) * file.pragma('page_size', { simple: true });
+    file.close();
+    return bytes;
+  },
+  postgres: async (_folder, env) =>
+    Number((await query(env.EVENT_STORE_URL, "select pg_total_relation_size('refold_events') as bytes"))[0].bytes),
+};
+
+async function openChat({ folder, env, store }, options) {
   const model = scriptedModel(() => message());
   const runtime = await start(app({ agents: [agent({ name: 'chat', model, ...options })] }), { env });
-  const store = new Sqlite(file, { readonly: true });
-  const pragma = (name) => store.pragma(name, { simple: true });
   const say = async (threadId, text) => {
     const { status, output } = await runtime.run('chat', text, { threadId });
     assert.deepEqual([status, output.length], ['success', 1024]);
   };
-  return { runtime, model, say, storedBytes: async () => pragma('page_count') * pragma('page_size') };
+  return { runtime, model, say, storedBytes: () => STORED_BYTES[store](folder, env) };
 }
 
 export const thread = {
-  peers: () => ['--workload', 'thread', '--workload', 'thread-delta', 'langgraph-sqlite'],
+  stores: (hasPostgres) => (hasPostgres ? ['sqlite', 'postgres'] : ['sqlite']),
+  peers: ({ postgres }) => [
+    '--workload',
+    'thread',
+    '--workload',
+    'thread-delta',
+    ...(postgres ? ['--postgres', postgres] : []),
+  ],
   columns: ['turn20_ms', 'turn200_ms', 'bytes20', 'bytes200', 'rss_mb'],
   async measure(job) {
     const { runtime, model, say, storedBytes } = await openChat(job, { memory: { tokens: WHOLE_THREAD_TOKENS } });
@@ -39,9 +55,18 @@ export const thread = {
     await runtime.stop();
     return { concurrency: 1, ...figures };
   },
-  targets: ({ turn20_ms, turn200_ms, bytes200 }) => [
+  targets: ({ store, turn20_ms, turn200_ms, bytes200 }, peers) => [
+    ...(peers.length > 0
+      ? [
+          {
+            what: "turn 200 over the faster LangGraph mode's",
+            value: turn200_ms / Math.min(...peers.map((peer) => peer.turn200_ms)),
+            atMost: 0.2,
+          },
+        ]
+      : []),
     { what: 'turn 200 over turn 20', value: turn200_ms / turn20_ms, atMost: 2 },
-    { what: 'MB stored after 200 turns', value: bytes200 / 1e6, atMost: 2 },
+    ...(store === 'sqlite' ? [{ what: 'MB stored after 200 turns', value: bytes200 / 1e6, atMost: 2 }] : []),
   ],
 };
 

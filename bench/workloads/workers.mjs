@@ -15,13 +15,8 @@ export const workers = {
   stores: () => ['postgres'],
   columns: ['one_worker_runs_per_s', 'three_workers_runs_per_s', 'factor'],
   async measure(job) {
-    const cluster = { ...job, env: { EVENT_STORE_URL: job.env.EVENT_STORE_URL } };
-    const settings = {
-      LIMIT_RUNS_PER_WORKER: `${SLOTS}`,
-      RATE_LIMIT_REQUESTS_PER_SECOND: '1000',
-      RATE_LIMIT_BURST: '1000',
-    };
-    const start = (role) => startNode(cluster, 'served.mjs', role, settings);
+    const settings = { LIMIT_RUNS_PER_WORKER: `${SLOTS}` };
+    const start = (role) => startNode(job, 'served.mjs', role, settings);
     const nodes = [await start('projector'), await start('api')];
     const { url } = nodes[1];
     const headers = await headersOf('ada');
