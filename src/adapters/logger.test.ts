@@ -1,4 +1,5 @@
 import { expect, test, vi } from 'vitest';
+import { StoreUnavailable } from '../../commands/ports.ts';
 import { secretHider } from '../secrets.ts';
 import { createLogger } from './logger.ts';
 
@@ -10,4 +11,14 @@ test('a log line is JSON that holds no secret and nothing that a terminal obeys'
   write.mockRestore();
   expect(line).toMatch(/^[ -~]+\n$/);
   expect(JSON.parse(line)).toMatchObject({ level: 'warn', text, msg: 'key [hidden]' });
+});
+
+test('an outage is told of once, however many requests meet it, and other failures each time', () => {
+  const write = vi.spyOn(process.stderr, 'write').mockReturnValue(true);
+  const logger = createLogger('info', (text) => text);
+  for (const Kind of [StoreUnavailable, Error, StoreUnavailable, Error])
+    logger.error({ err: new Kind('No.') }, 'Failed.');
+  const kinds = write.mock.calls.map(([line]) => JSON.parse(line).err.type);
+  write.mockRestore();
+  expect(kinds).toEqual(['StoreUnavailable', 'Error', 'Error']);
 });
