@@ -29,8 +29,10 @@ const TAKE_BACK = `if redis.call('DECR', KEYS[1]) <= 0 then redis.call('DEL', KE
 
 async function ifAnswered<Answer>(redis: SharedRedis, ask: () => Promise<Answer>): Promise<Answer | undefined> {
   if (!redis.isUp()) return undefined;
-  const answer = await within(systemTimers, PATIENCE_MS, ask()).catch(() => undefined);
-  return answer === TIMED_OUT ? undefined : answer;
+  const asked = ask().catch(() => undefined);
+  const answer = await within(systemTimers, PATIENCE_MS, asked);
+  // When it was this process that stalled, the answer is there and has only not been read yet.
+  return answer === TIMED_OUT ? Promise.race([asked, systemTimers.idle().then(() => undefined)]) : answer;
 }
 
 /** Buckets that all nodes share. `own` stands in while Redis is down. */

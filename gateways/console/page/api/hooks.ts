@@ -5,6 +5,8 @@ import { type Agent, hasEnded, type Timeline } from './shapes.ts';
 const AFTER_OUTAGE_MS = 3000;
 /** Polling keeps the server busy for at most one part in this many. */
 const REST_FACTOR = 5;
+/** A slider that is dragged then stays within the default rate limit. */
+const LEAST_PERIOD_MS = 50;
 const WHILE_WORKING_MS = 400;
 const WHILE_WAITING_MS = 2000;
 
@@ -12,7 +14,7 @@ export type Loaded<Data> = Partial<Envelope<Data>> & { error?: Error; retry(): v
 
 type Options<Data> = { pollMs?(data: Data): number | undefined; read?(path: string): Promise<Envelope<Data>> };
 
-const mayPass = (error: unknown): boolean => error instanceof ApiError && (error.status === 0 || error.status >= 500);
+const mayPass = (error: unknown): boolean => error instanceof ApiError && (error.status === 0 || error.status === 429 || error.status >= 500);
 
 /**
  * What the path gives, kept up to date. The last answer stays until the next path's has come, and there is one request at
@@ -40,6 +42,7 @@ export function useData<Data>(path: string | undefined, { pollMs, read = get }: 
         waitMs = mayPass(error) ? AFTER_OUTAGE_MS : undefined;
       }
       if (isWanted && waitMs) timer = setTimeout(enqueue, Math.max(waitMs, REST_FACTOR * (performance.now() - began)));
+      await new Promise((resolve) => setTimeout(resolve, began + LEAST_PERIOD_MS - performance.now()));
     }
     function enqueue(): void {
       queue.current = queue.current.then(load);
