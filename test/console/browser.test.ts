@@ -38,7 +38,7 @@ describe.skipIf(lacksBrowser)('in Chromium', () => {
     await instructions.fill(`${await instructions.inputValue()}\nEnd each answer with "Sorry for the trouble."`);
     await page.getByLabel('Tools that may run').fill('orders.nothing');
     await button(page, 'Fork').click();
-    await textOf(page.getByRole('dialog').getByRole('alert')).toContain("not one of the run's tools");
+    await textOf(page.getByRole('dialog').getByRole('alert')).toContain("none of the run's tools");
     await page.getByLabel('Tools that may run').clear();
     await button(page, 'Fork').click();
 

@@ -14,7 +14,8 @@ export type Loaded<Data> = Partial<Envelope<Data>> & { error?: Error; retry(): v
 
 type Options<Data> = { pollMs?(data: Data): number | undefined; read?(path: string): Promise<Envelope<Data>> };
 
-const mayPass = (error: unknown): boolean => error instanceof ApiError && (error.status === 0 || error.status === 429 || error.status >= 500);
+const mayPass = (error: unknown): boolean =>
+  error instanceof ApiError && (error.status === 0 || error.status === 429 || error.status >= 500);
 
 /**
  * What the path gives, kept up to date. The last answer stays until the next path's has come, and there is one request at
