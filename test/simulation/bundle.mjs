@@ -14,6 +14,7 @@ const STAND_INS = new Map(
     'src/adapters/event-store/index.ts': 'event-store.ts',
     'src/adapters/coordination/index.ts': 'coordination.ts',
     'src/adapters/read-model/index.ts': 'read-model.ts',
+    'src/authoring/catalog.ts': 'catalog.ts',
     'src/adapters/logger.ts': 'logger.ts',
     'src/adapters/system.ts': 'system.ts',
     'gateways/a2a-client/loopback.ts': 'loopback.ts',
@@ -23,7 +24,8 @@ const STAND_INS = new Map(
 const standIns = {
   name: 'stand-ins',
   resolveId(source, importer) {
-    if (!importer || !source.startsWith('.') || importer.startsWith(STAND_IN_FOLDER)) return null;
+    if (!importer || importer.startsWith(STAND_IN_FOLDER)) return source === 'lru-cache' ? false : null;
+    if (source === 'lru-cache') return join(STAND_IN_FOLDER, 'lru-cache.ts');
     return STAND_INS.get(join(importer, '..', source)) ?? null;
   },
 };
@@ -52,7 +54,7 @@ export async function bundle(plugins = []) {
   await build({
     input: inRepository('test/simulation/player.ts'),
     platform: 'node',
-    external: (id) => /^[\w@]/.test(id) && !id.endsWith('.ts') && id !== 'kysely',
+    external: (id) => /^[\w@]/.test(id) && !id.endsWith('.ts') && id !== 'kysely' && id !== 'lru-cache',
     transform: { target: 'node20' },
     plugins: [standIns, importsAtOnce, ...plugins],
     output: { file, codeSplitting: false },

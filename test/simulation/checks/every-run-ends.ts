@@ -11,7 +11,7 @@ export const everyRunEnds: MakeCheck = ({ history, people, cluster }, insist) =>
       for (const id of history.openDelegations) insist(false, `${id} has not been settled.`);
       for (const id of deferred) insist(history.runs.has(id), `The deferred call ${id} never became a run.`);
       insist(people.busy === 0, 'A request is still unanswered.');
-      insist(cluster.nodes.length === cluster.size, 'A node has not finished starting or stopping.');
+      insist(cluster.isWhole, 'A node has not finished starting or stopping.');
     },
   };
 };

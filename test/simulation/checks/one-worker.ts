@@ -3,6 +3,7 @@ import type { MakeCheck } from './check.ts';
 export const oneWorker: MakeCheck = ({ history }, insist) => ({
   recording(run, event, by) {
     if (event.type === 'RunClaimed') {
+      insist(by.role !== 'api', `${by.name} claimed ${run.id}, though it is no worker.`);
       insist(event.attempt === run.claims + 1, `Claim ${event.attempt} on ${run.id} follows claim ${run.claims}.`);
     }
     if (event.type !== 'StepStarted' && event.type !== 'StepEnded') return;

@@ -18,7 +18,7 @@ export const waiting: MakeCheck = (world, insist) => ({
   async atRest() {
     const { cluster, people, history, scheduler, log, dice } = world;
     if (cluster.slots > 1 || dice.chance(0.5)) return;
-    const node = dice.pick(cluster.nodes);
+    const node = dice.pick(cluster.nodes.filter(({ process }) => process.role === 'all'));
     people.areAway = true;
     // A fast clock would let the approval run out.
     for (const { process } of cluster.nodes) process.skewMs = 0;

@@ -13,11 +13,12 @@ const MAX_SKEW_MS = 15_000;
 
 /** The nodes, and a supervisor that starts another whenever one ends. */
 export class Cluster {
-  /** Those that take requests. */
+  /** Those that are up, and not stopping. */
   nodes: Node[] = [];
   /** Of the app, for each process that starts from now on. */
   release = 1;
-  readonly size: number;
+  /** One for each node. */
+  readonly roles: readonly Process['role'][];
   readonly slots: number;
   private readonly settings: Settings;
   private lives = 0;
@@ -25,7 +26,12 @@ export class Cluster {
   private readonly cutOffUntilMs = new Map<Process | undefined, number>();
 
   constructor(private readonly world: World) {
-    this.size = world.dice.pick([2, 2, 3]);
+    this.roles = world.dice.pick([
+      ['all', 'all'],
+      ['all', 'all'],
+      ['all', 'all', 'all'],
+      ['api', 'worker', 'all'],
+    ]);
     this.slots = world.dice.pick([1, 2, 256]);
     this.settings = readSettings({
       EVENT_STORE_URL: 'sqlite::memory:',
@@ -37,10 +43,14 @@ export class Cluster {
     });
   }
 
-  boot(delayMs: number): void {
+  get isWhole(): boolean {
+    return this.nodes.length === this.roles.length;
+  }
+
+  boot(delayMs: number, role: Process['role']): void {
     const { scheduler, dice } = this.world;
     scheduler.after(delayMs, undefined, () => {
-      const process = new Process(`node-${++this.lives}`, scheduler.nowMs - dice.between(1, 1000), this.release);
+      const process = new Process(`node-${++this.lives}`, scheduler.nowMs - dice.between(1, 1000), this.release, role);
       if (this.world.rates.has('clock jump')) this.skew(process);
       scheduler.after(0, process, () => void this.start(process));
     });
@@ -51,7 +61,7 @@ export class Cluster {
     this.world.trace(() => `has ${fate === 'poisoned' ? 'died of a bad run' : fate}`, process);
     process.fate = fate;
     this.withdraw(process);
-    this.boot(this.world.dice.between(100, 6000));
+    this.boot(this.world.dice.between(100, 6000), process.role);
   }
 
   /** It may last longer than a lease. */
@@ -90,8 +100,12 @@ export class Cluster {
 
   private async start(process: Process): Promise<void> {
     try {
-      const engine = await startEngine(appOf(process.release), this.settings, { expose: [] });
-      this.world.trace(() => `is up, with release ${process.release}`);
+      const engine = await startEngine(
+        appOf(process.release),
+        { ...this.settings, role: process.role },
+        { expose: [] },
+      );
+      this.world.trace(() => `is up, with release ${process.release} and the role ${process.role}`);
       if (process.isAlive) this.nodes.push({ process, engine, runtime: runtimeOn(engine) });
     } catch (error) {
       if (![error, (error as Error).cause].some((each) => each instanceof StoreUnavailable)) throw error;

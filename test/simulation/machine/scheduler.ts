@@ -1,3 +1,5 @@
+import type { Settings } from '../../../src/settings.ts';
+
 /** It calls back once every promise that can settle has done so. */
 const realImmediate = setImmediate;
 
@@ -12,6 +14,7 @@ export class Process {
     readonly name: string,
     readonly bornAtMs = 0,
     readonly release = 1,
+    readonly role: Settings['role'] = 'all',
   ) {}
 
   get isAlive(): boolean {

@@ -41,7 +41,7 @@ async function deploy(world: World): Promise<void> {
   const paceMs = dice.pick([500, 500, 10_000]);
   cluster.release = 2;
   void people.start({ ...simpleErrand(world, 'new', 'refund'), agentCode: NEW_AGENT });
-  while (cluster.nodes.length < cluster.size || cluster.nodes.some(isOld)) {
+  while (!cluster.isWhole || cluster.nodes.some(isOld)) {
     const node = cluster.nodes.find(isOld);
     if (node) cluster.stop(node);
     await scheduler.sleep(paceMs);
@@ -50,7 +50,7 @@ async function deploy(world: World): Promise<void> {
 
 function isAtRest({ scheduler, history, people, bank, log, cluster, troubleUntilMs }: World): boolean {
   const isIdle = people.busy + bank.inFlight + history.openDelegations.size + history.openRuns().length === 0;
-  const isWhole = cluster.nodes.length === cluster.size && scheduler.nowMs > troubleUntilMs;
+  const isWhole = cluster.isWhole && scheduler.nowMs > troubleUntilMs;
   return isIdle && isWhole && scheduler.nowMs > log.lastCommitMs + 2000;
 }
 
@@ -63,8 +63,10 @@ export async function comeToRest(world: World): Promise<void> {
 /** People use the nodes through a storm of faults. Then the faults stop, and the checks have their last word. */
 export async function play(world: World): Promise<void> {
   const { scheduler, cluster, dice } = world;
-  world.trace(() => `${cluster.size} nodes of ${cluster.slots} slots, with: ${[...world.rates.keys()].join(', ')}`);
-  for (let count = 0; count < cluster.size; count++) cluster.boot(dice.between(0, 50));
+  world.trace(
+    () => `${cluster.roles.length} nodes of ${cluster.slots} slots, with: ${[...world.rates.keys()].join(', ')}`,
+  );
+  for (const role of cluster.roles) cluster.boot(dice.between(0, 50), role);
   planErrands(world);
   const deployed = dice.chance(0.25) && deploy(world);
   for (let second = 0; second < STORM_SECONDS; second++) {

@@ -36,7 +36,9 @@ export function askNode<Value>(
 /** Sends a request to any node, again and again until one answers it. Gives nothing for a refusal. */
 export async function request<Value>(world: World, work: (node: Node) => Promise<Value>): Promise<Value | undefined> {
   for (;;) {
-    const node: Node | undefined = world.dice.pick(world.cluster.nodes);
+    const node: Node | undefined = world.dice.pick(
+      world.cluster.nodes.filter(({ process }) => process.role !== 'worker'),
+    );
     const result = node ? await askNode(world, node, work) : await world.scheduler.sleep(PATIENCE_MS / 4);
     if (result instanceof RefusalError) {
       world.trace(() => `is refused: ${result.message}`);
