@@ -150,3 +150,20 @@ test.each([
   for (const id of ids.reverse()) expect(await repository.load(id)).toEqual([word]);
   expect(store.eventsRead).toBe(refolded);
 });
+
+test('a state that was erased while it was being read is not kept', async () => {
+  const { store, open } = sharedStore();
+  await open().send('id', 'secret');
+  const listeners = new Set<(version: number, event: object) => void>();
+  function watch(_stream, listener) {
+    listeners.add(listener);
+    return () => listeners.delete(listener);
+  }
+  const erasable = { ...words, isMarker: ({ type }) => type === 'Erased' };
+  const repository = new Repository(erasable, { store, signals: { watch } }, 1e6);
+  const loading = repository.load('id');
+  for (const listener of listeners) listener(2, { type: 'Erased' });
+  await loading;
+  await repository.loadAtLeast('id', 1);
+  expect(store.eventsRead).toBe(2);
+});

@@ -155,9 +155,27 @@ export class Repository<State, Command, Event extends DomainEvent> {
     });
   }
 
+  /** A read may be overtaken by an erasure, which then finds nothing cached to follow. */
   private async refresh(id: string): Promise<Folded<State>> {
-    const { aggregate } = this;
+    const { aggregate, ports } = this;
     const known = this.cache.get(id) ?? this.empty();
+    let erasedAt = 0;
+    const unwatch =
+      aggregate.isMarker &&
+      ports.signals.watch(streamName(aggregate.kind, id), (version, event) => {
+        if (event && aggregate.isMarker?.(event)) erasedAt = version;
+      });
+    try {
+      const folded = await this.readOn(id, known);
+      if (folded !== known && folded.version >= erasedAt) this.remember(id, folded);
+      return folded;
+    } finally {
+      unwatch?.();
+    }
+  }
+
+  private async readOn(id: string, known: Folded<State>): Promise<Folded<State>> {
+    const { aggregate } = this;
     const unread = await this.ports.store.read(streamName(aggregate.kind, id), known.version);
     // What is before a marker may be partly deleted, and must not be folded.
     const markerIndex = unread.findLastIndex(({ event }) => aggregate.isMarker?.(event));
@@ -166,10 +184,7 @@ export class Repository<State, Command, Event extends DomainEvent> {
       const state = aggregate.evolve(folded.state, upcast(stored));
       folded = { state, version: stored.version, size: folded.size + stored.size, lastEventId: stored.id };
     }
-    if (folded !== known) {
-      await aggregate.prepare?.(folded.state);
-      this.remember(id, folded);
-    }
+    if (folded !== known) await aggregate.prepare?.(folded.state);
     return folded;
   }
 

@@ -179,6 +179,7 @@ export class Projector {
     await Promise.all([this.#progress.pause(WATCH_MS), sleep(EAGER_WATCH_MS)]);
     if (this.#progress.hasEnded) return undefined;
     const found = await this.#rejoin();
+    if (readOnly && found) this.#recover();
     if (readOnly || relief?.isAtWork || !found) return found;
     const isStill = isSame(found, before) && (found.position ?? '') < ((await log.head()) ?? '');
     const sinceMs = isStill ? (this.#stillSinceMs ?? performance.now()) : undefined;

@@ -9,6 +9,8 @@ const MAX_RUNS = 10_000;
 const RUNS_ALWAYS_HELD = 4;
 /** A run that so many scans have not found is gone, though nothing said so. */
 const SCANS_BEFORE_FORGETTING = 5;
+/** After so many urgent runs in a row, batch work has a turn, so that nobody's conversations can starve it. */
+const URGENT_TURNS = 4;
 
 const [URGENT, BATCH] = ['u', 'b'];
 
@@ -25,12 +27,15 @@ export const laneOf = (run: Run): string => laneFor(run.principal, isConversatio
 /** For the runs that tools of this process are waiting for. */
 export const AWAITED_LANE = URGENT;
 
-/** Runs that want a slot. Urgent lanes go before the rest, lanes take turns, and within a lane the oldest is first. */
+/** Runs that want a slot. Urgent lanes get most turns, lanes take turns, and within a lane the oldest is first. */
 export class Backlog {
   private readonly urgent = new Map<string, Set<string>>();
   private readonly batch = new Map<string, Set<string>>();
   private readonly places = new Map<string, { lane: string; scan: number }>();
+  /** The scan at which each was last heard to be taken. */
+  private readonly taken = new Map<string, number>();
   private scans = 0;
+  private urgentTurns = 0;
   private leftOut = { before: 0, now: 0 };
 
   /** With those that there was no room for at the last scan. */
@@ -65,7 +70,8 @@ export class Backlog {
   }
 
   first(): string | undefined {
-    const [line] = (this.urgent.size > 0 ? this.urgent : this.batch).values();
+    const isBatchNext = this.urgent.size === 0 || this.urgentTurns >= URGENT_TURNS;
+    const [line] = (isBatchNext ? this.batch : this.urgent).values();
     return line?.values().next().value;
   }
 
@@ -78,12 +84,23 @@ export class Backlog {
     this.places.delete(runId);
     lanes.delete(lane);
     if (line?.delete(runId) && line.size > 0) lanes.set(lane, line);
+    this.urgentTurns = lanes === this.urgent && this.batch.size > 0 ? this.urgentTurns + 1 : 0;
+  }
+
+  /** The index trails the log, and would bring the run back to be counted as waiting. */
+  noteTaken(runId: string): void {
+    if (this.taken.size < MAX_RUNS) this.taken.set(runId, this.scans);
+  }
+
+  wasJustTaken(runId: string): boolean {
+    return this.taken.has(runId) && !this.places.has(runId);
   }
 
   endScan(): void {
     this.scans += 1;
     this.leftOut = { before: this.leftOut.now, now: 0 };
     for (const [runId, { scan }] of this.places) if (this.scans - scan > SCANS_BEFORE_FORGETTING) this.delete(runId);
+    for (const [runId, scan] of this.taken) if (this.scans - scan > SCANS_BEFORE_FORGETTING) this.taken.delete(runId);
   }
 
   private lanesLike(lane: string): Map<string, Set<string>> {

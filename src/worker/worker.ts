@@ -127,7 +127,7 @@ export class Worker {
       timers: surroundings.context.timers,
       placeInLine: (runId) => (this.takesFromOthers() ? placeInLine(this.lease, runId) : undefined),
       take: (runId) => this.notice(runId),
-      drop: (runId) => this.backlog.delete(runId),
+      drop: (runId) => this.drop(runId),
     });
     this.quarantine = new Quarantine(clock, options.leaseMs);
     const ended = ({ runId }: Execution): void => this.forget(runId);
@@ -294,6 +294,16 @@ export class Worker {
     void this.pump();
   }
 
+  private drop(runId: string): void {
+    this.backlog.delete(runId);
+    if (!this.hasRoom()) this.backlog.noteTaken(runId);
+  }
+
+  /** With room, a run is read at once, which tells whether it still waits. Without, it would only be counted. */
+  private enqueueFound(runId: string, lane: string): void {
+    if (this.hasRoom() || !this.backlog.wasJustTaken(runId)) this.enqueue(runId, lane);
+  }
+
   private async pump(): Promise<void> {
     if (this.isPumping) return;
     this.isPumping = true;
@@ -335,7 +345,7 @@ export class Worker {
       if (runId === undefined || this.executions.has(runId) || !this.mayTakeFrom(claimedBy)) continue;
       if (agentCode === null || claimedBy !== null || !lane) await this.chores.lookAt(runId);
       else if (!(this.options.choresOnly ? this.paused.has(agentCode) : this.paused.isKnownToHold(runId)))
-        this.enqueue(runId, lane);
+        this.enqueueFound(runId, lane);
     }
     this.backlog.endScan();
   }

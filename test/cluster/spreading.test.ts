@@ -1,3 +1,4 @@
+import Sqlite from 'better-sqlite3';
 import { expect, test } from 'vitest';
 import { isInstalled, ownServer } from '../harness/databases.ts';
 import { desk, gate, NO_TAKEOVER, newStore, work } from '../worker/desk.ts';
@@ -45,6 +46,34 @@ test("a user's few runs do not wait behind another's many", async () => {
   held.open();
   await worker.until('busy7', 'success');
   expect(shop.calls.slice(0, 5)).toEqual(['hold busy0', 'hold busy1', 'hold ada0', 'hold busy2', 'hold ada1']);
+});
+
+test("one user's conversations do not starve another's batch work", async () => {
+  const held = gate();
+  const shop = desk({ hold: { run: () => held.opened } });
+  const worker = await work(shop, newStore(), { ...NO_TAKEOVER, LIMIT_RUNS_PER_WORKER: '1' });
+  for (const id of ids(8, 'busy')) await worker.ask(id, `hold ${id}`, { ...user('busy'), threadId: id });
+  await expect.poll(() => worker.queue.depth()).toBe(7);
+  await worker.ask('ada', 'hold ada', user('ada'));
+  held.open();
+  await expect.poll(() => shop.calls.length).toBe(9);
+  expect(shop.calls.indexOf('hold ada')).toBe(5);
+});
+
+test('an index that trails the log does not make a run that was taken count as waiting', async () => {
+  const [store, held] = [newStore(), gate()];
+  const shop = desk({ hold: { run: () => held.opened } });
+  const file = (sql) => new Sqlite(store).exec(sql).close();
+  const api = await work(shop, store, NO_TAKEOVER, API);
+  await api.ask('r1', 'hold 1', user('ada'));
+  await work(shop, store, NO_TAKEOVER);
+  await expect.poll(() => [shop.calls.length, api.queue.depth()]).toEqual([1, 0]);
+  // The entry that is stale comes back whenever the index removes it. The other shows that a scan has passed both.
+  const entries = `REPLACE INTO due VALUES ('run-r1', 0, 'clerk', NULL, 'b1'), ('run-unheard', 1, 'clerk', NULL, 'b2')`;
+  file(`CREATE TRIGGER stale AFTER INSERT ON due_checkpoint BEGIN ${entries}; END; ${entries}`);
+  await expect.poll(() => api.queue.depth()).toBeGreaterThan(0);
+  expect(api.queue.depth()).toBe(1);
+  held.open();
 });
 
 test('in a rolling deploy a run is left to a worker on its own version, for as long as there is one', async () => {

@@ -39,6 +39,14 @@ describe.skipIf(lacks('postgres'))('on PostgreSQL', () => {
       expect(await query(url, 'SELECT * FROM refold_store')).toEqual([{ format: 1 }]);
     });
 
+    test("an older refold's store gains today's procedure", async () => {
+      const url = await newUrl();
+      await open(url);
+      await query(url, 'ALTER PROCEDURE refold_commit RENAME TO refold_append');
+      const [store] = await Promise.all([open(url), open(url)]);
+      expect(await store.append('run-1', 0, [newEvent()])).toMatchObject({ ok: true });
+    });
+
     test('a newer format is refused and left untouched', async () => {
       const url = await newUrl();
       await query(url, 'CREATE TABLE refold_store AS SELECT 2 AS format');

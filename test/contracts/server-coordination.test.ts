@@ -27,6 +27,17 @@ for (const kind of ['postgres', 'mysql', 'mariadb']) {
       expect(await coordination.checkpoint()).toBeNull();
     });
 
+    test("an older refold's tables gain the columns that they lack", async () => {
+      const url = await scratchDatabase(kind);
+      const open = () => closedAfterTest(openCoordination(besideTables(url)));
+      await open();
+      await query(url, 'ALTER TABLE refold_heartbeats DROP COLUMN offer');
+      await query(url, 'ALTER TABLE refold_due DROP COLUMN lane');
+      const [coordination] = await Promise.all([open(), open()]);
+      expect(await coordination.beat('a', 1000, 'code')).toMatchObject([{ offer: 'code' }]);
+      expect(await coordination.listDue({ nowMs: 0, agentCodes: [], limit: 1 })).toEqual([]);
+    });
+
     test('a server that hangs or drops fails the call, and is used again once it answers', async () => {
       const url = await scratchDatabase(kind);
       await closedAfterTest(openCoordination(urlsOf(url)));

@@ -1,4 +1,5 @@
 import { readdirSync } from 'node:fs';
+import Sqlite from 'better-sqlite3';
 import { describe, expect, test } from 'vitest';
 import { openCoordination } from '../../src/adapters/coordination/index.ts';
 import { openEventStore } from '../../src/adapters/event-store/index.ts';
@@ -31,4 +32,12 @@ test.each(['sqlite::memory:', ESDB_URL])('in memory, each one for %s is apart', 
   const other = await closedAfterTest(openCoordination(inStore(eventStoreUrl)));
   await one.advance(null, '01', [], []);
   expect([await one.checkpoint(), await other.checkpoint()]).toEqual(['01', null]);
+});
+
+test("an older refold's tables gain the columns that they lack", async () => {
+  const path = temporaryStorePath();
+  const open = () => closedAfterTest(openCoordination(inStore(`sqlite:${path}`)));
+  await open();
+  new Sqlite(path).exec('ALTER TABLE heartbeats DROP COLUMN offer; ALTER TABLE due DROP COLUMN lane').close();
+  expect(await (await open()).beat('a', 1000, 'code')).toMatchObject([{ offer: 'code' }]);
 });

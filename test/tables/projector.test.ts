@@ -1,8 +1,9 @@
 import Sqlite from 'better-sqlite3';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { checkpointAfter, commit, readCheckpoint } from '../../projections/tables/checkpoint.ts';
+import { checkpointAfter, checkpoints, commit, readCheckpoint } from '../../projections/tables/checkpoint.ts';
 import { encodeRow } from '../../projections/tables/encoding.ts';
 import { runs } from '../../projections/tables/schema.ts';
+import { lacks, scratchDatabase } from '../harness/databases.ts';
 import { ALL, ada, inPagesOf, LONG_WAIT_MS, must, openTables, openWorld, temporaryPath } from './world.ts';
 
 const runIds = ({ runs }) => runs.map((row) => row.run_id);
@@ -97,6 +98,22 @@ test('of two projectors only one follows the log, until it stops', async () => {
   expect(pages[1 - active]).toBeLessThan(3);
   await both.splice(active, 1)[0].tables.stop();
   await record('last');
+});
+
+test.skipIf(lacks('postgres'))('a projector that freezes in a commit loses its lock to the next', async () => {
+  const [world, url] = [await openWorld(), await scratchDatabase('postgres')];
+  const { database, tables, dump } = await openTables(world.store, url);
+  await dump();
+  const frozen = await database.sql.startTransaction().execute();
+  onTestFinished(() =>
+    frozen
+      .rollback()
+      .execute()
+      .catch(() => {}),
+  );
+  await frozen.updateTable(checkpoints.name).set({ version: 0 }).execute();
+  await world.start('r');
+  expect(await tables.caughtUp(30_000)).toBe(true);
 });
 
 test('a commit from a checkpoint that has moved writes nothing', async () => {

@@ -2,6 +2,7 @@ import { StoreUnavailable } from '../../../commands/ports.ts';
 import type { Nonces } from '../../../gateways/identity/signatures.ts';
 import { shownUrl } from '../../database-urls.ts';
 import type { Coordination, DueEntry, DueQuery, Heartbeat } from '../../worker/coordination.ts';
+import { ADDED_COLUMNS } from './added-columns.ts';
 import type { Server, Session } from './session.ts';
 
 type Transact = <Value>(work: (session: Session) => Promise<Value>) => Promise<Value>;
@@ -49,6 +50,7 @@ export async function serverCoordination(
 
   try {
     await withTables(({ run }) => run('SELECT 1 FROM refold_heartbeats, refold_due, refold_due_checkpoint LIMIT 0'));
+    await once(addColumns);
   } catch (cause) {
     await server.close();
     const { message, code } = cause as NodeJS.ErrnoException;
@@ -78,6 +80,18 @@ export async function serverCoordination(
       use(async ({ run }) => void (await run('DELETE FROM refold_nonces WHERE signed_at_ms < ?', [signedBeforeMs]))),
     close: server.close,
   };
+}
+
+async function addColumns({ run }: Session): Promise<void> {
+  for (const { table, column } of ADDED_COLUMNS) {
+    const probe = (): Promise<number> => run(`SELECT ${column} FROM refold_${table} LIMIT 0`);
+    // Another process may add it first.
+    await probe().catch(() =>
+      run(`ALTER TABLE refold_${table} ADD COLUMN ${column} text`).catch((error) =>
+        probe().catch(() => Promise.reject(error)),
+      ),
+    );
+  }
 }
 
 const marksFor = (values: readonly unknown[], mark = '?'): string => values.map(() => mark).join(', ');

@@ -3,6 +3,7 @@ import type { Position } from '../../../aggregates/stored-event.ts';
 import type { Nonces } from '../../../gateways/identity/signatures.ts';
 import type { Coordination, DueEntry, Heartbeat } from '../../worker/coordination.ts';
 import { orUnavailable } from '../event-store/sqlite/outage.ts';
+import { ADDED_COLUMNS } from './added-columns.ts';
 
 const SCHEMA = `
   CREATE TABLE IF NOT EXISTS heartbeats (
@@ -32,8 +33,18 @@ const BEFORE_ALL = { dueAtMs: Number.NEGATIVE_INFINITY, stream: '' };
 export const sqliteCoordination = (database: Database): Promise<Coordination & Nonces> =>
   orUnavailable(() => {
     database.exec(SCHEMA);
+    addColumns(database);
     return { ...heartbeats(database), ...dueIndex(database), ...nonces(database) };
   });
+
+function addColumns(database: Database): void {
+  const find = database.prepare('SELECT 1 FROM pragma_table_info(?) WHERE name = ?');
+  const missing = () => ADDED_COLUMNS.filter(({ table, column }) => !find.get(table, column));
+  const add = database.transaction(() => {
+    for (const { table, column } of missing()) database.exec(`ALTER TABLE ${table} ADD COLUMN ${column} TEXT`);
+  });
+  if (missing().length > 0) add.immediate();
+}
 
 function heartbeats(database: Database): Pick<Coordination, 'beat' | 'forget'> {
   const raise = database.prepare(

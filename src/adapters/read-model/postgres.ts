@@ -9,7 +9,7 @@ import { serverDatabase } from './server-database.ts';
 
 /** The timeouts keep a swap from holding up lists, and a frozen process from holding up the other projectors. */
 const SESSION = `set time zone 'UTC'; set datestyle = 'ISO'; set default_transaction_isolation = 'repeatable read';
-  set lock_timeout = '1s'; set idle_in_transaction_session_timeout = '60s'`;
+  set lock_timeout = '1s'; set idle_in_transaction_session_timeout = '8s'`;
 
 function kindOf(error: Error): FaultKind | undefined {
   if (!(error instanceof pg.DatabaseError)) return /SASL|SSL|certificate/.test(error.message) ? 'mistake' : undefined;

@@ -33,7 +33,7 @@ export async function openPostgresRecords(url: string, timeoutMs = ANSWER_TIMEOU
     // A group that is sent again after a lost answer meets itself as a conflict, which the event ids then explain.
     append: groupCommits(async (appends) => {
       const [row] = await writing.query<{ result: { versions: (number | null)[]; last: number } }>(
-        'CALL refold_append($1, $2, NULL)',
+        'CALL refold_commit($1, $2, NULL)',
         [JSON.stringify(appends), commits.writer],
       );
       const { versions = [], last = 0 } = row?.result ?? {};

@@ -29,9 +29,10 @@ const TABLES = `
  * Commits a group in one round trip. The lock is held from before the first position is drawn until the commit, so
  * positions become visible in order. The procedure commits by itself, so the lock never waits for a client, and its
  * settings last for one transaction, so they hold behind a pooler. Each append gives its stream's version, or null.
+ * A change to it takes a new name, because in a rolling deploy the older nodes go on calling theirs.
  */
 const APPEND = `
-  CREATE OR REPLACE PROCEDURE refold_append(appends jsonb, writer text, INOUT result jsonb) LANGUAGE plpgsql AS $append$
+  CREATE OR REPLACE PROCEDURE refold_commit(appends jsonb, writer text, INOUT result jsonb) LANGUAGE plpgsql AS $append$
   DECLARE
     append jsonb;
     stands_at bigint;
@@ -69,27 +70,29 @@ const APPEND = `
   END $append$;`;
 
 const EXISTS = `EXISTS (SELECT FROM pg_tables WHERE schemaname = ANY (current_schemas(false)) AND tablename = 'refold_store')`;
+const HAS_PROCEDURE = `to_regproc('refold_commit') IS NOT NULL`;
 
 // One message, so it is one transaction that does not wait for the client.
-const CREATE = `
+const createUnless = (isThere: string, statements: string): string => `
   SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
   SELECT pg_advisory_xact_lock(${LOCK_SPACE}, 0);
-  DO $create$ BEGIN IF NOT ${EXISTS} THEN ${TABLES} ${APPEND} END IF; END $create$`;
+  DO $create$ BEGIN IF NOT ${isThere} THEN ${statements} END IF; END $create$`;
 
 /** Creates the store if there is none, and throws for a database that this refold must not write to. */
 export async function adoptDatabase(query: Query): Promise<void> {
-  const [found] = await query<{ encoding: string; exists: boolean }>(
-    `SELECT current_setting('server_encoding') AS encoding, ${EXISTS} AS exists`,
+  const [found] = await query<{ encoding: string; exists: boolean; complete: boolean }>(
+    `SELECT current_setting('server_encoding') AS encoding, ${EXISTS} AS exists, ${HAS_PROCEDURE} AS complete`,
   );
   if (found?.encoding !== 'UTF8') {
     throw new Error(
       `its encoding is ${found?.encoding}, which cannot hold all text. Use a database with ENCODING 'UTF8'.`,
     );
   }
-  if (!found.exists) await query(CREATE);
+  if (!found.exists) await query(createUnless(EXISTS, TABLES + APPEND));
   const [store] = await query<{ format: number }>('SELECT format FROM refold_store');
   if (!store) throw new Error('its table refold_store is empty. Restore it from a backup.');
   if (store.format > FORMAT) {
     throw new Error(`it has format ${store.format}, and this refold reads up to ${FORMAT}. Upgrade refold.`);
   }
+  if (found.exists && !found.complete) await query(createUnless(`(${HAS_PROCEDURE})`, APPEND));
 }
