@@ -8,7 +8,7 @@ export const inRepository = (path) => fileURLToPath(new URL(`../../${path}`, imp
 
 const STAND_IN_FOLDER = inRepository('test/simulation/stand-ins');
 
-/** All of refold that the simulation replaces. */
+/** All of refold's own files that the simulation replaces. */
 const STAND_INS = new Map(
   Object.entries({
     'src/adapters/event-store/index.ts': 'event-store.ts',
