@@ -28,6 +28,7 @@ export async function startNode({ folder, env }, app, role, settings = {}) {
   assert(banner, `The ${role} node did not start.`);
   return {
     url: JSON.parse(banner).url,
+    tell: (message) => child.send(message),
     async stop() {
       child.kill('SIGTERM');
       const [[figures]] = await Promise.all([once(child, 'message'), once(child, 'exit')]);

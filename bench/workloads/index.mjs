@@ -8,7 +8,7 @@ import { map, mapApproval, mapLlm } from './map.mjs';
 import { mcp } from './mcp.mjs';
 import { rebuild } from './rebuild.mjs';
 import { replayAgents, replayFlows } from './replay.mjs';
-import { streams } from './streams.mjs';
+import { streams, streamsOverHttp } from './streams.mjs';
 import { thread, threadWindow } from './thread.mjs';
 import { turn } from './turn.mjs';
 import { waiting } from './waiting.mjs';
@@ -34,6 +34,7 @@ export const WORKLOADS = {
   waiting,
   workers,
   streams,
+  'streams-http': streamsOverHttp,
   mcp,
   console: consoleOpening,
   appends,
