@@ -1,4 +1,4 @@
-import { type AGUIEvent, EventType } from '@ag-ui/core';
+import { type AGUIEvent, EventType, PROTOCOL_VERSION } from '@ag-ui/core';
 import type { RequestHandler, Response } from 'express';
 import { converse } from '../../commands/converse/converse.ts';
 import { threadIdOf } from '../../commands/converse/exchange.ts';
@@ -32,7 +32,7 @@ async function serve(
   const { context, keepAliveMs, closing, logger } = dependencies;
   const stream = new EventStream(res, context.timers, keepAliveMs, closing);
   try {
-    await stream.send([{ type: EventType.RUN_STARTED, ...names }]);
+    await stream.send([{ type: EventType.RUN_STARTED, ...names, protocolVersion: PROTOCOL_VERSION }]);
     const ending = await show(stream);
     stream.end(ending ?? cutShort('SERVICE_UNAVAILABLE', 'The server is stopping.'));
   } catch (err) {

@@ -353,6 +353,60 @@ test('a server other than OpenAI gets JSON mode only when there are no tools for
   expect(bodies.map((body) => body.response_format)).toEqual([{ type: 'json_object' }, undefined]);
 });
 
+test.each(['error', 'aborted', 'insufficient_system_resource'])(
+  'half a reply that ends with %s is no answer',
+  async (why) => {
+    const { model } = await served('deepseek', streams([chunk({ content: 'Pay 1' }, why)]));
+    expect(await call(model)).toMatchObject({ ok: false, retryable: true });
+  },
+);
+
+test.each([
+  ['openai', { type: 'insufficient_quota', code: 'insufficient_quota' }, false],
+  ['proxy', { code: 'project_spend_limit_exceeded' }, false],
+  ['anthropic', { type: 'rate_limit_error', details: { error_code: 'enforced_spend_limit_reached' } }, false],
+  ['openai', { code: 'rate_limit_exceeded' }, true],
+  ['qwen', { code: 'insufficient_quota' }, true],
+])('a 429 from %s with %j is worth waiting out: %s', async (provider, error, retryable) => {
+  const body = JSON.stringify({ type: 'error', error: { message: 'No', ...error } });
+  const { model } = await served(provider, (response) => response.writeHead(429).end(body));
+  const outcome = await call(model);
+  expect(outcome).toMatchObject({ retryable, isUnbilled: true });
+  expect(outcome.message.includes('balance')).toBe(!retryable);
+});
+
+test('a model that takes tools only without reasoning is refused once, and still reasons when it has none', async () => {
+  const refuses = fails(400, 'Function tools with reasoning_effort are not supported for m in /v1/chat/completions.');
+  const { model, bodies } = await served('openai', (response, raw) => {
+    const { tools, reasoning_effort } = JSON.parse(raw);
+    (tools && reasoning_effort !== 'none' ? refuses : streams([chunk({ content: 'Ok' }, 'stop')]))(response);
+  });
+  for (const tools of [[lookup], [lookup], []]) expect((await call(model, { tools })).ok).toBe(true);
+  expect(bodies.map((body) => body.reasoning_effort)).toEqual([undefined, 'none', 'none', undefined]);
+});
+
+test('DeepSeek finds reasoning in every reply, and no call id is longer than OpenAI takes', async () => {
+  const { model, bodies } = await served('deepseek', streams([chunk({ content: 'Ok' }, 'stop')]));
+  const callId = 'c'.repeat(41);
+  const asked = assistant({ type: 'call', callId, name: 'f', arguments: '{}' });
+  const reasoned = assistant({ type: 'reasoning', text: 'Hm' }, text('Done'));
+  await call(model, { messages: [user('hi'), asked, result(callId, 'ok'), reasoned, user('And?')] });
+  const [, first, answer, second] = bodies[0].messages;
+  expect([first.reasoning_content, second.reasoning_content]).toEqual(['', 'Hm']);
+  expect(first.tool_calls[0].id).toBe(answer.tool_call_id);
+  expect(answer.tool_call_id.length).toBeLessThanOrEqual(40);
+});
+
+test("a choice at the top of a tool's schema goes into its description", async () => {
+  const { model, bodies } = await served('openai', streams([chunk({ content: 'Ok' }, 'stop')]));
+  const anyOf = [{ required: ['id'] }, { properties: { email: { type: 'string' } }, required: ['email'] }];
+  const inputSchema = { type: 'object', properties: { id: { type: 'number' } }, anyOf };
+  await call(model, { tools: [{ ...lookup, inputSchema }] });
+  const { description, parameters } = bodies[0].tools[0].function;
+  expect(parameters).toEqual({ type: 'object', properties: { id: { type: 'number' }, email: {} } });
+  expect(description).toContain(JSON.stringify({ anyOf }));
+});
+
 describe("a user's own model", () => {
   const own = (doStream) => ({ specificationVersion: 'v2', provider: 'own', modelId: 'own', doStream });
   const finish = { type: 'finish', finishReason: 'stop', usage: { inputTokens: 4, cachedInputTokens: 1 } };

@@ -2,6 +2,7 @@ import type { LanguageModelV3CallOptions, LanguageModelV3FunctionTool } from '@a
 import type { ModelRequest, OfferedTool } from '../../aggregates/model-request.ts';
 import type { Withheld } from './attachment.ts';
 import { promptOf } from './prompt.ts';
+import { withPlainTop } from './tool-schema.ts';
 import { wellFormedObject } from './well-formed.ts';
 
 /** The tool through which the Anthropic package gets JSON from a model that has no native format. */
@@ -15,12 +16,10 @@ export function callOptionsOf(request: ModelRequest, withheld: Withheld): Langua
   };
 }
 
-const toolOf = ({ name, description, inputSchema }: OfferedTool): LanguageModelV3FunctionTool => ({
-  type: 'function',
-  name,
-  description: description.toWellFormed(),
-  inputSchema: wellFormedObject(inputSchema),
-});
+function toolOf({ name, description, inputSchema }: OfferedTool): LanguageModelV3FunctionTool {
+  const [words, schema] = withPlainTop(description, inputSchema);
+  return { type: 'function', name, description: words.toWellFormed(), inputSchema: wellFormedObject(schema) };
+}
 
 // Providers enforce only an object. Any other shape is left to the system prompt, which describes the schema.
 function outputOptionsOf({ outputSchema, tools }: ModelRequest): Partial<LanguageModelV3CallOptions> {

@@ -17,6 +17,8 @@ const CHECK_REQUEST = 'Check that the model supports this request, and that the 
 const NETWORK_CODE = /^(ECONN|ETIMEDOUT|EPIPE|ENOTFOUND|EAI_AGAIN|UND_ERR_)/;
 const UNREACHABLE_CODE = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$/;
 const GATEWAY_TIMEOUTS = [504, 524];
+/** OpenAI's and Anthropic's codes for a 429 that no waiting ends. */
+const OUT_OF_FUNDS = /"(credit_balance_exhausted|\w+_(spend|usage)_limit_(exceeded|reached))"/;
 const LASTING_ERROR_TYPE = /invalid_|authentication|permission|not_found|too_large|context_length|billing|quota|filter/;
 
 export function abortFailure(model: LanguageModel, reason: unknown): Failure {
@@ -69,6 +71,10 @@ function httpFailure(model: LanguageModel, error: APICallError): Failure {
   }
   // Without `data` the package could not parse the body, and its message is only the status text.
   const said = data === undefined && responseBody?.trim() ? responseBody : message;
+  if (status === 429 && isOutOfFunds(model, responseBody)) {
+    const advice = "Check the account's balance and its spending limit.";
+    return failure(model, { what: 'got HTTP 429', detail: said, advice, retryable: false });
+  }
   const retryable = isRetryableStatus(status);
   const retryAfterMs = retryable ? retryAfterMsOf(error.responseHeaders ?? {}) : undefined;
   // A 401 is where servers quote the key.
@@ -79,6 +85,10 @@ function httpFailure(model: LanguageModel, error: APICallError): Failure {
     ...(status === 429 && { isThrottled: true }),
   };
 }
+
+/** Qwen says `insufficient_quota` of its tokens per minute, so only OpenAI is taken at that word. */
+const isOutOfFunds = ({ provider }: LanguageModel, body = ''): boolean =>
+  OUT_OF_FUNDS.test(body) || (/^openai(\.|$)/.test(provider) && body.includes('"insufficient_quota"'));
 
 const isRetryableStatus = (status: number): boolean => [408, 409, 429].includes(status) || status >= 500;
 

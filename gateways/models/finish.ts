@@ -4,11 +4,14 @@ import type { StreamPart } from './reply.ts';
 
 type Finish = Extract<StreamPart, { type: 'finish' }>;
 
+/** How Mistral, OpenRouter and DeepSeek say that they gave up half way. The package calls these `other`. */
+const GAVE_UP = [undefined, 'error', 'aborted', 'insufficient_system_resource'];
+
 /** Undefined when the model did not finish: providers close a stream that ended early with a finish part too. */
 export function finishReasonOf({ finishReason }: Finish): string | undefined {
   if (typeof finishReason === 'string') return ['error', 'unknown'].includes(finishReason) ? undefined : finishReason;
   const { unified, raw } = finishReason;
-  return unified === 'error' || (unified === 'other' && raw === undefined) ? undefined : unified;
+  return unified === 'error' || (unified === 'other' && GAVE_UP.includes(raw)) ? undefined : unified;
 }
 
 /** Provider packages write 0 for a count that the server left out, so a zero is recorded as unknown. */

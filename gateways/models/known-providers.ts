@@ -15,7 +15,7 @@ export const KNOWN_PROVIDERS: ReadonlyMap<string, KnownProvider> = new Map(
   Object.entries<KnownProvider>({
     openai: {
       baseUrl: 'https://api.openai.com/v1',
-      defaultModel: 'gpt-5-mini',
+      defaultModel: 'gpt-5.4-mini',
       usual: { apiKey: 'OPENAI_API_KEY', baseUrl: 'OPENAI_BASE_URL' },
     },
     anthropic: {
@@ -27,7 +27,7 @@ export const KNOWN_PROVIDERS: ReadonlyMap<string, KnownProvider> = new Map(
     deepseek: {
       baseUrl: 'https://api.deepseek.com/v1',
       endpointPath: '/v1/chat/completions',
-      defaultModel: 'deepseek-chat',
+      defaultModel: 'deepseek-flash',
       usual: { apiKey: 'DEEPSEEK_API_KEY' },
     },
     qwen: {

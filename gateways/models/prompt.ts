@@ -20,6 +20,8 @@ type ContentOf<Role> = Extract<LanguageModelV3Message, { role: Role }>['content'
 type Spoken = Exclude<LanguageModelV3Message, { role: 'system' }>;
 
 const MAX_NAME_LENGTH = 64;
+/** OpenAI's limit, which the ids of other providers and of clients pass. */
+const MAX_CALL_ID_LENGTH = 40;
 
 // Messages are immutable and come back on every turn, so each is converted once.
 const converted = new WeakMap<Message, Spoken>();
@@ -123,7 +125,8 @@ function inputOf(text: string): JsonObject {
   return wellFormedObject(usable ? input : { invalid_arguments: text });
 }
 
-const legalId = (id: string): string => (WIRE_NAME.test(id) ? id : `call_${digest(id)}`);
+const legalId = (id: string): string =>
+  WIRE_NAME.test(id) && id.length <= MAX_CALL_ID_LENGTH ? id : `call_${digest(id)}`;
 const legalName = (name: string): string => name.slice(0, MAX_NAME_LENGTH).replace(/[^\w-]/g, '_') || 'unnamed';
 const isBlank = (text: string): boolean => !/\S/.test(text);
 const textPart = (text: string): LanguageModelV3TextPart => ({ type: 'text', text: text.toWellFormed() });

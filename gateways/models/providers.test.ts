@@ -22,16 +22,16 @@ async function requestMadeWith(envAt) {
 }
 
 test.each([
-  [{ OPENAI_API_KEY: 'key1', ANTHROPIC_API_KEY: 'key2' }, 'openai', 'gpt-5-mini'],
+  [{ OPENAI_API_KEY: 'key1', ANTHROPIC_API_KEY: 'key2' }, 'openai', 'gpt-5.4-mini'],
   [{ OPENAI_API_KEY: ' ', ANTHROPIC_API_KEY: 'key2' }, 'anthropic', 'claude-sonnet-4-6'],
-  [{ DEEPSEEK_API_KEY: 'key1' }, 'deepseek', 'deepseek-chat'],
+  [{ DEEPSEEK_API_KEY: 'key1' }, 'deepseek', 'deepseek-flash'],
   [{ DASHSCOPE_API_KEY: 'key1' }, 'qwen', 'qwen-plus'],
   [{ MODELSCOPE_KEY: 'key1', MODELSCOPE_MODEL: 'Qwen/x' }, 'modelscope', 'Qwen/x'],
   [{ OPENAI_API_KEY: 'key1', MODEL_NAME_DEFAULT_OLLAMA: 'llama' }, 'ollama', 'llama'],
   [
     { OPENAI_API_KEY: 'key1', DEEPSEEK_API_KEY: 'key2', MODEL_PROVIDER_DEFAULT: 'DeepSeek' },
     'deepseek',
-    'deepseek-chat',
+    'deepseek-flash',
   ],
   [{ MODEL_BASE_URL_My_Proxy: 'http://127.0.0.1:1', MODEL_NAME_DEFAULT_MY_PROXY: 'm' }, 'my_proxy', 'm'],
 ])('%j defaults to %s/%s', (env, provider, model) => {

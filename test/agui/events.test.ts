@@ -15,7 +15,7 @@ test('streams reasoning, text, calls and results inside steps, and ends with the
   const client = desk.client();
   const { events, last, of } = await client.say('Where is it?', { runId: 'r' });
 
-  expect(events[0]).toEqual({ type: 'RUN_STARTED', threadId: 't', runId: 'r' });
+  expect(events[0]).toEqual({ type: 'RUN_STARTED', threadId: 't', runId: 'r', protocolVersion: '1.0' });
   expect(last).toMatchObject({ threadId: 't', runId: 'r', result: 'It has shipped.' });
   expect(last.usage).toEqual([
     { provider: 'refold', model: 'scripted', inputTokens: 20, outputTokens: 4, totalTokens: 24 },

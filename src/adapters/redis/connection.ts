@@ -1,3 +1,5 @@
+import { isIP } from 'node:net';
+import type { ConnectionOptions } from 'node:tls';
 import { Redis } from 'ioredis';
 import type { Logger } from '../../../projections/ports.ts';
 import { shownUrl } from '../../database-urls.ts';
@@ -23,9 +25,15 @@ const PING_MS = 5000;
 const COMPLAIN_EVERY_MS = 60_000;
 const MISTAKES = /^(NOAUTH|WRONGPASS|NOPERM|ERR (DB index|invalid password))/;
 
+/** The driver does not say which host it wants, and a proxy in front of many servers goes by that. */
+function tlsOf({ protocol, hostname }: URL): ConnectionOptions | undefined {
+  return protocol === 'rediss:' && !isIP(hostname.replace(/^\[|\]$/g, '')) ? { servername: hostname } : undefined;
+}
+
 function connect(url: string): { client: Redis; close(): Promise<void> } {
   const client = new Redis(url, {
     protocol: 2,
+    tls: tlsOf(new URL(url)),
     connectTimeout: ANSWER_TIMEOUT_MS,
     socketTimeout: ANSWER_TIMEOUT_MS,
     disconnectTimeout: 0,
