@@ -13,6 +13,8 @@ export interface EventLog {
   readAll(after: Position | null, limit: number): Promise<StoredEvent[]>;
   /** Each stream's last event among the next `limit` at most, in order. It is empty only at the end. */
   readTips(after: Position | null, limit: number): Promise<Tip[]>;
+  /** Those of the streams that have events. */
+  existing(streams: readonly string[]): Promise<string[]>;
   /** The position of the last event that `readAll` would give, or null for an empty log. */
   head(): Promise<Position | null>;
   /** The event at the head, with its content, or undefined for an empty log. */

@@ -16,6 +16,8 @@ import { hookEntriesNamed, hookEntriesOf } from './due-hooks.ts';
 import { webhooksAfter } from './due-webhooks.ts';
 
 const PAGE_EVENTS = 3000;
+/** On a busy process each answer waits a turn of the event loop, so reading one by one would fall behind the log. */
+const STREAMS_AT_ONCE = 16;
 const PAGE_ENTRIES = 500;
 const SETTLING: readonly string[] = ['RunEnded', 'RunAliased', 'RunPurged'] satisfies RunEvent['type'][];
 
@@ -75,16 +77,18 @@ export class DueIndex {
       const to = JSON.stringify([end.position, end.stream, end.version, end.id] satisfies Checkpoint);
       const due: DueEntry[] = [];
       const settled: string[] = [];
-      for (const last of tips) {
-        if (idInStream('webhooks', last.stream) !== undefined) continue;
+      const sort = async (last: Tip): Promise<void> => {
+        if (idInStream('webhooks', last.stream) !== undefined) return;
         const entry = await this.entryAfter(last);
         if (entry) due.push(entry);
         else settled.push(last.stream);
         const hooks = await this.hooksAfter(last);
         if (hooks) due.push(...hooks.due);
         if (hooks) settled.push(...hooks.settled);
-      }
-      for (const { stream, dueAt } of await webhooksAfter(this.context, tips)) {
+      };
+      for (let start = 0; start < tips.length; start += STREAMS_AT_ONCE)
+        await Promise.all(tips.slice(start, start + STREAMS_AT_ONCE).map(sort));
+      for (const { stream, dueAt } of await webhooksAfter(this.context, this.log, tips)) {
         if (dueAt) due.push({ stream, dueAtMs: Date.parse(dueAt), agentCode: null, claimedBy: null });
         else settled.push(stream);
       }

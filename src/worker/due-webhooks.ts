@@ -2,6 +2,7 @@ import { idInStream, streamName } from '../../aggregates/identifiers.ts';
 import { due } from '../../aggregates/webhook/due.ts';
 import type { Context } from '../../commands/context.ts';
 import { StoreUnavailable } from '../../commands/ports.ts';
+import type { EventLog } from '../../projections/ports.ts';
 
 /** Absent `dueAt` means that the stream is owed nothing. */
 type Standing = { stream: string; dueAt?: string };
@@ -19,9 +20,14 @@ async function standingOf({ webhooks, runs, clock }: Context, runId: string): Pr
 }
 
 /** What webhooks are owed follows from two streams, so it is worked out again after an event in either. */
-export async function webhooksAfter(context: Context, tips: readonly { stream: string }[]): Promise<Standing[]> {
+export async function webhooksAfter(
+  context: Context,
+  log: EventLog,
+  tips: readonly { stream: string }[],
+): Promise<Standing[]> {
   const runIds = tips.flatMap(({ stream }) => idInStream('run', stream) ?? idInStream('webhooks', stream) ?? []);
   const standings: Standing[] = [];
-  for (const runId of new Set(runIds)) standings.push(...(await standingOf(context, runId)));
+  for (const stream of await log.existing([...new Set(runIds)].map((runId) => streamName('webhooks', runId))))
+    standings.push(...(await standingOf(context, idInStream('webhooks', stream) ?? '')));
   return standings;
 }

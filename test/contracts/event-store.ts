@@ -280,6 +280,16 @@ export function eventStoreContract(newUrl: () => string | Promise<string>) {
       expect(await received).toEqual(await wholeLog(stores[1]));
     });
 
+    test('it hears another connection between and after commits of its own, large ones too', async () => {
+      const url = await newUrl();
+      const [own, other] = [await open(url), await open(url)];
+      const received = receive(own, null, 7);
+      const turns = [[own], [own], [other], [own], [own, eventOfSize(2 * MIB)], [own], [other]];
+      for (const [index, [store, event = newEvent()]] of turns.entries()) await store.append('run-1', index, [event]);
+      expect(await received).toEqual(await wholeLog(other));
+      expect(await other.existing(['run-2', 'run-1', 'run-\0'])).toEqual(['run-1']);
+    });
+
     test('it starts after the given position, and wakes for another connection', async () => {
       const url = await newUrl();
       const [reader, writer] = [await open(url), await open(url)];

@@ -19,6 +19,13 @@ export const readStream = async (
 export const readLog = (store: RecordStore, after: Position | null, limit: number): Promise<StoredEvent[]> =>
   readEvents(store, () => store.readAll(after, limit, MAX_PAGE_SIZE));
 
+export async function existingOf(store: RecordStore, streams: readonly string[]): Promise<string[]> {
+  const names = streams.map(encodeName);
+  const found = new Set(await store.existing?.(names));
+  if (!store.existing) for (const name of names) if ((await store.read(name, 0, 1)).length > 0) found.add(name);
+  return streams.filter((_stream, index) => found.has(names[index] ?? ''));
+}
+
 export async function readLast(store: RecordStore): Promise<StoredEvent | undefined> {
   const [event] = await readEvents(store, () => store.last().then((record) => (record ? [record] : [])));
   return event;

@@ -64,6 +64,10 @@ export interface RecordStore {
   eraseBefore(stream: string, version: number): Promise<void>;
   /** Calls back after a commit by any process, and perhaps without one. Gives a function that stops watching. */
   watch(listener: () => void): () => void;
+  /** Rises whenever another process may have committed. It is for a database in which finding nothing new is costly. */
+  stirs?(): number;
+  /** Those of the streams that have records, for a database in which one question is cheaper than many. */
+  existing?(streams: readonly string[]): Promise<string[]>;
   /** Called once, when nothing else is under way. */
   close(): Promise<void>;
 }

@@ -5,7 +5,7 @@ import type { EventLog } from '../../../projections/ports.ts';
 import { appendEvents } from './append.ts';
 import { decodeTip } from './encoding.ts';
 import { eraseEvents } from './erase.ts';
-import { readLast, readLog, readStream } from './read.ts';
+import { existingOf, MAX_PAGE_SIZE, readLast, readLog, readStream } from './read.ts';
 import type { RecordStore } from './records.ts';
 import { follow, type PageSource } from './subscription.ts';
 import { Tail } from './tail.ts';
@@ -46,10 +46,20 @@ export function storeOn(records: RecordStore): Store {
     whileOpen(() => readLog(records, after, limit));
 
   const tail = new Tail();
-  const pagesOf = (limit: number): PageSource => ({
-    readPage: async (after) => tail.after(after, limit) ?? readAll(after, limit),
-    watch: (listener) => records.watch(listener),
-  });
+  function pagesOf(limit: number): PageSource {
+    let stirsAtEnd: number | undefined;
+    async function readPage(after: Position | null): Promise<StoredEvent[]> {
+      const [own, stirs] = [tail.after(after, limit), records.stirs?.()];
+      if (own) return own;
+      // It has all of this process's commits, and nothing has been heard of another's since it last reached the end.
+      if (stirs !== undefined && stirs === stirsAtEnd && tail.endsBy(after)) return [];
+      const page = await readAll(after, limit);
+      const isShort = page.length < limit && page.reduce((sum, { size }) => sum + size, 0) < MAX_PAGE_SIZE / 2;
+      stirsAtEnd = isShort ? stirs : undefined;
+      return page;
+    }
+    return { readPage, watch: (listener) => records.watch(listener) };
+  }
 
   return {
     append: (stream, expectedVersion, events) =>
@@ -71,6 +81,7 @@ export function storeOn(records: RecordStore): Store {
     read: (stream, afterVersion, limit) => whileOpen(() => readStream(records, stream, afterVersion, limit)),
     readAll,
     readTips: (after, limit) => whileOpen(async () => (await records.readTips(after, limit)).map(decodeTip)),
+    existing: (streams) => whileOpen(() => existingOf(records, streams)),
     head: () => whileOpen(() => records.head()),
     last: () => whileOpen(() => readLast(records)),
     subscribe: (after, signal, limit = SUBSCRIPTION_PAGE_EVENTS) =>

@@ -14,6 +14,7 @@ const POSITION_DIGITS = 16;
 export class Tail {
   private events: StoredEvent[] = [];
   private first = 0;
+  private last = 0;
   private size = 0;
   /** How many were there when the timer was set. */
   private aged = 0;
@@ -26,6 +27,7 @@ export class Tail {
     records: readonly NewRecord[],
     position: number,
   ): void {
+    this.last = position + events.length - 1;
     const added = records.reduce((sum, { size }) => sum + size, 0);
     if (position !== this.first + this.events.length || this.size + added > MAX_PAGE_SIZE) this.clear();
     if (added > MAX_PAGE_SIZE) return;
@@ -51,6 +53,11 @@ export class Tail {
   after(position: Position | null, limit: number): StoredEvent[] | undefined {
     const index = Number(position ?? 0) + 1 - this.first;
     return index >= 0 && index < this.events.length ? this.events.slice(index, index + limit) : undefined;
+  }
+
+  /** Whether none of the commits that it was told of lies after the position. */
+  endsBy(position: Position | null): boolean {
+    return Number(position ?? 0) >= this.last;
   }
 
   clear(): void {

@@ -11,6 +11,7 @@ export type CommitWatch = {
   writer: string;
   watch: RecordStore['watch'];
   announce(): void;
+  stirs(): number;
   close(): void;
 };
 
@@ -25,6 +26,12 @@ export function watchCommits(url: string): CommitWatch {
     for (const listener of listeners) listener();
   }
 
+  let stirs = 0;
+  function stir(): void {
+    stirs += 1;
+    announce();
+  }
+
   function hangUp(which = client): void {
     if (which === client) client = undefined;
     void which?.end();
@@ -34,11 +41,11 @@ export function watchCommits(url: string): CommitWatch {
     const own = new pg.Client(postgresConfig(url));
     client = own;
     own.connection.stream.on('connect', () => (own as pg.Client & { unref(): void }).unref());
-    own.on('error', () => hangUp(own)).on('notification', ({ payload }) => payload !== writer && announce());
+    own.on('error', () => hangUp(own)).on('notification', ({ payload }) => payload !== writer && stir());
     try {
       await own.connect();
       await own.query(`LISTEN ${COMMIT_CHANNEL}`);
-      announce();
+      stir();
     } catch {
       // The listeners' reads meet the same failure, where it can be reported.
       hangUp(own);
@@ -47,7 +54,7 @@ export function watchCommits(url: string): CommitWatch {
 
   function poll(): void {
     if (!client) listen().catch(() => {});
-    announce();
+    stir();
   }
 
   // The timer outlives a listener, because a subscriber stops watching between pages.
@@ -67,5 +74,5 @@ export function watchCommits(url: string): CommitWatch {
     hangUp();
   }
 
-  return { writer, watch, announce, close };
+  return { writer, watch, announce, stirs: () => stirs, close };
 }

@@ -41,6 +41,7 @@ export async function openPostgresRecords(url: string, timeoutMs = ANSWER_TIMEOU
     }, commits.announce),
     eraseBefore: async (stream, version) => void (await reading.query(ERASE, [stream, version])),
     watch: commits.watch,
+    stirs: commits.stirs,
     close,
   };
 }

@@ -25,10 +25,13 @@ const TIPS = `
       SELECT position, stream, version, id, type, at_ms FROM ${LOG} AND position > $1 ORDER BY position LIMIT $2
     ) AS page ORDER BY stream, position DESC
   ) AS e ORDER BY e.position`;
+const EXISTING = `SELECT name FROM unnest($1::text[]) AS name WHERE (SELECT true FROM refold_events WHERE stream = name LIMIT 1)`;
 const HEAD = `SELECT ${POSITION} FROM ${LOG} ORDER BY e.position DESC LIMIT 1`;
 const LAST = `SELECT ${RECORD} FROM ${LOG} ORDER BY e.position DESC LIMIT 1`;
 
-export const postgresReader = (query: Query): Pick<RecordStore, 'read' | 'readAll' | 'readTips' | 'head' | 'last'> => ({
+export const postgresReader = (
+  query: Query,
+): Pick<RecordStore, 'read' | 'readAll' | 'readTips' | 'head' | 'last' | 'existing'> => ({
   async read(stream, afterVersion, limit = Number.POSITIVE_INFINITY) {
     const records: StoredRecord[] = [];
     for (;;) {
@@ -40,6 +43,7 @@ export const postgresReader = (query: Query): Pick<RecordStore, 'read' | 'readAl
   },
   readAll: (after, limit, maxSize) => query<StoredRecord>(OF_LOG, [after ?? 0, limit, maxSize]),
   readTips: (after, limit) => query<Tip>(TIPS, [after ?? 0, limit]),
+  existing: async (streams) => (await query<{ name: string }>(EXISTING, [streams])).map(({ name }) => name),
   head: async () => (await query<{ position: Position }>(HEAD))[0]?.position ?? null,
   last: async () => (await query<StoredRecord>(LAST))[0],
 });
