@@ -1,4 +1,5 @@
 import { streamName } from '../../aggregates/identifiers.ts';
+import type { ModelCall } from '../../aggregates/run/events.ts';
 import { hasEnded, type Run } from '../../aggregates/run/state.ts';
 import { type FeedSources, runFeed } from '../../projections/run-feed.ts';
 import type { Dependencies } from '../http/dependencies.ts';
@@ -15,9 +16,9 @@ export const sourcesOf = ({ context, log, live }: Dependencies): FeedSources => 
 });
 
 /** Shows a child within its parent's stream. A question does not end this, since the answer comes through the parent. */
-function follow(dependencies: Dependencies, stream: EventStream, runId: string, since: string): Unfollow {
+function follow(dependencies: Dependencies, stream: EventStream, calls: ModelCall[], runId: string, since: string): Unfollow {
   const own = new ChildEvents(runId);
-  const subAgents = new SubAgents(stageOn(dependencies, stream), runId, own.callIdOf);
+  const subAgents = new SubAgents(stageOn(dependencies, stream, calls), runId, own.callIdOf);
   const held = { messageIds: new Set<string>(), resultCallIds: new Set<string>(), instructions: [] };
   const translator = new Translator({ held, untaken: [], rejoins: false, historyOf: async () => [] });
   const enough = new AbortController();
@@ -55,12 +56,14 @@ function follow(dependencies: Dependencies, stream: EventStream, runId: string, 
     lastVersion = (await dependencies.context.runs.load(runId)).version;
     if (shown && shown.version >= lastVersion) enough.abort();
     await showing;
+    for (const call of translator.modelCalls) calls.push(call);
     if (shown) await subAgents.suspend(shown);
     await stream.send(own.close());
   };
 }
 
-export const stageOn = (dependencies: Dependencies, stream: EventStream): Stage => ({
+/** `calls` gathers the model calls of the children, which the protocol counts as the run's own. */
+export const stageOn = (dependencies: Dependencies, stream: EventStream, calls: ModelCall[]): Stage => ({
   send: (events) => stream.send(events),
-  follow: (runId, since) => follow(dependencies, stream, runId, since),
+  follow: (runId, since) => follow(dependencies, stream, calls, runId, since),
 });

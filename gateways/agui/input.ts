@@ -8,6 +8,7 @@ import { invalid, ok, problemsOf, type Result } from '../../aggregates/refusal.t
 import type { Exchange } from '../../commands/converse/exchange.ts';
 import { answerOf, ResumeEntry } from '../../commands/resume-run.ts';
 import { isSubAgents } from './child-events.ts';
+import { withoutUnusableParts } from './unusable-parts.ts';
 
 const MAX_FRONTEND_TOOLS = 128;
 const MAX_ANSWERS = 1024;
@@ -47,7 +48,7 @@ const unlessEmpty = (value: Json | undefined): Json | undefined =>
   value === null || (isJsonObject(value) && Object.keys(value).length === 0) ? undefined : value;
 
 export function parseInput(body: unknown): Result<Parsed> {
-  const parsed = AguiInput.safeParse(body);
+  const parsed = AguiInput.safeParse(withoutUnusableParts(body));
   if (!parsed.success)
     return invalid(...problemsOf(parsed.error).map(({ field, reason }) => ({ field: field || 'body', reason })));
   const { threadId, runId, parentRunId, tools, context, state, forwardedProps, resume } = parsed.data;

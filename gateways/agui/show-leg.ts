@@ -57,7 +57,7 @@ export async function showLeg(
     historyOf: (run) => historyOf(context, run),
   });
   const sources = sourcesOf(dependencies);
-  const subAgents = new SubAgents(stageOn(dependencies, stream));
+  const subAgents = new SubAgents(stageOn(dependencies, stream, translator.modelCalls));
   for await (const item of runFeed(sources, leg.run.id, leg.afterVersion, stream.signal, () => stream.drop())) {
     await subAgents.before(item);
     await stream.send(await translator.translate(item));

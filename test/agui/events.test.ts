@@ -158,3 +158,13 @@ test('passes attachments to the model, and stores them once', async () => {
   const stored = await desk.runtime.messages('t');
   expect(stored.map((message) => message.content)).toEqual([content, 'A dot.', 'Sure?', 'A dot.']);
 });
+
+test("a provider's file handle, and a part of an unknown kind, fail no run", async () => {
+  const desk = await openDesk({ model: scriptedModel(({ userText }) => userText) });
+  const content = [{ type: 'image', source: { type: 'file', value: 'file-1' } }, { type: 'hologram' }];
+  const response = await desk.post({ threadId: 't', messages: [{ id: 'u', role: 'user', content }] });
+  expect(response.status).toBe(200);
+  await expect
+    .poll(async () => (await desk.runtime.messages('t'))[1]?.content.match(/was left out/g))
+    .toHaveLength(2);
+});

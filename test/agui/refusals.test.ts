@@ -34,7 +34,7 @@ test('names the field of bad input, and stores nothing', async () => {
     ['messages.0.content', { messages: [user('u', 7)] }],
     ['messages.0.content', image({ type: 'data', value: 'not base64!', mimeType: 'image/png' })],
     ['messages.0.content', image({ type: 'url', value: 'not a URL' })],
-    ['messages.0.content', image({ type: 'file', value: 'file-1' })],
+    ['messages.0.content', image({ type: 'scroll', value: 'file-1' })],
     ['runId', { messages, runId: 'x'.repeat(65) }],
     ['threadId', { messages, threadId: 7 }],
     ['context.0.value', { messages, context: [{ description: 'a' }] }],
