@@ -16,7 +16,13 @@ export const sourcesOf = ({ context, log, live }: Dependencies): FeedSources => 
 });
 
 /** Shows a child within its parent's stream. A question does not end this, since the answer comes through the parent. */
-function follow(dependencies: Dependencies, stream: EventStream, calls: ModelCall[], runId: string, since: string): Unfollow {
+function follow(
+  dependencies: Dependencies,
+  stream: EventStream,
+  calls: ModelCall[],
+  runId: string,
+  since: string,
+): Unfollow {
   const own = new ChildEvents(runId);
   const subAgents = new SubAgents(stageOn(dependencies, stream, calls), runId, own.callIdOf);
   const held = { messageIds: new Set<string>(), resultCallIds: new Set<string>(), instructions: [] };

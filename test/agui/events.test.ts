@@ -164,7 +164,5 @@ test("a provider's file handle, and a part of an unknown kind, fail no run", asy
   const content = [{ type: 'image', source: { type: 'file', value: 'file-1' } }, { type: 'hologram' }];
   const response = await desk.post({ threadId: 't', messages: [{ id: 'u', role: 'user', content }] });
   expect(response.status).toBe(200);
-  await expect
-    .poll(async () => (await desk.runtime.messages('t'))[1]?.content.match(/was left out/g))
-    .toHaveLength(2);
+  await expect.poll(async () => (await desk.runtime.messages('t'))[1]?.content.match(/was left out/g)).toHaveLength(2);
 });

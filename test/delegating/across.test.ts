@@ -182,7 +182,10 @@ test('a node that has no route, or passes its deadline, takes its error edge', a
 
 test("a stream's usage holds its sub-agents' tokens, each in the stream that spent them", async () => {
   const usage = { inputTokens: 10, outputTokens: 1 };
-  const after = (call) => scriptedModel(({ toolResults }) => (toolResults.length > 0 ? { text: 'Done.', usage } : { toolCalls: [call], usage }));
+  const after = (call) =>
+    scriptedModel(({ toolResults }) =>
+      toolResults.length > 0 ? { text: 'Done.', usage } : { toolCalls: [call], usage },
+    );
   const boss = (name, to) => agent({ name, model: after(delegate('Pay 500', to)), delegates: [to] });
   const teller = agent({ name: 'teller', model: after(pay(500)), services: [openBank().bank] });
   const { url, token } = await serve(app({ agents: [boss('lead', 'middle'), boss('middle', 'teller'), teller] }));
