@@ -1,5 +1,5 @@
-export { type ReplayOptions, replay } from './replay.ts';
+export { replay } from './replay.ts';
 export { type Script, type ScriptedModel, scriptedModel } from './scripted-model.ts';
 export type { ScriptedReply } from './scripted-reply.ts';
 export type { ScriptedRequest } from './scripted-request.ts';
-export { type TestApp, type TestAppOptions, testApp } from './test-app.ts';
+export { type TestApp, testApp } from './test-app.ts';

@@ -4,7 +4,7 @@ import { mysqlPool } from '../mysql.ts';
 import { CONNECTIONS, type Server, type Session, STALL_SECONDS } from './session.ts';
 
 // Bytes, because even the binary collation that MySQL and MariaDB share ignores trailing spaces.
-const CREATE = [
+export const CREATE = [
   `CREATE TABLE IF NOT EXISTS refold_heartbeats (
      worker_id varbinary(255) PRIMARY KEY,
      count double NOT NULL,

@@ -5,7 +5,7 @@ import { CONNECTIONS, type Server, type Session, STALL_SECONDS } from './session
 /** "rfco" in ASCII. */
 const CREATION_LOCK = 0x7266636f;
 
-const CREATE = `
+export const CREATE = `
   SELECT pg_advisory_xact_lock(${CREATION_LOCK}, 0);
   CREATE TABLE IF NOT EXISTS refold_heartbeats (
     worker_id text PRIMARY KEY,

@@ -5,7 +5,7 @@ import type { Coordination, DueEntry, Heartbeat } from '../../worker/coordinatio
 import { orUnavailable } from '../event-store/sqlite/outage.ts';
 import { ADDED_COLUMNS } from './added-columns.ts';
 
-const SCHEMA = `
+export const SCHEMA = `
   CREATE TABLE IF NOT EXISTS heartbeats (
     worker_id TEXT PRIMARY KEY,
     count INTEGER NOT NULL,

@@ -69,6 +69,8 @@ const APPEND = `
     result := jsonb_build_object('versions', versions, 'last', last_position);
   END $append$;`;
 
+export const SCHEMA = TABLES + APPEND;
+
 const EXISTS = `EXISTS (SELECT FROM pg_tables WHERE schemaname = ANY (current_schemas(false)) AND tablename = 'refold_store')`;
 const HAS_PROCEDURE = `to_regproc('refold_commit') IS NOT NULL`;
 
@@ -88,7 +90,7 @@ export async function adoptDatabase(query: Query): Promise<void> {
       `its encoding is ${found?.encoding}, which cannot hold all text. Use a database with ENCODING 'UTF8'.`,
     );
   }
-  if (!found.exists) await query(createUnless(EXISTS, TABLES + APPEND));
+  if (!found.exists) await query(createUnless(EXISTS, SCHEMA));
   const [store] = await query<{ format: number }>('SELECT format FROM refold_store');
   if (!store) throw new Error('its table refold_store is empty. Restore it from a backup.');
   if (store.format > FORMAT) {

@@ -7,7 +7,7 @@ const FORMAT = 1;
 
 // AUTOINCREMENT keeps a position from being used again after its row is erased.
 // The two texts come last, so that the other columns are read without touching overflow pages.
-const SCHEMA = `
+export const SCHEMA = `
   CREATE TABLE streams (
     id INTEGER PRIMARY KEY,
     name TEXT NOT NULL UNIQUE
