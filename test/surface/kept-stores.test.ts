@@ -81,7 +81,7 @@ async function resumeAndRebuild(name, urls) {
   // Chores may still append, so the two are compared once both have seen the same log.
   const rebuilt = await openReadDatabase(`sqlite:${join(scratchFolder(), 'rebuilt.db')}`);
   onTestFinished(() => rebuilt.close());
-  for (let head; head !== (await log.head()); ) {
+  for (let head = null; head !== (await log.head()); ) {
     head = await log.head();
     await rebuildTables({ database: rebuilt, log, logger, onProgress() {} });
     const live = await rows();

@@ -18,23 +18,26 @@ function inLines(statement) {
   const line = () => `\n${'  '.repeat(depth + 1)}`;
   const outermost = statement.startsWith('create table') ? 1 : 0;
   const calls = [];
-  return statement.replace(
-    /'(?:[^']|'')*'|\(\s*(?:select\b)?|\)|,\s*|\s+(?=(?:from|where|(?:left|inner|cross) join|group by|union all)\b)|\s+/g,
-    (token) => {
-      if (token.startsWith("'")) return token;
-      if (token.startsWith('(')) {
-        calls.push(!token.endsWith('select') && calls.length >= outermost);
-        if (calls.at(-1)) return '(';
-        depth++;
-        return `(${line()}${token.slice(1).trim()}`;
-      }
-      if (token === ')') {
-        if (!calls.pop()) depth--;
-        return token;
-      }
-      return token.startsWith(',') ? `,${calls.at(-1) ? ' ' : line()}` : ' ';
-    },
-  ).trim().replace(/ (?=(?:from|where|(?:left|inner|cross) join|group by|union all) )/g, '\n  ');
+  return statement
+    .replace(
+      /'(?:[^']|'')*'|\(\s*(?:select\b)?|\)|,\s*|\s+(?=(?:from|where|(?:left|inner|cross) join|group by|union all)\b)|\s+/g,
+      (token) => {
+        if (token.startsWith("'")) return token;
+        if (token.startsWith('(')) {
+          calls.push(!token.endsWith('select') && calls.length >= outermost);
+          if (calls.at(-1)) return '(';
+          depth++;
+          return `(${line()}${token.slice(1).trim()}`;
+        }
+        if (token === ')') {
+          if (!calls.pop()) depth--;
+          return token;
+        }
+        return token.startsWith(',') ? `,${calls.at(-1) ? ' ' : line()}` : ' ';
+      },
+    )
+    .trim()
+    .replace(/ (?=(?:from|where|(?:left|inner|cross) join|group by|union all) )/g, '\n  ');
 }
 
 function tablesIn(dialect, Compiler) {
@@ -55,7 +58,8 @@ function tablesIn(dialect, Compiler) {
   return `${[...tables, ...views.map(uncommented).map(inLines)].join(';\n\n')};\n`;
 }
 
-const script = (...parts) => `${parts.map((part) => part.replace(/^ {2}/gm, '').trim().replace(/;?$/, ';')).join('\n\n')}\n`;
+const script = (...parts) =>
+  `${parts.map((part) => part.replace(/^ {2}/gm, '').trim().replace(/;?$/, ';')).join('\n\n')}\n`;
 
 export const SCHEMAS = {
   'tables.sqlite.sql': () => tablesIn(sqliteDialect(undefined), SqliteQueryCompiler),

@@ -60,7 +60,9 @@ export function createApp(world = { isDown: false, effects: [] as string[] }) {
   const model = scriptedModel(({ userText, toolResults: [result] }) => {
     const usage = { inputTokens: 10, outputTokens: 2 };
     if (result) return { text: `Got ${result.value}`, usage };
-    return userText.startsWith('[{"name"') ? { toolCalls: JSON.parse(userText), usage } : `Heard ${userText.slice(0, 40)}`;
+    return userText.startsWith('[{"name"')
+      ? { toolCalls: JSON.parse(userText), usage }
+      : `Heard ${userText.slice(0, 40)}`;
   });
   const clerk = agent({ name: 'clerk', model, services: [bank] });
   const nap = flow({ name: 'nap', steps: (start) => start.sleep('wait', { ms: HOUR_MS }).step('wake', () => 'woke') });
@@ -100,9 +102,16 @@ export function createApp(world = { isDown: false, effects: [] as string[] }) {
       flow({
         name: 'wide',
         steps: (start) =>
-          start.map('each', { items: 'input.items', steps: (each) => each.step('never', { when: 'false', run: () => 0 }) }),
+          start.map('each', {
+            items: 'input.items',
+            steps: (each) => each.step('never', { when: 'false', run: () => 0 }),
+          }),
       }),
-      flow({ name: 'yearly', on: { cron: '0 0 1 1 *' }, steps: (start) => start.step('greet', () => 'Happy new year') }),
+      flow({
+        name: 'yearly',
+        on: { cron: '0 0 1 1 *' },
+        steps: (start) => start.step('greet', () => 'Happy new year'),
+      }),
       flow({ name: 'listener', on: { topic: 'news' }, steps: (start) => start.step('read', () => 'read') }),
     ],
     on: { approvalRequested: () => {} },

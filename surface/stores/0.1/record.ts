@@ -58,22 +58,33 @@ const begin = (run_id, agent_code, input, thread_id) => post('/runs', { run_id, 
 const reach = (id, status) =>
   until(`${id} to be ${status}`, async () => shownStatus(await engine.context.runs.load(id)) === status);
 const holds = (stream, type) =>
-  until(`${type} in ${stream}`, async () => (await engine.log.read(stream, 0)).some(({ event }) => event.type === type));
-const approvalOf = ({ interrupts }) => [{ interruptId: interrupts[0].id, status: 'resolved', payload: { approved: true } }];
+  until(`${type} in ${stream}`, async () =>
+    (await engine.log.read(stream, 0)).some(({ event }) => event.type === type),
+  );
+const approvalOf = ({ interrupts }) => [
+  { interruptId: interrupts[0].id, status: 'resolved', payload: { approved: true } },
+];
 const approve = async (id) => runtime.resume(id, approvalOf(await runtime.get(id)));
 const said = (content) => [{ id: 'm1', role: 'user', content }];
 const delegate = (to, task) => ['delegate', { to, task }];
 
 // A restart in the middle of a tool that may not be repeated.
 await begin('unknown-outcome', 'teller', calls(['bank.wire']));
-await until('the wire', async () => (await engine.context.runs.load('unknown-outcome')).executing.some((path) => path.includes('call')));
+await until('the wire', async () =>
+  (await engine.context.runs.load('unknown-outcome')).executing.some((path) => path.includes('call')),
+);
 await engine.stop(0);
 engine = await startAt(time, createApp(world), env);
 runtime = runtimeOn(engine);
 const { context } = engine;
 
 // Runs that have ended.
-await run('planned', 'teller', calls(['plan', { steps: [{ task: 'Note it', status: 'done' }] }], ['bank.note']), 'plans');
+await run(
+  'planned',
+  'teller',
+  calls(['plan', { steps: [{ task: 'Note it', status: 'done' }] }], ['bank.note']),
+  'plans',
+);
 await post('/runs/planned/feedback', { rating: 'up', comment: 'Good.' });
 await post('/runs/planned/fork');
 await run('late', 'teller', calls(['bank.late']));
@@ -121,7 +132,11 @@ const changes = { username: 'renamed', email: 'new@example.com', password: 'nor 
 await api('PUT', `/users/${kept.id}`, changes);
 await api('DELETE', `/users/${gone.id}`);
 const { users } = createAccounts(context, createHasher());
-await users.send(kept.id, { type: 'AbandonChange', revision: (await users.load(kept.id)).revision + 1, traceId: 'stalled' });
+await users.send(kept.id, {
+  type: 'AbandonChange',
+  revision: (await users.load(kept.id)).revision + 1,
+  traceId: 'stalled',
+});
 
 // Stored agents and MCP servers. The one peer is both, and is left inactive as either.
 let isPeerUp = true;
@@ -147,7 +162,12 @@ for (const version of [1, 2]) await post('/agents/stored/workflows', { version, 
 await api('PUT', '/agents/stored/workflows/1', { definition: definition('only') });
 for (const step of ['1/activate', '2/activate', '2/deactivate']) await post(`/agents/stored/workflows/${step}`);
 for (const capability_code of ['work', 'spare'])
-  await post('/agents/stored/capabilities', { capability_code, name: 'Work', capability_type: 'workflow', version: '1' });
+  await post('/agents/stored/capabilities', {
+    capability_code,
+    name: 'Work',
+    capability_type: 'workflow',
+    version: '1',
+  });
 for (const step of ['capabilities/spare/deactivate', 'activate', 'deactivate']) await post(`/agents/stored/${step}`);
 await post('/agents/from-card', { card_url: peer, agent_code: 'weather' });
 await post('/mcp/servers', { server_code: 'crm', name: 'CRM', endpoint: `${peer}/old` });
@@ -168,7 +188,12 @@ await reach(await deferredBy('deferring'), 'waiting_input');
 await run('question', 'teller', calls(['request_input', { prompt: 'Which day?' }]));
 await run('flow-question', 'review', {});
 const tools = [{ name: 'pick', description: 'Picks a colour.', parameters: { type: 'object' } }];
-await post('/agents/teller/agui', { threadId: 'colours', runId: 'front-end-tool', messages: said(calls(['pick'])), tools });
+await post('/agents/teller/agui', {
+  threadId: 'colours',
+  runId: 'front-end-tool',
+  messages: said(calls(['pick'])),
+  tools,
+});
 await begin('sleep', 'nap', 'Hello');
 await begin('retry-delay', 'patient', 'Hello');
 await begin('delegation', 'teller', calls(delegate('nap', 'Rest.')));
