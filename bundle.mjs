@@ -1,6 +1,7 @@
 // Node spends most of a start on finding modules, so refold's hundreds of files are joined into a few.
 import { chmodSync, cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { build } from 'rolldown';
+import { removeStale } from './.ci/remove-stale.mjs';
 
 const PUBLIC = ['src/index', 'src/testing/index', 'src/cli/main'];
 const FOR_TESTS_AND_BENCH = [
@@ -26,7 +27,7 @@ const licences = {
   },
 };
 
-await build({
+const { output } = await build({
   input: {
     ...Object.fromEntries([...PUBLIC, ...FOR_TESTS_AND_BENCH].map((name) => [name, `${name}.ts`])),
     // Node loads each into a thread of its own, from beside the chunk that names it.
@@ -42,6 +43,10 @@ await build({
 });
 chmodSync('dist/src/cli/main.js', 0o755);
 cpSync('template', 'dist/template', { recursive: true });
+removeStale(
+  '.',
+  output.map(({ fileName }) => fileName),
+);
 
 await build({
   input: `${CONSOLE}/main.tsx`,

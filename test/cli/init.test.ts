@@ -38,6 +38,8 @@ test('a new project holds its own copy of refold, type-checks, passes its test a
     dependencies: { refold: expect.stringMatching(/^file:vendor/) },
   });
   await install(folder, manifest);
+  // The manual tells its reader to copy this.
+  expect(read('node_modules/refold/examples/copilotkit/page/keep-connected.ts')).toContain('keepConnected');
 
   const env = { ...Object.fromEntries(INHERITED), ...ISOLATED, NO_COLOR: '1' };
   function npm(args, input = '') {
@@ -60,10 +62,23 @@ test('a new project holds its own copy of refold, type-checks, passes its test a
   expect(readdirSync(join(folder, volume))).toContain('events.db');
 });
 
-test.each(['app.ts', 'package.json', '.gitignore'])('where there is a %s, nothing is written', async (name) => {
-  const { refold, lines, has } = project({ [name]: '{}' });
+test.each(['app.ts', 'package.json'])('where there is a %s, nothing is written', async (name) => {
+  const { refold, lines, has } = project({ [name]: '{}', '.gitignore': 'mine' });
   expectMistake(await refold(['init']), `already has ${name}.`);
-  expect([lines(name), has('Dockerfile'), has('vendor')]).toEqual([['{}'], false, false]);
+  expect([lines(name), lines('.gitignore'), has('Dockerfile'), has('vendor')]).toEqual([
+    ['{}'],
+    ['mine'],
+    false,
+    false,
+  ]);
+});
+
+test("a new repository's README and .gitignore are kept, and secrets are ignored too", async () => {
+  const { refold, lines } = project({ 'README.md': '# Mine', '.gitignore': 'node_modules/\n*.log' });
+  expect(await refold(['init'])).toMatchObject({ code: 0, stderr: '' });
+  expect(lines('README.md')).toEqual(['# Mine']);
+  expect(lines('README.refold.md')).toContain('# A support agent on refold');
+  expect(lines('.gitignore')).toEqual(['node_modules/', '*.log', '.refold/', '.env']);
 });
 
 test('a link to nowhere is not written through', async () => {

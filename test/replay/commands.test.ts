@@ -70,7 +70,10 @@ test('retry finishes the failed runs that match, each once, and a dry run starts
   expect(await retry()).toMatchObject({ code: 1, stdout: expect.stringMatching(/(failed +1 +send: down[\s\S]*){2}/) });
   write('fixed', '');
   expect((await retry()).code).toBe(0);
-  expect((await retry()).stdout).toBe('No run to retry.\n');
+  expect(await retry()).toMatchObject({
+    stdout: 'No run to retry.\n',
+    stderr: expect.stringContaining('--status success'),
+  });
   expect(lines('effects')).toEqual(['pay', 'pay', 'send', 'send']);
   expect((await refold(['replay', 'app.ts'])).stdout).toBe('Replayed 6 runs: all match.\n');
 });

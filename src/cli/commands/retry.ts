@@ -91,6 +91,9 @@ export default async function retry(path: string, ids: string[], options: Option
         ? 'No run to retry.'
         : inColumns([['RUN', 'RETRY', 'STATUS', 'KEPT', 'NOTE'], ...rows]).join('\n'),
     );
+  if (retried.length === 0 && filter.status === undefined) {
+    warn('Only failed runs were looked for. For those that succeeded with failed items, add --status success.');
+  }
   const unfinished = retried.filter(
     ({ status, note }) => note !== '' || (status !== 'success' && status !== 'would_retry'),
   );

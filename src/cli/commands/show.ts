@@ -7,7 +7,7 @@ import { DEV_USER } from '../dev-user.ts';
 import { accepted, EXIT, type ExitCode } from '../exit.ts';
 import { inColumns } from '../history/columns.ts';
 import { costText } from '../history/cost-text.ts';
-import { delegationsUnder, delegationTree } from '../history/delegation-tree.ts';
+import { delegationsUnder, delegationTree, withoutSteps } from '../history/delegation-tree.ts';
 import { withExistingStorage } from '../history/existing-storage.ts';
 import { type Moment, timelineOf, tokensText } from '../history/timeline.ts';
 import { itemsAround, itemsLeftOut, treeOf } from '../history/tree.ts';
@@ -28,8 +28,11 @@ const summaryOf = ({ id, origin, principal, status, createdAt }: Run): string[][
   ['Status', status],
 ];
 
-const totalsText = ({ inputTokens, outputTokens, costUsd, knownCostUsd }: Totals): string =>
-  `${tokensText({ inputTokens: inputTokens ?? undefined, outputTokens: outputTokens ?? undefined })}, cost ${costText(costUsd, knownCostUsd)}`;
+function totalsText({ inputTokens, outputTokens, costUsd, knownCostUsd }: Totals): string {
+  const usedNone = costUsd === 0 && inputTokens === null && outputTokens === null;
+  const tokens = tokensText({ inputTokens: inputTokens ?? undefined, outputTokens: outputTokens ?? undefined });
+  return `${usedNone ? 'no tokens' : tokens}, cost ${costText(costUsd, knownCostUsd)}`;
+}
 
 const spendingOf = (run: Run): string[][] => [
   ['Usage', totalsText(ownTotals(run))],
@@ -57,11 +60,11 @@ export default async function show(runId: string, { json }: { json?: boolean }):
   }
   const summary = inColumns([...summaryOf(run), ...spendingOf(run)].map((row) => row.map(exact)));
   const leftOut = itemsLeftOut(run);
-  const shown = timeline.filter(({ step = '' }) => !itemsAround(run, step).some((item) => leftOut.has(item)));
+  const isLeftOut = (step: string): boolean => itemsAround(run, step).some((item) => leftOut.has(item));
+  const shown = timeline.filter(({ step = '' }) => !isLeftOut(step));
+  const asked = inColumns(delegationTree(withoutSteps(delegations, isLeftOut)));
   const moments = inColumns(shown.flatMap((moment) => rowsOf(moment, run.createdAt)));
-  const parts = [summary, inColumns(treeOf(run)), inColumns(delegationTree(delegations)), moments].filter(
-    (lines) => lines.length > 0,
-  );
+  const parts = [summary, inColumns(treeOf(run)), asked, moments].filter((lines) => lines.length > 0);
   print(parts.map((lines) => lines.join('\n')).join('\n\n'));
   return EXIT.ok;
 }

@@ -12,6 +12,15 @@ export async function delegationsUnder(sources: TreeSources, run: Run): Promise<
   return rows;
 }
 
+/** Leaves out the run's own delegations at those steps, each with all that lie under it. */
+export function withoutSteps(rows: readonly DelegationRow[], isLeftOut: (step: string) => boolean): DelegationRow[] {
+  let isShown = true;
+  return rows.filter(({ depth, parent_step_key }) => {
+    if (depth === rows[0]?.depth) isShown = !isLeftOut(parent_step_key);
+    return isShown;
+  });
+}
+
 /** Rows of agent, step, state and task, each indented under the agent that asked. */
 export function delegationTree(rows: readonly DelegationRow[]): string[][] {
   const top = rows[0]?.depth ?? 0;
