@@ -1,3 +1,4 @@
+import { bytesNestDeeperThan } from '../../aggregates/json-text.ts';
 import express, { type Request, type RequestHandler, type Response } from 'express';
 import { chosenTaskId } from '../../aggregates/delegation/outbound-ids.ts';
 import type { Delegation } from '../../aggregates/delegation/state.ts';
@@ -79,6 +80,9 @@ export function takeCallbacks(dependencies: Dependencies): RequestHandler {
     const unsigned = mustSign ? await whyNotSigned(dependencies, req, delegation) : undefined;
     if (unsigned || !isKnown) return unsigned ?? FORBIDDEN;
 
+    // A result may nest to the limit within its wrapping, so only what is far beyond that is refused unread.
+    if (Buffer.isBuffer(req.body) && bytesNestDeeperThan(req.body, 4 * limits.jsonDepth))
+      return [400, `The body is nested deeper than ${limits.jsonDepth} levels (LIMIT_JSON_DEPTH).`];
     const { readNotification } = await import('./notification.ts');
     const body: unknown = Buffer.isBuffer(req.body) ? parseJson(new TextDecoder().decode(req.body)) : req.body;
     const task = readNotification({ limits, hideSecrets }, delegation, body);

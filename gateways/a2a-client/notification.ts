@@ -5,6 +5,7 @@ import type { Delegation } from '../../aggregates/delegation/state.ts';
 import { isJsonObject } from '../../aggregates/json.ts';
 import type { Intake } from './dependencies.ts';
 import { hasFailedAs } from './failure.ts';
+import { hasBytesThatAreNoText } from './file-bytes.ts';
 import { idsOf, reportOf } from './task-report.ts';
 
 function reportOfPushed(intake: Intake, delegation: Delegation, task: Task): TaskReport {
@@ -25,6 +26,7 @@ export function readNotification(
   delegation: Delegation,
   body: unknown,
 ): TaskReport | 'invalid' | undefined {
+  if (hasBytesThatAreNoText(body)) return 'invalid';
   try {
     const isLegacy = isJsonObject(body) && 'kind' in body;
     const { payload } = isLegacy ? legacyPushNotificationToV1StreamResponse(body) : StreamResponse.fromJSON(body);

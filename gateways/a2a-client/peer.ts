@@ -1,8 +1,10 @@
 import { AgentCard, type Message, SendMessageRequest, type Task } from '@a2a-js/sdk';
 import { JsonRpcTransportFactory, type RequestOptions, RestTransportFactory, type Transport } from '@a2a-js/sdk/client';
+import { parseJson } from '../../aggregates/json.ts';
 import { EXTENSION } from '../a2a/extension.ts';
 import type { Offer } from './card.ts';
 import { failureOfAnswer, failureOfCall, PeerFailure } from './failure.ts';
+import { hasBytesThatAreNoText } from './file-bytes.ts';
 
 export type Send = (url: string, init: { method: string; headers: object; body?: string }) => Promise<Response>;
 
@@ -58,7 +60,10 @@ export class Peer {
     let response: Response | undefined;
     const fetchImpl: typeof fetch = async (target, { method = 'GET', headers = {}, body } = {}) => {
       response = await this.send(String(target), { method, headers, body: body as string | undefined });
-      return response;
+      if (!response.ok) return response;
+      const text = await response.text();
+      if (hasBytesThatAreNoText(parseJson(text))) throw new Error("a file's bytes must be base64.");
+      return new Response(text || null, response);
     };
     const Factory = binding === 'JSONRPC' ? JsonRpcTransportFactory : RestTransportFactory;
     const card = AgentCard.fromJSON({

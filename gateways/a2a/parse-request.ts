@@ -1,3 +1,4 @@
+import { bytesNestDeeperThan } from '../../aggregates/json-text.ts';
 import {
   A2A_ERROR_CODE,
   type A2AError,
@@ -32,13 +33,13 @@ export function parseRequest(req: Request, maxDepth: number): Fault | undefined 
       error: new ContentTypeNotSupportedError('Content-Type must be application/json or application/a2a+json.'),
     };
   }
+  if (bytes ? bytesNestDeeperThan(bytes, maxDepth) : nestsDeeperThan(req.body, maxDepth)) {
+    return malformed(`The body is nested deeper than ${maxDepth} levels (LIMIT_JSON_DEPTH).`);
+  }
   // Unlike `toString`, it drops a byte order mark.
   if (bytes) req.body = parseJson(new TextDecoder().decode(bytes));
   if (req.body === undefined && (hasBody || isJsonRpc(req))) {
     return malformed('The body is not valid JSON.', A2A_ERROR_CODE.PARSE_ERROR);
-  }
-  if (nestsDeeperThan(req.body, maxDepth)) {
-    return malformed(`The body is nested deeper than ${maxDepth} levels (LIMIT_JSON_DEPTH).`);
   }
   if (isJsonRpc(req) && !Envelope.safeParse(req.body).success) {
     return malformed('The body must be one JSON-RPC 2.0 request.', A2A_ERROR_CODE.INVALID_REQUEST);

@@ -9,7 +9,8 @@ const OPERATION = /push|cancel|subscribe|send|stream|list|card/;
 /** The same in every dialect. JSON-RPC has one path, and a flood of sends must not use up the cancels. */
 function routeOf(req: Request): string {
   const path = req.path.replace(/^(\/v1)?\/tasks$/, 'list').replace(/\/tasks\/[^/]*?(?=\/|:\w+$|$)/, '');
-  const [word = 'get'] = OPERATION.exec(String(isJsonRpc(req) ? req.body?.method : path).toLowerCase()) ?? [];
+  const named: unknown = isJsonRpc(req) ? req.body?.method : path;
+  const [word = 'get'] = (typeof named === 'string' ? OPERATION.exec(named.toLowerCase()) : null) ?? [];
   return word === 'stream' ? 'send' : word;
 }
 

@@ -28,6 +28,7 @@ const Part = z
     raw: Base64.nullish(),
     url: Text.nullish(),
     file: File.optional(),
+    filename: Text.nullish(),
     mediaType: Text.nullish(),
     media_type: Text.nullish(),
     metadata: Record.nullish(),
@@ -51,6 +52,8 @@ const Message = fields({
 
 const PUSH_CONFIG = {
   id: Text,
+  taskId: Text,
+  tenant: Text,
   url: Text,
   token: Text,
   authentication: fields({ scheme: Text, schemes: Texts, credentials: Text }),
@@ -61,7 +64,7 @@ export const QueryShape = fields({ includeArtifacts: z.enum(['true', 'false']), 
 
 export const RequestShape = fields({
   ...PUSH_CONFIG,
-  taskId: Text,
+  statusTimestampAfter: Text,
   contextId: Text,
   message: Message,
   configuration: fields({

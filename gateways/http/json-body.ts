@@ -1,3 +1,4 @@
+import { bytesNestDeeperThan } from '../../aggregates/json-text.ts';
 import express, { type RequestHandler } from 'express';
 import type { z } from 'zod';
 import { nestsDeeperThan, parseJson } from '../../aggregates/json.ts';
@@ -8,16 +9,24 @@ import { refuse } from './envelope.ts';
 
 type ParserError = { status: number; message: string; body?: string };
 
+class TooDeep extends Error {}
+
 export const mayOmit = (body: z.ZodType): boolean => body.type === 'optional';
 
 /** Leaves the JSON in `req.body`. A body that a host app has parsed already is only checked for its type and depth. */
 export function readJsonBody({ context, governor }: Dependencies, isOptional = false): RequestHandler {
   const { bodyBytes, jsonDepth } = context.limits;
-  const parse = express.json({ limit: bodyBytes });
+  const parse = express.json({
+    limit: bodyBytes,
+    verify(_req, _res, bytes, encoding) {
+      if (encoding === 'utf-8' && bytesNestDeeperThan(bytes, jsonDepth)) throw new TooDeep();
+    },
+  });
   const wrongType = invalid({ field: 'Content-Type', reason: 'must be application/json, with a JSON body' });
   const bareValue = invalid({ field: 'body', reason: 'must be a JSON object or array, such as {"value": 7}' });
   const tooDeep = invalid({ field: 'body', reason: `is nested deeper than ${jsonDepth} levels (LIMIT_JSON_DEPTH)` });
   const unreadable = (error: ParserError): Refused => {
+    if (error instanceof TooDeep) return tooDeep;
     if (error.status === 413)
       return refused('PAYLOAD_TOO_LARGE', `The body is larger than ${bodyBytes} bytes (LIMIT_BODY_BYTES).`);
     if (parseJson(error.body ?? '') !== undefined) return bareValue;

@@ -2,6 +2,8 @@ import { createRequire } from 'node:module';
 import { Server } from '@modelcontextprotocol/sdk/server/index.js';
 import { CallToolRequestSchema, ErrorCode, ListToolsRequestSchema, McpError } from '@modelcontextprotocol/sdk/types.js';
 import { AjvJsonSchemaValidator } from '@modelcontextprotocol/sdk/validation/ajv';
+import { z } from 'zod';
+import { describeProblems, problemsOf } from '../../aggregates/refusal.ts';
 import type { Caller } from '../../commands/mcp/call.ts';
 import { refusalFor } from '../http/failures.ts';
 import type { McpDependencies } from './dependencies.ts';
@@ -15,6 +17,16 @@ const { version } = createRequire(import.meta.url)('refold/package.json') as { v
 // A server would otherwise make one of its own, which costs more than a whole call.
 const jsonSchemaValidator = new AjvJsonSchemaValidator();
 
+// The SDK would answer a request that does not fit a handler's schema as an internal error.
+const AnyList = z.looseObject({ method: ListToolsRequestSchema.shape.method });
+const AnyCall = z.looseObject({ method: CallToolRequestSchema.shape.method });
+
+function parsed<Request>(schema: z.ZodType<Request>, request: unknown): Request {
+  const { data, error } = schema.safeParse(request);
+  if (error) throw new McpError(ErrorCode.InvalidParams, describeProblems(problemsOf(error)));
+  return data;
+}
+
 /** One connection's server. Who sends is asked for each request, so that a session outlasts neither token nor scope. */
 export function createMcpServer(dependencies: McpDependencies, senderOf: (extra: Extra) => Sender): Server {
   const { context, logger } = dependencies;
@@ -27,13 +39,15 @@ export function createMcpServer(dependencies: McpDependencies, senderOf: (extra:
       throw new McpError(ErrorCode.InternalError, refusalFor(err).message, { trace_id: sender.traceId });
     });
   };
-  server.setRequestHandler(ListToolsRequestSchema, ({ params }, extra) =>
-    handling(extra, ({ principal }) => listTools(dependencies, principal, params?.cursor)),
-  );
-  server.setRequestHandler(CallToolRequestSchema, ({ params }, extra) =>
-    handling(extra, (sender) =>
+  server.setRequestHandler(AnyList, (request, extra) => {
+    const { params } = parsed(ListToolsRequestSchema, request);
+    return handling(extra, ({ principal }) => listTools(dependencies, principal, params?.cursor));
+  });
+  server.setRequestHandler(AnyCall, (request, extra) => {
+    const { params } = parsed(CallToolRequestSchema, request);
+    return handling(extra, (sender) =>
       new ToolCall(dependencies, server, { ...sender, runId: context.ids.uuid() }, extra).answer(params),
-    ),
-  );
+    );
+  });
   return server;
 }

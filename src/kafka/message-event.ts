@@ -1,3 +1,4 @@
+import { bytesNestDeeperThan } from '../../aggregates/json-text.ts';
 import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { MessageId } from '../../aggregates/identifiers.ts';
@@ -29,9 +30,11 @@ export function eventIdOf(delivery: Delivery): Result<string> {
   return error ? invalid(...problemsOf(error, ID_HEADER)) : ok(data);
 }
 
-export function payloadOf({ message: { value } }: Delivery, { bodyBytes }: Limits): Result<Json> {
+export function payloadOf({ message: { value } }: Delivery, { bodyBytes, jsonDepth }: Limits): Result<Json> {
   const refuse = (reason: string): Result<Json> => invalid({ field: 'payload', reason });
   if (value && value.length > bodyBytes) return refuse(`is larger than ${bodyBytes} bytes (LIMIT_BODY_BYTES)`);
+  if (value && bytesNestDeeperThan(value, jsonDepth))
+    return refuse(`is nested deeper than ${jsonDepth} levels (LIMIT_JSON_DEPTH)`);
   const payload = value && isUtf8(value) ? parseJson(value.toString()) : undefined;
   return typeof payload === 'object' && payload !== null
     ? ok(payload)

@@ -42,6 +42,7 @@ test('a peer that hangs, answers garbage or sends too much fails only its own de
     endless: [answering({ message: { parts: [{ text: 'x'.repeat(60_000) }] } }), /LIMIT_RESPONSE_BYTES/],
     large: [answering({ message: { parts: [{ text: 'x'.repeat(20_000) }] } }), /LIMIT_TOOL_RESULT_BYTES/],
     deep: [answering({ message: { parts: [{ data: nested(65) }] } }), /LIMIT_JSON_DEPTH/],
+    bytes: [answering({ message: { parts: [{ raw: { length: 1000 } }] } }), /not valid A2A.*must be base64/],
     denies: [{ intercept: on('SendMessage', ({ res }) => res.status(401).send('Who?')) }, /HTTP 401.*Who\?/],
     noCard: [{ intercept: (_req, res) => res.sendStatus(404) }, /HTTP 404: its card cannot be read/],
     badCard: [{ intercept: (_req, res) => res.json({ supportedInterfaces: 1 }) }, /card is not valid: see supported/],

@@ -16,7 +16,6 @@ export const settingsOf = (env) =>
     LOG_LEVEL: 'silent',
     RATE_LIMIT_SCOPES: 'none',
     A2A_HEALTH_CHECK_INTERVAL_SECONDS: '0',
-    WORKER_LEASE_SECONDS: '2',
     ...env,
   });
 

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { gunzipSync } from 'node:zlib';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -8,6 +9,7 @@ import { changePause } from '../../commands/pause.ts';
 import { ALL_TABLES } from '../../projections/tables/all-tables.ts';
 import { rebuildTables } from '../../projections/tables/index.ts';
 import { openReadDatabase } from '../../src/adapters/read-model/index.ts';
+import { exportLog } from '../../src/backup/export-log.ts';
 import { importLog } from '../../src/backup/import-log.ts';
 import { runtimeOn } from '../../src/runtime.ts';
 import { lacks, scratchDatabase } from '../harness/databases.ts';
@@ -76,7 +78,7 @@ async function resumeAndRebuild(name, urls) {
   for (const { run_id } of await unfinished()) await answer(run_id, { approved: true });
   await expect.poll(unfinished).toEqual([]);
   expect(world.effects.sort()).toEqual(EFFECTS);
-  await expect.poll(async () => JSON.stringify(await log.readAll(null, 100_000))).not.toContain('ErasureRequested');
+  await expect.poll(() => text(exportLog(log, () => {}))).not.toContain('ErasureRequested');
 
   // Chores may still append, so the two are compared once both have seen the same log.
   const rebuilt = await openReadDatabase(`sqlite:${join(scratchFolder(), 'rebuilt.db')}`);

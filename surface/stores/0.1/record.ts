@@ -22,7 +22,7 @@ const beside = (name) => new URL(name, import.meta.url);
 if (existsSync(beside('events.db.gz'))) throw new Error('This store is recorded. Add a new one beside it.');
 
 const folder = mkdtempSync(join(tmpdir(), 'refold-record-'));
-const env = { ...ENV, EVENT_STORE_URL: `sqlite:${join(folder, 'events.db')}` };
+const env = { ...ENV, WORKER_LEASE_SECONDS: '2', EVENT_STORE_URL: `sqlite:${join(folder, 'events.db')}` };
 const time = timeFrom(Date.parse('2025-06-01T09:00:00Z'));
 const world = { isDown: true, effects: [] };
 const ada = { id: 'ada' };
