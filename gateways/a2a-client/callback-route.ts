@@ -1,8 +1,8 @@
-import { bytesNestDeeperThan } from '../../aggregates/json-text.ts';
 import express, { type Request, type RequestHandler, type Response } from 'express';
 import { chosenTaskId } from '../../aggregates/delegation/outbound-ids.ts';
 import type { Delegation } from '../../aggregates/delegation/state.ts';
 import { parseJson } from '../../aggregates/json.ts';
+import { bytesNestDeeperThan } from '../../aggregates/json-text.ts';
 import type { Refusal } from '../../aggregates/refusal.ts';
 import type { Dependencies } from '../http/dependencies.ts';
 import { STATUS_OF } from '../http/envelope.ts';

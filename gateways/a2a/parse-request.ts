@@ -1,4 +1,3 @@
-import { bytesNestDeeperThan } from '../../aggregates/json-text.ts';
 import {
   A2A_ERROR_CODE,
   type A2AError,
@@ -9,6 +8,7 @@ import {
 import type { Request } from 'express';
 import { z } from 'zod';
 import { nestsDeeperThan, parseJson } from '../../aggregates/json.ts';
+import { bytesNestDeeperThan } from '../../aggregates/json-text.ts';
 import { describeProblems, problemsOf } from '../../aggregates/refusal.ts';
 import { isJsonRpc } from './errors.ts';
 import { QueryShape, RequestShape } from './request-shape.ts';

@@ -1,7 +1,7 @@
-import { bytesNestDeeperThan } from '../../aggregates/json-text.ts';
 import express, { type RequestHandler } from 'express';
 import type { z } from 'zod';
 import { nestsDeeperThan, parseJson } from '../../aggregates/json.ts';
+import { bytesNestDeeperThan } from '../../aggregates/json-text.ts';
 import { invalid, type Refused, refused } from '../../aggregates/refusal.ts';
 import { callerIfAny } from './caller.ts';
 import type { Dependencies } from './dependencies.ts';

@@ -1,8 +1,8 @@
-import { bytesNestDeeperThan } from '../../aggregates/json-text.ts';
 import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { MessageId } from '../../aggregates/identifiers.ts';
 import { type Json, parseJson } from '../../aggregates/json.ts';
+import { bytesNestDeeperThan } from '../../aggregates/json-text.ts';
 import type { Limits } from '../../aggregates/limits.ts';
 import { invalid, ok, problemsOf, type Result } from '../../aggregates/refusal.ts';
 import type { Delivery } from '../adapters/kafka/consumer.ts';

@@ -49,7 +49,10 @@ async function runCaller(env, { run = () => 'ok', turns = 1, inputOf = () => ({}
     const turn = messages.filter(({ role }) => role === 'tool').length;
     return turn < turns ? { toolCalls: [{ name: 'shop.work', input: inputOf(turn) }] } : toolResults[0].text;
   });
-  const kit = await kitOf({ agents: [agent({ name: 'caller', model, services: [service({ name: 'shop', tools: { work } })] })] }, env);
+  const kit = await kitOf(
+    { agents: [agent({ name: 'caller', model, services: [service({ name: 'shop', tools: { work } })] })] },
+    env,
+  );
   return { ...(await kit.run('caller', 'Go.')), calls: kit.calls.length, turns: model.requests.length };
 }
 
@@ -150,7 +153,10 @@ test(`with the default limits and a heap of ${HEAP_MIB} MiB, a server outlives w
   expect(await failureOf('wide', items(10_001))).toContain('LIMIT_MAP_ITEMS');
 
   const body = JSON.stringify({ runId: 'chatty', messages: [{ id: 'm', role: 'user', content: 'Go.' }] });
-  const [unread] = await once(request(`${url}/api/agents/chatty/agui`, { method: 'POST', headers }).end(body), 'response');
+  const [unread] = await once(
+    request(`${url}/api/agents/chatty/agui`, { method: 'POST', headers }).end(body),
+    'response',
+  );
   expect((await endOf('chatty')).status).toBe('success');
   await expect(unread.toArray()).rejects.toThrow('aborted');
 });

@@ -5,7 +5,9 @@ const nested = (depth) => JSON.parse(`${'['.repeat(depth)}${']'.repeat(depth)}`)
 const ODD_TEXTS = ['', ' ', '\0', '\ud800', '%', '../x', '__proto__', 'constructor', '-1', '1e999', '9'.repeat(30)];
 const ODD_TIMES = ['0000-00-00T00:00:00Z', '0000-01-01T00:00:00Z', '9999-12-31T23:59:59-23:59'];
 const ODD_VALUES = [undefined, null, true, 0, -1, 1.5, 2 ** 53, 1e308, [], [null], [[]], {}, nested(70)];
-const ODD_OBJECTS = ['{"__proto__":{"a":1}}', '{"toString":1,"valueOf":1}', '{"length":1e9}'].map((text) => JSON.parse(text));
+const ODD_OBJECTS = ['{"__proto__":{"a":1}}', '{"toString":1,"valueOf":1}', '{"length":1e9}'].map((text) =>
+  JSON.parse(text),
+);
 
 /** None is a URL, so that a request can name no server but the test's own. */
 export const anyText = fc

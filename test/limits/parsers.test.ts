@@ -41,7 +41,11 @@ async function openServer() {
   });
   const model = scriptedModel(() => 'Hi.');
   const served = app({
-    agents: [agent({ name: 'echo', model }), agent({ name: 'payer', model: paying, services: [bank] }), remote({ name: 'peer', url: peer.url })],
+    agents: [
+      agent({ name: 'echo', model }),
+      agent({ name: 'payer', model: paying, services: [bank] }),
+      remote({ name: 'peer', url: peer.url }),
+    ],
     flows: [hiring('peer')],
     services: [bank],
     offlineModel: model,
@@ -107,7 +111,9 @@ async function openServer() {
   await start('echo', 'ended');
   await start('payer', 'waiting');
   const { interrupts } = JSON.parse((await accept({ method: 'GET', path: '/api/runs/waiting' })).text).data;
-  const resume = [{ interruptId: interrupts[0].id, status: 'resolved', payload: { approved: true, input: { amount: 2 } } }];
+  const resume = [
+    { interruptId: interrupts[0].id, status: 'resolved', payload: { approved: true, input: { amount: 2 } } },
+  ];
   return { send, accept, withstand, start, resume, callbacks, peer };
 }
 
@@ -115,7 +121,9 @@ async function openServer() {
 function variantsOf(requests) {
   let count = 0;
   const numbered = (body) => body && JSON.parse(JSON.stringify(body).replaceAll('#', ++count));
-  return fc.oneof(...requests.map((request) => spoilt(request.body).map((body) => ({ ...request, body: numbered(body) }))));
+  return fc.oneof(
+    ...requests.map((request) => spoilt(request.body).map((body) => ({ ...request, body: numbered(body) }))),
+  );
 }
 
 const rpc = (method, params) => ({ jsonrpc: '2.0', id: 1, method, params });
@@ -129,7 +137,14 @@ test('REST withstands spoilt bodies', async () => {
   ];
   const definition = { entry_node: 'a', nodes, edges: [{ from: 'a', to: 'b', when: 'input.ok' }] };
   const messages = [{ role: 'user', content: 'Hello' }];
-  const capability = { capability_code: 'c#', name: 'C', capability_type: 'custom', version: '1', input_schema: schema, config_json: '{}' };
+  const capability = {
+    capability_code: 'c#',
+    name: 'C',
+    capability_type: 'custom',
+    version: '1',
+    input_schema: schema,
+    config_json: '{}',
+  };
   await accept({ path: '/api/agents', body: { agent_code: 'stored', name: 'Stored' } });
   const bodies = {
     '/api/runs': { agent_code: 'echo', run_id: 'r#', thread_id: 't#', input: { messages }, trigger_type: 'api' },
@@ -142,8 +157,19 @@ test('REST withstands spoilt bodies', async () => {
     '/api/agents/stored/workflows': { version: 1, definition },
     '/api/agents/stored/capabilities': capability,
     '/api/agents/stored/endpoints': { endpoint_code: 'e#', address: peer.url, auth_type: 'none', config: { a: 1 } },
-    '/api/mcp/servers': { server_code: 's#', name: 'S', endpoint: peer.url, tools: { a: { read_only: true, scopes: ['s'] } } },
-    '/api/users': { username: 'user#', email: 'a@example.com', password: 'long enough', roles: ['member'], scopes: ['s'] },
+    '/api/mcp/servers': {
+      server_code: 's#',
+      name: 'S',
+      endpoint: peer.url,
+      tools: { a: { read_only: true, scopes: ['s'] } },
+    },
+    '/api/users': {
+      username: 'user#',
+      email: 'a@example.com',
+      password: 'long enough',
+      roles: ['member'],
+      scopes: ['s'],
+    },
   };
   await withstand(variantsOf(Object.entries(bodies).map(([path, body]) => ({ path, body }))), 2 * RUNS);
 });
@@ -159,7 +185,10 @@ test('REST withstands odd paths and queries on every route that reads', async ()
     (get?.parameters ?? []).flatMap(({ in: place, name }) => {
       const at = (value) => (place === 'path' ? path.replace(`{${name}}`, value) : `${path}?${name}=${value}`);
       return ['path', 'query'].includes(place)
-        ? (name === 'cursor' ? fc.oneof(encoded, cursors) : encoded).map((value) => ({ method: 'GET', path: at(value).replace(/{\w+}/g, 'ended') }))
+        ? (name === 'cursor' ? fc.oneof(encoded, cursors) : encoded).map((value) => ({
+            method: 'GET',
+            path: at(value).replace(/{\w+}/g, 'ended'),
+          }))
         : [];
     }),
   );
@@ -195,14 +224,36 @@ test('A2A withstands spoilt requests, in both versions and bindings', async () =
   const { accept, withstand, peer } = await openServer();
   const path = '/a2a/agents/echo';
   const parts = [{ text: 'Hi' }, { data: { a: 1 } }, { raw: 'AAAA', mediaType: 'image/png', filename: 'a.png' }];
-  const message = { messageId: 'm#', contextId: 'c#', role: 'ROLE_USER', parts, metadata: { a: 1 }, referenceTaskIds: [] };
-  const sending = { message, configuration: { historyLength: 1, acceptedOutputModes: ['text/plain'], returnImmediately: false } };
-  const legacyParts = [{ kind: 'text', text: 'Hi' }, { kind: 'file', file: { bytes: 'AAAA', mimeType: 'image/png' } }];
-  const legacy = { message: { kind: 'message', messageId: 'm#', role: 'user', parts: legacyParts }, configuration: { blocking: true } };
+  const message = {
+    messageId: 'm#',
+    contextId: 'c#',
+    role: 'ROLE_USER',
+    parts,
+    metadata: { a: 1 },
+    referenceTaskIds: [],
+  };
+  const sending = {
+    message,
+    configuration: { historyLength: 1, acceptedOutputModes: ['text/plain'], returnImmediately: false },
+  };
+  const legacyParts = [
+    { kind: 'text', text: 'Hi' },
+    { kind: 'file', file: { bytes: 'AAAA', mimeType: 'image/png' } },
+  ];
+  const legacy = {
+    message: { kind: 'message', messageId: 'm#', role: 'user', parts: legacyParts },
+    configuration: { blocking: true },
+  };
   const headers = { 'a2a-version': '1.0' };
   const first = rpc('SendMessage', { message: { ...message, messageId: 'm', contextId: 'c' } });
   const { id } = JSON.parse((await accept({ path, headers, body: first })).text).result.task;
-  const listing = { contextId: 'c', pageSize: 1, pageToken: '', status: 'TASK_STATE_COMPLETED', statusTimestampAfter: '2020-01-01T00:00:00Z' };
+  const listing = {
+    contextId: 'c',
+    pageSize: 1,
+    pageToken: '',
+    status: 'TASK_STATE_COMPLETED',
+    statusTimestampAfter: '2020-01-01T00:00:00Z',
+  };
   const config = { url: peer.url, token: 't', authentication: { scheme: 'Bearer', credentials: 'c' } };
   const current = [
     rpc('SendMessage', sending),
@@ -217,7 +268,10 @@ test('A2A withstands spoilt requests, in both versions and bindings', async () =
     { path, body: rpc('message/send', legacy) },
     { path, body: rpc('tasks/pushNotificationConfig/set', { taskId: id, pushNotificationConfig: config }) },
     { path: `${path}/message:send`, headers, body: sending },
-    { path: `${path}/v1/message:send`, body: { message: { messageId: 'm#', role: 'ROLE_USER', content: [{ text: 'Hi' }, { data: { data: {} } }] } } },
+    {
+      path: `${path}/v1/message:send`,
+      body: { message: { messageId: 'm#', role: 'ROLE_USER', content: [{ text: 'Hi' }, { data: { data: {} } }] } },
+    },
   ];
   await withstand(variantsOf(requests), 2 * RUNS);
 });
@@ -225,10 +279,19 @@ test('A2A withstands spoilt requests, in both versions and bindings', async () =
 test('MCP withstands spoilt requests', async () => {
   const { accept, withstand } = await openServer();
   const path = '/mcp';
-  const greeting = rpc('initialize', { protocolVersion: '2025-06-18', capabilities: {}, clientInfo: { name: 'a', version: '1' } });
+  const greeting = rpc('initialize', {
+    protocolVersion: '2025-06-18',
+    capabilities: {},
+    clientInfo: { name: 'a', version: '1' },
+  });
   const session = (await accept({ path, body: greeting })).headers.get('mcp-session-id');
   const headers = session ? { 'mcp-session-id': session } : {};
-  const calling = (name, input) => ({ path, headers, mayRecord: true, body: rpc('tools/call', { name, arguments: input, _meta: { progressToken: 1 } }) });
+  const calling = (name, input) => ({
+    path,
+    headers,
+    mayRecord: true,
+    body: rpc('tools/call', { name, arguments: input, _meta: { progressToken: 1 } }),
+  });
   await accept(calling('bank_look', { id: 'a' }));
   await withstand(
     variantsOf([
@@ -246,7 +309,10 @@ test('callbacks withstand spoilt events', async () => {
   await start('hire_peer', 'hiring');
   await expect.poll(() => peer.turns).toHaveLength(1);
   const [[{ url: path, token }], [{ taskId, contextId }]] = [callbacks, peer.turns];
-  const status = { state: 'TASK_STATE_WORKING', message: { messageId: 'm', role: 'ROLE_AGENT', parts: [{ text: 'Soon.' }] } };
+  const status = {
+    state: 'TASK_STATE_WORKING',
+    message: { messageId: 'm', role: 'ROLE_AGENT', parts: [{ text: 'Soon.' }] },
+  };
   const artifact = { artifactId: 'a', parts: [{ text: 'Done.' }, { data: { a: 1 } }, { raw: 'AAAA' }] };
   const requests = [
     { statusUpdate: { taskId, contextId, status } },

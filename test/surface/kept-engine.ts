@@ -16,6 +16,7 @@ export const settingsOf = (env) =>
     LOG_LEVEL: 'silent',
     RATE_LIMIT_SCOPES: 'none',
     A2A_HEALTH_CHECK_INTERVAL_SECONDS: '0',
+    WORKER_LEASE_SECONDS: '3',
     ...env,
   });
 
