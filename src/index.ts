@@ -35,6 +35,6 @@ export {
   tool,
 } from './authoring/tool.ts';
 export { scorers } from './eval/scorers.ts';
-export { RefusalError } from './library-requests.ts';
+export { type CallOptions, type PublishOptions, RefusalError, type RunOptions } from './library-requests.ts';
 export { type PublishResult, type RunResult, type Runtime, start } from './runtime.ts';
 export { SetupError } from './setup-error.ts';

@@ -60,8 +60,9 @@ export function exportedTypes() {
     .map(([path, { types }]) => ({ name: join('refold', path), file: join(DIST, '..', types) }));
   const built = open(entries.map(({ file }) => file));
   const lineOf = (symbol) => {
-    const { name, flags } = built.target(symbol);
-    return `  ${flags & ts.SymbolFlags.Value ? '' : 'type '}${name}${name === symbol.name ? '' : ` as ${symbol.name}`},`;
+    const { name } = built.target(symbol);
+    const isType = symbol.declarations.some(ts.isTypeOnlyExportDeclaration);
+    return `  ${isType ? 'type ' : ''}${name}${name === symbol.name ? '' : ` as ${symbol.name}`},`;
   };
   const lists = entries.map(
     ({ name, file }) => `// ${name}\nexport {\n${built.exportsOf(file).map(lineOf).sort().join('\n')}\n};\n`,
