@@ -6,7 +6,11 @@ test('run prints only the output, and runs lists what it did', async () => {
   expect(await refold(['run', 'app.ts', 'leak'])).toMatchObject({ code: 0, stdout: 'Got leaked\n' });
   const { stdout } = await refold(['run', 'app.ts', 'clerk', '{"message":"hi"}', '--json', '--thread', 't']);
   expect(JSON.parse(stdout)).toMatchObject({ status: 'success', output: 'Heard hi', threadId: 't' });
-  expectMistake(await refold(['run', 'app.ts', 'fail']), /failed: .*no luck/);
+  expect(await refold(['run', 'app.ts', 'fail'])).toEqual({
+    code: 1,
+    stdout: '',
+    stderr: expect.stringMatching(/^refold: Started run (\S+)\.\nrefold: Run \1 failed: .*no luck.*\n$/),
+  });
 
   expect((await refold(['runs', '--limit', '2'])).stdout).toMatch(
     /^RUN .*\n.*dev +failed +unknown +fail\n.*success +unknown +hi\n$/,
@@ -68,15 +72,16 @@ test('Ctrl-C cancels the turn, and the chat goes on', async () => {
   expect(code).toBe(0);
 });
 
-test('after a kill -9 in a plain tool, chat asks what happened and show tells the story', async () => {
+test('after a kill -9 in a plain tool, run has told its id, chat asks what happened and show tells the story', async () => {
   const { launch, refold, has, lines } = project({ 'app.ts': WORKSHOP });
   const env = { WORKER_LEASE_SECONDS: '1' };
   const killed = launch(['run', 'app.ts', 'slow', '--thread', 't'], env);
   await expect.poll(() => has('effects')).toBe(true);
-  await killed.kill('SIGKILL');
+  const { stdout, stderr } = await killed.kill('SIGKILL');
   const chat = await refold(['chat', 'app.ts', '--thread', 't', '--json'], { env, input: 'yes\ndone receipt 7\n' });
   expect(chat.stderr).toContain('unknown outcome of shop.slow');
   const { id, output } = JSON.parse(chat.stdout);
+  expect({ stdout, stderr }).toEqual({ stdout: '', stderr: `refold: Started run ${id}.\n` });
   expect(output).toBe('Got receipt 7');
   expect(lines('effects')).toEqual(['slow']);
   expect((await refold(['show', id])).stdout).toMatch(/call +shop.slow.*takeover.*done by dev.*12 tokens in, 3 out/s);

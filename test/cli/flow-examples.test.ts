@@ -59,7 +59,7 @@ test("the README's review is decided by two agents, one of them in a second proc
   const security = await listening(['dev', resolve(second)], { EVENT_STORE_URL });
   const env = { SECURITY_URL: security.url, TESTS_DELAY_MS: '3600000' };
   const { code, stdout, stderr } = await refold(['run', resolve(first), flow, change], { env });
-  expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
+  expect({ code, stderr }).toEqual({ code: 0, stderr: expect.stringMatching(/^refold: Started run \S+\n$/) });
   const verdicts = [
     { reviewer: 'style', approved: true },
     { reviewer: 'security', approved: false },

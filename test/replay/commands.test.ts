@@ -45,7 +45,7 @@ test("one changed line of the example's instructions fails its replay, and a for
   expect(forked).toMatchObject({
     code: 0,
     stdout: expect.stringContaining('refunded'),
-    stderr: expect.stringContaining('4 steps from the record'),
+    stderr: expect.stringMatching(/^refold: The fork is run \S+\n.*4 steps from the record/),
   });
   expectMistake(lost, 'support/turn-1, support/call-1');
   expect(ledger()).toHaveLength(1);

@@ -39,14 +39,11 @@ export default function fork(path: string, sourceId: string, options: Options): 
     accepted(
       await forkRun(context, DEV_USER, sourceId, { step, instructions, model, result, code, allowTools, newRunId }),
     );
+    warn(`The fork is run ${newRunId}.`);
     const waited = await awaitRun(context, newRunId, isAtRest, { signal: stopSignal() });
     const run = isAtRest(waited) ? waited : accepted(await cancelRun(context, DEV_USER, newRunId));
-    warn(
-      `The fork is run ${run.id}. It took ${counted(
-        run.steps.count(({ inherited }) => !!inherited),
-        'step',
-      )} from the record.`,
-    );
+    const kept = run.steps.count(({ inherited }) => !!inherited);
+    warn(`It took ${counted(kept, 'step')} from the record.`);
     for (const { error } of run.steps.values()) if (error?.code === 'side_effect_withheld') warn(error.message);
     return report(run, `the console, or POST /api/runs/${run.id}/resume`, json);
   });

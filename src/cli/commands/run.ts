@@ -5,6 +5,7 @@ import { Conversation } from '../conversation/conversation.ts';
 import { report } from '../conversation/report.ts';
 import { accepted, type ExitCode, Mistake } from '../exit.ts';
 import { stopSignal } from '../signals.ts';
+import { warn } from '../terminal.ts';
 
 type Options = { thread?: string; workflowVersion?: number; json?: boolean };
 
@@ -30,6 +31,7 @@ async function runToRest(conversation: Conversation, input: Json): Promise<Run> 
     throw new Mistake(`The thread's run ${ahead.id} is unfinished. Answer it first: ${conversation.chatCommand}`);
   }
   const { id } = accepted(await conversation.say(input)).run;
+  warn(`Started run ${id}.`);
   const run = await conversation.until(id, isAtRest, stop);
   return isAtRest(run) ? run : conversation.cancel(id);
 }
