@@ -46,7 +46,8 @@ export function expireDelegation(
 ): Decision {
   if (at < request.expiresAt) return ok([]);
   const why = lastError === undefined ? '' : ` The last request to it failed: ${lastError}`;
-  const message = `Agent ${request.route.agentCode} did not finish by ${request.expiresAt}.${why}`;
+  const limit = "the step's timeoutMs or deadline_ms, by default LIMIT_DELEGATION_TIMEOUT_MS";
+  const message = `Agent ${request.route.agentCode} did not finish by ${request.expiresAt} (${limit}).${why}`;
   return ok([settled({ status: 'timed_out', error: { code: 'timeout', message } }, at, exchanges > 0)]);
 }
 

@@ -85,7 +85,9 @@ export class Scoring {
     const ending = await answerWithin(context.timers, timeoutMs, scoring, stop);
     over.abort();
     if (!ending && stop.aborted) return undefined;
-    const outcome = ending ? outcomeOf(ending, hideSecrets) : failed(`It took over ${timeoutMs} ms (its timeoutMs).`);
+    const outcome = ending
+      ? outcomeOf(ending, hideSecrets)
+      : failed(`It took over ${timeoutMs} ms (timeoutMs, by default LIMIT_TOOL_TIMEOUT_MS).`);
     return { evaluator: name, evalId, ...outcome, judging: questioning.judging };
   }
 }

@@ -91,7 +91,8 @@ export class ToolTries {
       const startedAtMs = clock.monotonicMs();
       const timeOutAt = (totalMs: number, elapsedMs = 0): (() => void) =>
         timers.after(totalMs - elapsedMs, () => {
-          this.timeout = new DOMException(`The tool did not finish within ${totalMs} ms.`, 'TimeoutError');
+          const why = `The tool did not finish within ${totalMs} ms (timeoutMs, by default LIMIT_TOOL_TIMEOUT_MS).`;
+          this.timeout = new DOMException(why, 'TimeoutError');
           cutOff(this.timeout);
         });
       let cancelTimeout = timeOutAt(pinned.timeoutMs);

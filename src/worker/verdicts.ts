@@ -167,7 +167,8 @@ export async function askCode(judges: Judges, matter: Matter, stopped?: AbortSig
     const judging = step.call ? judgeCall(inquiry, step.call) : prepareLoop(inquiry, thread);
     const verdict = await answerWithin(context.timers, timeoutMs, judging, stopped);
     if (verdict) return fitToRecord(await throttled(judges, inquiry, verdict), hideSecrets);
-    return refuse(inquiry.blamed, `${inquiry.asking} gave no answer within ${timeoutMs} ms.`);
+    const limit = step.call ? "the tool's timeoutMs, by default LIMIT_TOOL_TIMEOUT_MS" : 'LIMIT_TOOL_TIMEOUT_MS';
+    return refuse(inquiry.blamed, `${inquiry.asking} gave no answer within ${timeoutMs} ms (${limit}).`);
   } catch (thrown) {
     logger.warn({ ...aboutRun(run), step: step.path }, `${inquiry.asking} threw.`);
     return refuse(inquiry.blamed, `${inquiry.asking} threw: ${describeThrown(thrown, hideSecrets)}`);

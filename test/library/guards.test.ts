@@ -100,7 +100,12 @@ describe('the approve hook', () => {
     ['a denial that also asks', () => ({ ask: 'Sure?', deny: '' }), 'denied', 'denied'],
     ['a throw', boom, 'guard_error', 'The approve hook threw: boom'],
     ['a rejection with nothing', () => Promise.reject(null), 'guard_error', 'The approve hook threw'],
-    ['a hang', never, 'guard_error', 'The approve hook gave no answer within 20 ms'],
+    [
+      'a hang',
+      never,
+      'guard_error',
+      "The approve hook gave no answer within 20 ms (the tool's timeoutMs, by default LIMIT_TOOL_TIMEOUT_MS)",
+    ],
     ...[true, false, null, 'deny', 0, {}, ['allow']].map((odd) => [
       JSON.stringify(odd),
       () => odd,

@@ -58,11 +58,18 @@ async function runCaller(env, { run = () => 'ok', turns = 1, inputOf = () => ({}
 
 test('a model that never stops is asked LIMIT_MODEL_TURNS times', async () => {
   const run = await runCaller({ LIMIT_MODEL_TURNS: '4' }, { turns: Infinity, inputOf: (turn) => ({ turn }) });
-  expect(run).toMatchObject({ turns: 4, error: { code: 'max_steps', message: expect.stringContaining('maxSteps') } });
+  expect(run).toMatchObject({
+    turns: 4,
+    error: { code: 'max_steps', message: expect.stringMatching(/maxSteps.*LIMIT_MODEL_TURNS/) },
+  });
 });
 
 test('an equal call runs LIMIT_EQUAL_TOOL_CALLS times', async () => {
-  expect(await runCaller({ LIMIT_EQUAL_TOOL_CALLS: '2' }, { turns: 3 })).toMatchObject({ calls: 2, turns: 4 });
+  expect(await runCaller({ LIMIT_EQUAL_TOOL_CALLS: '2' }, { turns: 3 })).toMatchObject({
+    calls: 2,
+    turns: 4,
+    output: expect.stringMatching(/loopLimit.*LIMIT_EQUAL_TOOL_CALLS/),
+  });
 });
 
 test('a model sees LIMIT_TOOL_RESULT_SEEN_BYTES of a result, and that it was cut', async () => {
@@ -72,7 +79,9 @@ test('a model sees LIMIT_TOOL_RESULT_SEEN_BYTES of a result, and that it was cut
 
 test('a tool that hangs is given up after LIMIT_TOOL_TIMEOUT_MS', async () => {
   const env = { LIMIT_TOOL_TIMEOUT_MS: '500', LIMIT_CANCEL_GRACE_MS: '1' };
-  expect((await runCaller(env, { run: () => new Promise(() => {}) })).output).toContain('500 ms');
+  expect((await runCaller(env, { run: () => new Promise(() => {}) })).output).toMatch(
+    /500 ms .*timeoutMs.*LIMIT_TOOL_TIMEOUT_MS/,
+  );
 });
 
 const mapping = flow({
@@ -102,7 +111,10 @@ test('a delegation ends at LIMIT_DELEGATION_TIMEOUT_MS, and not before', async (
   await kit.advance(4999);
   expect((await kit.get(id)).status).toBe('waiting_external');
   await kit.advance(1);
-  expect((await kit.get(id)).error.code).toBe('timeout');
+  expect((await kit.get(id)).error).toEqual({
+    code: 'timeout',
+    message: expect.stringContaining('LIMIT_DELEGATION_TIMEOUT_MS'),
+  });
 });
 
 const HEAP_MIB = 128;

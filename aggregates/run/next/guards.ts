@@ -54,7 +54,7 @@ const loopLimit: Guard = ({ run, definition, step, call }) => {
   if (call.id === undefined) return undefined;
   const limit = configOf(run, definition, loopAround(run, step)).loopLimit;
   if (call.ordinal <= limit) return undefined;
-  const message = `This call was already made ${limit} times with the same arguments (loopLimit). Do something else.`;
+  const message = `This call was already made ${limit} times with the same arguments (loopLimit, by default LIMIT_EQUAL_TOOL_CALLS). Do something else.`;
   return { code: 'loop_limit', message };
 };
 

@@ -22,7 +22,10 @@ export function exhausted(run: Run, definition: Definition, step: Step): Failure
   if (!loop) return undefined;
   const { maxSteps } = configOf(run, definition, step);
   if (loop.turns >= maxSteps) {
-    return { code: 'max_steps', message: `The agent reached its limit of ${maxSteps} model turns (maxSteps).` };
+    return {
+      code: 'max_steps',
+      message: `The agent reached its limit of ${maxSteps} model turns (maxSteps, by default LIMIT_MODEL_TURNS).`,
+    };
   }
   return overBudget(run, definition, step.path);
 }

@@ -36,7 +36,10 @@ export async function parseOutput(
   try {
     const parsed = await answerWithin(timers, limits.toolTimeoutMs, parseWith(schema, json), stop);
     if (!parsed) {
-      return failed('guard_error', `The output schema gave no answer within ${limits.toolTimeoutMs} ms.`);
+      return failed(
+        'guard_error',
+        `The output schema gave no answer within ${limits.toolTimeoutMs} ms (LIMIT_TOOL_TIMEOUT_MS).`,
+      );
     }
     return parsed.problems
       ? misfit(parsed.problems)
