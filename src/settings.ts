@@ -1,25 +1,17 @@
 import { z } from 'zod';
-import { DEFAULT_LIMITS, type Limits } from '../aggregates/limits.ts';
+import type { Limits } from '../aggregates/limits.ts';
 import type { RateLimitSettings } from '../gateways/governance/rate-limits.ts';
 import { type Providers, readProviders } from '../gateways/models/providers.ts';
-import { isAllowance } from '../gateways/outbound/address.ts';
 import type { OutboundSettings } from '../gateways/outbound/outbound.ts';
 import { databaseUrlsOf, passwordsIn } from './database-urls.ts';
 import type { Role } from './roles.ts';
-import { readRateLimits } from './settings/governance.ts';
+import { allowances, baseUrl, hostNames, keysUrl, origins } from './settings/addresses.ts';
+import { readGovernance } from './settings/governance.ts';
 import { type KafkaSettings, readKafka } from './settings/kafka.ts';
+import { readLimits } from './settings/limits.ts';
 import { type RedisSettings, readRedis } from './settings/redis.ts';
 import { readTracing, secretsOfTracing, type TracingSettings } from './settings/tracing.ts';
-import {
-  type Environment,
-  MAX_SECONDS,
-  milliseconds,
-  number,
-  oneOf,
-  readerOf,
-  wholeNumber,
-  yesOrNo,
-} from './settings/values.ts';
+import { days, type Environment, milliseconds, oneOf, readerOf, wholeNumber, yesOrNo } from './settings/values.ts';
 import { SetupError } from './setup-error.ts';
 
 export type { Environment };
@@ -66,51 +58,6 @@ export type Settings = {
 };
 
 const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'] as const;
-const MAX_DAYS = 36_500;
-/** Deeper JSON could overflow the stack of the functions that walk it. */
-const MAX_JSON_DEPTH = 512;
-
-const days = number(`a number of days above 0, up to ${MAX_DAYS}`, (value) => value > 0 && value <= MAX_DAYS).transform(
-  (count) => Math.ceil(count * MAX_SECONDS * 1000),
-);
-
-const isWebUrl = (text: string): boolean => URL.canParse(text) && /^https?:$/.test(new URL(text).protocol);
-
-const origins = z
-  .string()
-  .transform((list) => list.split(/[\s,]+/).filter(Boolean))
-  .refine(
-    (list) => list.every((text) => isWebUrl(text) && !text.includes('*')),
-    'must list origins, such as https://shop.example',
-  )
-  .transform((list) => list.map((text) => new URL(text).origin));
-
-const hostNames = z
-  .string()
-  .toLowerCase()
-  .transform((list) => list.split(/[\s,]+/).filter(Boolean))
-  .refine(
-    (list) => list.every((name) => /^([\w.-]+|\[[\da-f:]+\])$/.test(name)),
-    'must list host names with no port, such as tools.example',
-  );
-
-// Whoever can change the keys in transit can sign in as anyone.
-const keysUrl = z
-  .string()
-  .refine(
-    (text) => isWebUrl(text) && /^(https:|http:\/\/(localhost|127\.0\.0\.1|\[::1\])[:/])/.test(new URL(text).href),
-    'must be an https URL, or an http one on loopback',
-  );
-
-const baseUrl = keysUrl
-  .refine((text) => !/[?#@]/.test(text), 'must hold no user name, query or fragment')
-  .transform((text) => new URL(text).href.replace(/\/$/, ''));
-
-const allowances = z
-  .string()
-  .toLowerCase()
-  .transform((list) => list.split(/[\s,]+/).filter((word) => word && word !== 'none'))
-  .refine((list) => list.every(isAllowance), 'must list private, loopback, link-local or ranges such as 10.1.0.0/16');
 
 const secretsByName = z.string().transform((json, { issues }) => {
   try {
@@ -121,8 +68,6 @@ const secretsByName = z.string().transform((json, { issues }) => {
   }
 });
 
-export const limitVariable = (limit: string): string => `LIMIT_${limit.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
-
 /** Checks every setting once, and throws a SetupError that names the first bad one. A blank value counts as unset. */
 export function readSettings(env: Environment): Settings {
   const read = readerOf(env);
@@ -130,10 +75,6 @@ export function readSettings(env: Environment): Settings {
 
   const providers = readProviders(env);
   if (!providers.ok) throw new SetupError(providers.refusal.message);
-  const limits = Object.entries(DEFAULT_LIMITS).map(([limit, byDefault]) => [
-    limit,
-    read(limitVariable(limit), limit === 'jsonDepth' ? wholeNumber(8, MAX_JSON_DEPTH) : wholeNumber(1)) ?? byDefault,
-  ]);
   const urls = databaseUrlsOf(text, () => read('MYSQL_PORT', wholeNumber(1, 65_535)));
   const redis = readRedis(read);
   const tracing = readTracing(read);
@@ -144,18 +85,14 @@ export function readSettings(env: Environment): Settings {
   if (read('A2A_AUTH_REQUIRED', yesOrNo) === false) {
     throw new SetupError('A2A_AUTH_REQUIRED must stay on. Give callers a token, or use "refold dev".');
   }
-  const breaker = {
-    failures: read('CIRCUIT_FAILURE_THRESHOLD', wholeNumber(1)) ?? 3,
-    openMs: read('CIRCUIT_OPEN_TIMEOUT_SECONDS', milliseconds(0.01)) ?? 10_000,
-    maxTargets: read('CIRCUIT_MAX_TARGETS', wholeNumber(1)) ?? 1024,
-  };
+  const { rateLimits, breaker } = readGovernance(read);
   const kafka = readKafka(read);
   return {
     ...urls,
     kafka,
     role: 'all',
     redis,
-    rateLimits: readRateLimits(read),
+    rateLimits,
     host: text('SERVER_HOST') ?? '0.0.0.0',
     port: read('SERVER_PORT', wholeNumber(0, 65_535)) ?? 8080,
     shutdownMs: read('SERVER_SHUTDOWN_TIMEOUT_SECONDS', milliseconds(0)) ?? 15_000,
@@ -174,7 +111,7 @@ export function readSettings(env: Environment): Settings {
     outbound: {
       allow: read('OUTBOUND_ALLOW', allowances) ?? [],
       timeoutMs: read('DOWNSTREAM_REQUEST_TIMEOUT_SECONDS', milliseconds(0.01)) ?? 30_000,
-      breaker: read('SERVICE_GOVERNANCE_ENABLE', yesOrNo) === false ? undefined : breaker,
+      breaker,
     },
     machines: { credentials, roots, maxSkewMs: read('A2A_AUTH_MAX_CLOCK_SKEW_SECONDS', milliseconds(1)) ?? 300_000 },
     agentTimeoutMs: read('A2A_CLIENT_REQUEST_TIMEOUT_SECONDS', milliseconds(0.01)),
@@ -183,7 +120,7 @@ export function readSettings(env: Environment): Settings {
     leaseMs: read('WORKER_LEASE_SECONDS', milliseconds(0.1)) ?? 10_000,
     logLevel: read('LOG_LEVEL', oneOf(LOG_LEVELS)) ?? 'info',
     tracing,
-    limits: Object.fromEntries(limits) as Limits,
+    limits: readLimits(read),
     providers: providers.value,
     secrets: [
       ...providers.value.secrets,

@@ -1,10 +1,9 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type { Request } from './events.ts';
 
 const ID_DIGITS = 59;
 
-const derived = (...parts: string[]): string =>
-  `a2a_${createHash('sha256').update(parts.join('\0')).digest('hex').slice(0, ID_DIGITS)}`;
+const derived = (...parts: string[]): string => `a2a_${hash('sha256', parts.join('\0')).slice(0, ID_DIGITS)}`;
 
 /** The id of the task, at a peer that lets its caller choose one. A local agent's run has it. */
 export const chosenTaskId = ({ messageSeed }: Pick<Request, 'messageSeed'>): string => derived('task', messageSeed);

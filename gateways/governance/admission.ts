@@ -1,9 +1,7 @@
 import type { Limits } from '../../aggregates/limits.ts';
-import type { Owner } from '../../aggregates/principal.ts';
 import { refusedForNow } from '../../aggregates/refusal.ts';
 import type { Admit } from '../../commands/context.ts';
-
-type Queue = { depth(): number; depthOf(owner: Owner): number };
+import type { Dependencies } from '../http/dependencies.ts';
 
 const RETRY_MS = 5000;
 /** Users take turns for slots, so one with nothing queued is served soon however long the queue is. */
@@ -13,7 +11,7 @@ const STOPPING = refusedForNow('SERVICE_UNAVAILABLE', 'The server is stopping.',
 
 /** Whether there is room for one more run of this user's. */
 export const admission =
-  (queue: Queue, { queuedPerUser, queuedRuns }: Limits, draining: AbortSignal): Admit =>
+  (queue: Dependencies['queue'], { queuedPerUser, queuedRuns }: Limits, draining: AbortSignal): Admit =>
   (who) => {
     if (draining.aborted) return STOPPING;
     const own = queue.depthOf(who);

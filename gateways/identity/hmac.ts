@@ -1,4 +1,4 @@
-import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
+import { createHmac, hash, timingSafeEqual } from 'node:crypto';
 
 export const HMAC_SCHEME = 'GoAI-HMAC-SHA256';
 export const CALLBACK_TOKEN_HEADER = 'A2A-Notification-Token';
@@ -11,7 +11,7 @@ export type Signable = { method: string; path: string; body?: string | Uint8Arra
 
 export type Stamp = { timestamp: string; nonce: string };
 
-export const sha256 = (bytes: string | Uint8Array): string => createHash('sha256').update(bytes).digest('hex');
+export const sha256 = (bytes: string | Uint8Array): string => hash('sha256', bytes);
 
 const hmac = (secret: string, text: string): string => createHmac('sha256', secret).update(text).digest('hex');
 

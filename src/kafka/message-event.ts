@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { MessageId } from '../../aggregates/identifiers.ts';
 import { type Json, parseJson } from '../../aggregates/json.ts';
 import { bytesNestDeeperThan } from '../../aggregates/json-text.ts';
@@ -13,9 +13,7 @@ const DIGEST_DIGITS = 16;
 
 /** A topic that is made anew counts its offsets from 0 again, so the place alone would pass a new message for a repeat. */
 function idOfPlace({ partition, message: { offset, timestamp, value } }: Delivery): string {
-  const digest = createHash('sha256')
-    .update(value ?? '')
-    .digest('hex');
+  const digest = hash('sha256', value ?? '');
   return `kafka:${partition}:${offset}:${timestamp}:${digest.slice(0, DIGEST_DIGITS)}`;
 }
 

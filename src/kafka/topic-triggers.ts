@@ -49,7 +49,10 @@ export function startTopicTriggers(
     if (topic !== settings.deadLetterTopic) {
       await deadLetters.write([deadLetterOf(delivery, flow, { code, message: hideSecrets(message) })]);
     }
-    logger.warn({ flow, topic, partition, offset: delivery.message.offset, code }, 'A Kafka message was set aside.');
+    logger.warn(
+      { agentCode: flow, topic, partition, offset: delivery.message.offset, code },
+      'A Kafka message was set aside.',
+    );
   };
 
   const readers = context.catalog.triggers().flatMap((trigger) => {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { type RateLimitSettings, SCOPES } from '../../gateways/governance/rate-limits.ts';
-import { number, type Read, wholeNumber, yesOrNo } from './values.ts';
+import type { OutboundSettings } from '../../gateways/outbound/outbound.ts';
+import { listOrNone, milliseconds, number, type Read, wholeNumber, yesOrNo } from './values.ts';
 
 const MIN_PER_SECOND = 0.0001;
 const MOST = 1e9;
@@ -10,18 +11,21 @@ const perSecond = number(
   (rate) => rate >= MIN_PER_SECOND && rate <= MOST,
 );
 
-const scopeList = z
-  .string()
-  .toLowerCase()
-  .transform((list) => list.split(/[\s,]+/).filter((word) => word && word !== 'none'))
-  .pipe(z.array(z.enum(SCOPES, `must be none, or list some of ${SCOPES.join(', ')}`)));
+const scopeList = listOrNone.pipe(z.array(z.enum(SCOPES, `must be none, or list some of ${SCOPES.join(', ')}`)));
 
-export function readRateLimits(read: Read): RateLimitSettings {
-  const scopes = read('RATE_LIMIT_SCOPES', scopeList) ?? ['api', 'a2a', 'agui'];
-  return {
+/** SERVICE_GOVERNANCE_ENABLE turns off both the rate limits of callers and the breakers before other servers. */
+export function readGovernance(read: Read): { rateLimits: RateLimitSettings; breaker: OutboundSettings['breaker'] } {
+  const rateLimits: RateLimitSettings = {
     perSecond: read('RATE_LIMIT_REQUESTS_PER_SECOND', perSecond) ?? 20,
     burst: read('RATE_LIMIT_BURST', wholeNumber(1, MOST)) ?? 40,
     maxKeys: read('RATE_LIMIT_MAX_KEYS', wholeNumber(1)) ?? 10_000,
-    scopes: read('SERVICE_GOVERNANCE_ENABLE', yesOrNo) === false ? [] : scopes,
+    scopes: read('RATE_LIMIT_SCOPES', scopeList) ?? ['api', 'a2a', 'agui'],
   };
+  const breaker = {
+    failures: read('CIRCUIT_FAILURE_THRESHOLD', wholeNumber(1)) ?? 3,
+    openMs: read('CIRCUIT_OPEN_TIMEOUT_SECONDS', milliseconds(0.01)) ?? 10_000,
+    maxTargets: read('CIRCUIT_MAX_TARGETS', wholeNumber(1)) ?? 1024,
+  };
+  const isOn = read('SERVICE_GOVERNANCE_ENABLE', yesOrNo) ?? true;
+  return isOn ? { rateLimits, breaker } : { rateLimits: { ...rateLimits, scopes: [] }, breaker: undefined };
 }

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { z } from 'zod';
 import { Topic } from '../../aggregates/trigger/trigger.ts';
 import { SetupError } from '../setup-error.ts';
-import { milliseconds, oneOf, type Read, yesOrNo } from './values.ts';
+import { list, milliseconds, oneOf, type Read, yesOrNo } from './values.ts';
 
 const MECHANISMS = ['plain', 'scram-sha-256', 'scram-sha-512'] as const;
 
@@ -24,13 +24,10 @@ const isAddress = (text: string): boolean => {
   return port >= 1 && port <= 65_535;
 };
 
-const addresses = z
-  .string()
-  .transform((list) => list.split(/[\s,]+/).filter(Boolean))
-  .refine(
-    (list) => list.length > 0 && list.every(isAddress),
-    'must list brokers as host:port, such as kafka-1:9092,kafka-2:9092',
-  );
+const addresses = list.refine(
+  (brokers) => brokers.length > 0 && brokers.every(isAddress),
+  'must list brokers as host:port, such as kafka-1:9092,kafka-2:9092',
+);
 
 const pemFile = z.string().transform((path, { issues }) => {
   try {

@@ -6,7 +6,9 @@ export type Environment = Record<string, string | undefined>;
 /** Gives undefined for a variable that is unset or blank, and throws a SetupError that names a bad one. */
 export type Read = <Value>(name: string, schema: z.ZodType<Value, string>) => Value | undefined;
 
-export const MAX_SECONDS = 86_400;
+const DAY_SECONDS = 86_400;
+const MAX_SECONDS = DAY_SECONDS;
+const MAX_DAYS = 36_500;
 
 export const readerOf =
   (env: Environment): Read =>
@@ -32,6 +34,12 @@ export const milliseconds = (minSeconds: number) =>
     (value) => value >= minSeconds && value <= MAX_SECONDS,
   ).transform((seconds) => Math.round(seconds * 1000));
 
+/** In milliseconds. */
+export const days = number(
+  `a number of days above 0, up to ${MAX_DAYS}`,
+  (value) => value > 0 && value <= MAX_DAYS,
+).transform((count) => Math.ceil(count * DAY_SECONDS * 1000));
+
 export const wholeNumber = (min: number, max = Number.MAX_SAFE_INTEGER) =>
   number(
     max === Number.MAX_SAFE_INTEGER ? `a whole number from ${min} up` : `a whole number from ${min} to ${max}`,
@@ -43,6 +51,14 @@ export const oneOf = <Word extends string>(words: readonly Word[]) =>
     .string()
     .toLowerCase()
     .pipe(z.enum(words, `must be one of ${words.join(', ')}`));
+
+/** Words that commas or spaces separate. */
+export const list = z.string().transform((text) => text.split(/[\s,]+/).filter(Boolean));
+
+export const lowerCaseList = z.string().toLowerCase().pipe(list);
+
+/** A blank variable counts as unset, so the empty list is written `none`. */
+export const listOrNone = lowerCaseList.transform((words) => words.filter((word) => word !== 'none'));
 
 export const yesOrNo = z.stringbool({
   truthy: ['1', 'true', 'yes', 'on'],

@@ -6,7 +6,8 @@ import { z } from 'zod';
 import * as mini from 'zod/mini';
 import { z as zod3 } from 'zod/v3';
 import { DEFAULT_LIMITS } from '../../aggregates/limits.ts';
-import { limitVariable, readSettings } from '../../src/settings.ts';
+import { limitVariable } from '../../src/settings/limits.ts';
+import { readSettings } from '../../src/settings.ts';
 import { open } from '../harness/server.ts';
 import { openBank } from './bank.ts';
 
