@@ -11,7 +11,16 @@ import { type KafkaSettings, readKafka } from './settings/kafka.ts';
 import { readLimits } from './settings/limits.ts';
 import { type RedisSettings, readRedis } from './settings/redis.ts';
 import { readTracing, secretsOfTracing, type TracingSettings } from './settings/tracing.ts';
-import { days, type Environment, milliseconds, oneOf, readerOf, wholeNumber, yesOrNo } from './settings/values.ts';
+import {
+  days,
+  type Environment,
+  list,
+  milliseconds,
+  oneOf,
+  readerOf,
+  wholeNumber,
+  yesOrNo,
+} from './settings/values.ts';
 import { SetupError } from './setup-error.ts';
 
 export type { Environment };
@@ -29,7 +38,7 @@ export type Settings = {
   keepAliveMs: number;
   corsOrigins: string[];
   mcpAllowedHosts: string[];
-  jwt: { secret?: string; jwksUrl?: string; issuer?: string; audience?: string };
+  jwt: { secret?: string; jwksUrl?: string; issuer?: string; audience?: string[] };
   /** Absent unless it is set: `dev` then lets anyone register, and `serve` nobody. */
   registration?: 'open' | 'closed';
   rbac: { enabled: boolean; bootstrapAdmin?: string };
@@ -99,7 +108,12 @@ export function readSettings(env: Environment): Settings {
     keepAliveMs: read('SERVER_KEEP_ALIVE_SECONDS', milliseconds(0.01)) ?? 15_000,
     corsOrigins: read('CORS_ORIGINS', origins) ?? [],
     mcpAllowedHosts: read('MCP_ALLOWED_HOSTS', hostNames) ?? [],
-    jwt: { secret, jwksUrl: read('JWT_JWKS_URL', keysUrl), issuer: text('JWT_ISSUER'), audience: text('JWT_AUDIENCE') },
+    jwt: {
+      secret,
+      jwksUrl: read('JWT_JWKS_URL', keysUrl),
+      issuer: text('JWT_ISSUER'),
+      audience: read('JWT_AUDIENCE', list),
+    },
     registration: read('AUTH_REGISTRATION', oneOf(['open', 'closed'])),
     rbac: { enabled: read('RBAC_ENABLE', yesOrNo) ?? true, bootstrapAdmin: text('RBAC_BOOTSTRAP_ADMIN_USERNAME') },
     login: {

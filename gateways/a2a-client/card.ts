@@ -39,6 +39,14 @@ type Card = z.infer<typeof Card>;
 const HmacScheme = z.object({ scheme: z.string().toLowerCase().pipe(z.literal(HMAC_SCHEME.toLowerCase())) });
 const Signing = HmacScheme.or(z.object({ httpAuthSecurityScheme: HmacScheme }));
 
+/** A later 1.x is spoken to in 1.0, which it may refuse. A patch number does not count. */
+const SPOKEN: [RegExp, Interface['version']][] = [
+  [/^1(\.0\b|$)/, '1.0'],
+  [/^0\.3\b/, '0.3'],
+  [/^1\b/, '1.0'],
+];
+
+/** Those that refold can call, by the order of `SPOKEN` and then by the card's. */
 function interfacesOf(card: Card): Interface[] {
   const legacy = [{ url: card.url, transport: card.preferredTransport }, ...card.additionalInterfaces].map(
     ({ url, transport }) => ({
@@ -49,21 +57,20 @@ function interfacesOf(card: Card): Interface[] {
     }),
   );
   const listed = card.supportedInterfaces.length > 0 ? card.supportedInterfaces : legacy;
-  return listed.flatMap(({ url, protocolBinding, protocolVersion, tenant }): Interface[] => {
-    const binding = protocolBinding?.toUpperCase();
-    const version = /^1\b/.test(protocolVersion || '1') ? '1.0' : /^0\.3\b/.test(protocolVersion ?? '') && '0.3';
-    const isSpoken = url && URL.canParse(url) && version && (binding === 'JSONRPC' || binding === 'HTTP+JSON');
-    return isSpoken ? [{ url, binding, version, tenant: tenant || undefined }] : [];
-  });
+  return SPOKEN.flatMap(([named, version]) =>
+    listed.flatMap(({ url, protocolBinding, protocolVersion, tenant }): Interface[] => {
+      const binding = protocolBinding?.toUpperCase();
+      const isSpoken = named.test(protocolVersion || '1') && (binding === 'JSONRPC' || binding === 'HTTP+JSON');
+      return isSpoken && url && URL.canParse(url) ? [{ url, binding, version, tenant: tenant || undefined }] : [];
+    }),
+  );
 }
 
 export const isSameOrigin = (one: string, other: string): boolean => new URL(one).origin === new URL(other).origin;
 
-/** The registered origin comes first, then the newer version, then the card's own order. */
 function offerOf(card: Card, address: string): Offer {
-  const rank = ({ url, version }: Interface): number =>
-    (isSameOrigin(url, address) ? 0 : 2) + Number(version !== '1.0');
-  const [best] = interfacesOf(card).sort((one, other) => rank(one) - rank(other));
+  const interfaces = interfacesOf(card);
+  const best = interfaces.find(({ url }) => isSameOrigin(url, address)) ?? interfaces[0];
   if (!best) throw new PeerFailure('setup', 'Its card offers neither JSON-RPC nor HTTP+JSON in A2A 1.0 or 0.3.');
   const modes = [...card.defaultInputModes, ...card.skills.flatMap(({ inputModes }) => inputModes)];
   const hasExtension = card.capabilities?.extensions.some(({ uri }) => uri === EXTENSION) === true;

@@ -62,7 +62,8 @@ function send(res: Response, status: number, rpc: object, rest: object): void {
   const id = req.body?.id;
   const known = typeof id === 'string' || typeof id === 'number' ? id : null;
   if (isJsonRpc(req)) res.status(status === 400 ? 200 : status).json({ jsonrpc: '2.0', id: known, error: rpc });
-  else res.status(status).json(versionOf(req) === LEGACY_VERSION && req.path.startsWith('/v1/') ? rpc : rest);
+  else if (versionOf(req) === LEGACY_VERSION && req.path.startsWith('/v1/')) res.status(status).json(rpc);
+  else res.status(status).type('application/a2a+json').json(rest);
 }
 
 /** For a request that is refused before the SDK has it. `code` takes the place of the error's own JSON-RPC code. */

@@ -7,7 +7,14 @@ import { refuseForeigners } from './loopback.ts';
 import { measure } from './measure.ts';
 
 const PREFLIGHT_CACHE_SECONDS = 600;
-const EXPOSED_HEADERS = [TRACE_HEADER, RUN_HEADER, 'WWW-Authenticate', 'Retry-After', 'Mcp-Session-Id'];
+const EXPOSED_HEADERS = [
+  TRACE_HEADER,
+  RUN_HEADER,
+  'WWW-Authenticate',
+  'Retry-After',
+  'Mcp-Session-Id',
+  'A2A-Extensions',
+];
 
 const traceAndForbidCaching: RequestHandler = (_req, res, next) => {
   traceOf(res);

@@ -36,7 +36,7 @@ async function startIssuer(alg = 'ES256') {
 
 describe('a secret', () => {
   test('a signed token gives back its user, roles, scopes and tenant', async () => {
-    const signer = { secret, issuer: 'us', audience: 'refold' };
+    const signer = { secret, issuer: 'us', audience: ['refold'] };
     const grant = { id: 'ada', roles: ['admin'], scopes: ['orders:write', 'orders:read'], tenant: 'acme' };
     expect(await withToken(signer, signToken(signer, grant))).toEqual(accepted(grant));
   });
@@ -82,7 +82,7 @@ describe('a secret', () => {
     [{ iss: 'us' }, 'aud'],
   ])('the issuer and the audience are checked when set: %j', async (claims, cause) => {
     const token = sign({ sub: 'ada', ...claims });
-    expect(await withToken({ secret, issuer: 'us', audience: 'refold' }, token)).toEqual(invalidToken(cause));
+    expect(await withToken({ secret, issuer: 'us', audience: ['refold'] }, token)).toEqual(invalidToken(cause));
     expect(await withToken({ secret }, token)).toEqual(accepted({ id: 'ada' }));
   });
 });

@@ -3,7 +3,7 @@ import type { ActiveUser } from '../../aggregates/user/state.ts';
 import { principalOf } from './claims.ts';
 import { SECRET_ALGORITHM } from './verify-token.ts';
 
-export type Signer = { secret: string; issuer?: string; audience?: string };
+export type Signer = { secret: string; issuer?: string; audience?: string[] };
 
 export type Grant = {
   id: string;

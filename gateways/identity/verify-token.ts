@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import { ok, type Refused, type Result, refused } from '../../aggregates/refusal.ts';
 
 /** Which tokens are believed: those signed with the secret, or with a key of the set, or either. */
-export type Trust = { secret?: string; jwksUrl?: string; issuer?: string; audience?: string };
+export type Trust = { secret?: string; jwksUrl?: string; issuer?: string; audience?: string[] };
 
 export const SECRET_ALGORITHM = 'HS256';
 const KEY_SET_ALGORITHMS = [
@@ -14,6 +14,12 @@ const KEY_SET_ALGORITHMS = [
 
 /** Checking a signature is a tenth of a short request. A key that left the set is believed this much longer. */
 const REMEMBERED = { ttl: 5000, maxSize: 4_000_000 };
+
+/** An outside issuer also signs for other services, so the one that a token names must be known to be this one. */
+const UNKNOWN_AUDIENCE = refused(
+  'AUTH_INVALID_TOKEN',
+  'The token names an audience (aud), and this server has none. If it is meant for this server, set JWT_AUDIENCE to it.',
+);
 
 class KeySetUnavailable extends Error {}
 
@@ -53,9 +59,13 @@ export function createVerifier(trust: Trust): (token: string) => Promise<Result<
   return async (token) => {
     const known = verified.get(token);
     if (known && Date.now() < Number(known.exp) * 1000) return ok(known);
-    return jwtVerify(token, keyFor, { issuer, audience, requiredClaims: ['exp'] }).then(({ payload }) => {
-      verified.set(token, payload, { size: token.length });
-      return ok(payload);
-    }, refusalFor);
+    return jwtVerify(token, keyFor, { issuer, audience, requiredClaims: ['exp'] }).then(
+      ({ payload, protectedHeader }) => {
+        if (!audience && payload.aud !== undefined && protectedHeader.alg !== SECRET_ALGORITHM) return UNKNOWN_AUDIENCE;
+        verified.set(token, payload, { size: token.length });
+        return ok(payload);
+      },
+      refusalFor,
+    );
   };
 }

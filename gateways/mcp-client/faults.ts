@@ -11,8 +11,13 @@ const MAX_QUOTED = 1000;
 const BEFORE_CONNECTING = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT)$/;
 const REFUSED_CALLS: number[] = [ErrorCode.InvalidRequest, ErrorCode.MethodNotFound, ErrorCode.InvalidParams];
 
-const statusOf = (error: unknown): number =>
-  ((error instanceof StreamableHTTPError || error instanceof SseError) && error.code) || 0;
+/** The older transport tells the status of a refused POST only in words. */
+const REFUSED_POST = /^Error POSTing to endpoint \(HTTP (\d{3})\)/;
+
+function statusOf(error: unknown): number {
+  if (error instanceof StreamableHTTPError || error instanceof SseError) return error.code ?? 0;
+  return error instanceof Error ? Number(REFUSED_POST.exec(error.message)?.[1] ?? 0) : 0;
+}
 
 /** The protocol says 404. Servers modelled on the SDK's examples say 400. Neither has looked at the call. */
 export const isUnknownSession = (error: unknown): boolean => [400, 404].includes(statusOf(error));
@@ -38,6 +43,10 @@ export function failureOf(error: unknown, { name, hide }: Target, isClosed: bool
   }
   if (error instanceof McpError && error.data !== CUT_OFF && !(isClosed && error.code === ErrorCode.ConnectionClosed)) {
     if (error.code === ErrorCode.RequestTimeout) return transport('in_doubt', 'did not answer in time.');
+    if (error.code === ErrorCode.UrlElicitationRequired) {
+      const advice = 'wants its user to visit a page first, which refold cannot show. Do that with another MCP client.';
+      return new McpFailure('MCP_TOOL_INVOCATION_FAILED', 'final', `MCP server ${name} ${advice}`);
+    }
     const fate = REFUSED_CALLS.includes(error.code) ? 'final' : 'failed';
     const message = `MCP server ${name} answered: ${hide(error.message).slice(0, MAX_QUOTED)}`;
     return new McpFailure('MCP_TOOL_INVOCATION_FAILED', fate, message);

@@ -1,10 +1,11 @@
 import type { ElicitRequestFormParams, ElicitResult } from '@modelcontextprotocol/sdk/types.js';
-import { ElicitRequestFormParamsSchema } from '@modelcontextprotocol/sdk/types.js';
-import { type Json, parseJson } from '../../aggregates/json.ts';
+import { ElicitRequestFormParamsSchema, PrimitiveSchemaDefinitionSchema } from '@modelcontextprotocol/sdk/types.js';
+import { type Json, type JsonObject, parseJson } from '../../aggregates/json.ts';
 import type { Answer } from '../../aggregates/run/commands.ts';
 import type { Interrupt } from '../../projections/views.ts';
 
 type Form = ElicitRequestFormParams['requestedSchema'];
+type Content = NonNullable<ElicitResult['content']>;
 
 /** What the person is shown, and what their reply means. */
 export type Question = { message: string; requestedSchema: Form; answerOf(reply: ElicitResult): Answer };
@@ -34,23 +35,32 @@ const approval = ({ id, message, tool, input }: Interrupt): Question => ({
   }),
 });
 
-/** A form has only flat fields. Any other answer is typed as JSON, in one. */
-function openQuestion({ id, message = 'An answer is needed.', responseSchema }: Interrupt): Question {
-  const form = ElicitRequestFormParamsSchema.shape.requestedSchema.safeParse(responseSchema).data;
-  const takesText = responseSchema.type === 'string' || Object.keys(responseSchema).length === 0;
-  const description = takesText ? undefined : `JSON that fits ${JSON.stringify(responseSchema)}`;
-  const payloadOf = (content: ElicitResult['content'] = {}): Json => {
-    const typed = String(content.answer ?? '');
-    return form ? content : takesText ? typed : (parseJson(typed) ?? typed);
+/** A form is an object of flat fields. Another answer is its one field, and is typed as JSON if no field can hold it. */
+function formFor(schema: JsonObject): { requestedSchema: Form; payloadOf(content: Content): Json } {
+  const { properties, required } = ElicitRequestFormParamsSchema.shape.requestedSchema.safeParse(schema).data ?? {};
+  if (properties) return { requestedSchema: { type: 'object', properties, required }, payloadOf: (content) => content };
+  const takesText = schema.type === 'string' || Object.keys(schema).length === 0;
+  const field = PrimitiveSchemaDefinitionSchema.safeParse(schema).data ?? (takesText && ({ type: 'string' } as const));
+  if (field)
+    return {
+      requestedSchema: oneField('answer', { title: 'Answer', ...field }),
+      payloadOf: ({ answer = '' }) => answer,
+    };
+  const description = `JSON that fits ${JSON.stringify(schema)}`;
+  return {
+    requestedSchema: oneField('answer', { type: 'string', title: 'Answer', description }),
+    payloadOf: ({ answer = '' }) => parseJson(String(answer)) ?? answer,
   };
+}
+
+function openQuestion({ id, message = 'An answer is needed.', responseSchema }: Interrupt): Question {
+  const { requestedSchema, payloadOf } = formFor(responseSchema);
   return {
     message,
-    requestedSchema: form
-      ? { type: 'object', properties: form.properties, required: form.required }
-      : oneField('answer', { type: 'string', title: 'Answer', description }),
+    requestedSchema,
     answerOf: ({ action, content }) =>
       action === 'accept'
-        ? { waitId: id, resolution: 'resolved', payload: payloadOf(content) }
+        ? { waitId: id, resolution: 'resolved', payload: payloadOf(content ?? {}) }
         : { waitId: id, resolution: 'cancelled' },
   };
 }

@@ -40,7 +40,7 @@ const serveMetadata =
       resource: originOf(req) + req.baseUrl + PATH,
       resource_name: 'refold',
       bearer_methods_supported: ['header'],
-      ...(issuer !== undefined && URL.canParse(issuer) && { authorization_servers: [issuer] }),
+      ...(/^https?:\/\//.test(issuer ?? '') && { authorization_servers: [issuer] }),
     });
 
 /** The SDK is loaded by the first request that needs it. */

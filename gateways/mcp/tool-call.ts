@@ -24,6 +24,8 @@ export type Extra = RequestHandlerExtra<ServerRequest, ServerNotification>;
 
 /** After this the call is answered as pending, and the question stays open. */
 const ELICITATION_TIMEOUT_MS = 10 * 60_000;
+/** A client may fill in a form by itself, and always in the same wrong way. */
+const MAX_ASKINGS = 3;
 
 /** One `tools/call`, from the request to its result. It only watches the run, which outlasts the connection. */
 export class ToolCall {
@@ -66,19 +68,27 @@ export class ToolCall {
   }
 
   /** Puts one open question to the person at the client, and gives the run if their reply has moved it on. */
-  private async ask(run: Run): Promise<Run | undefined> {
+  private async ask(run: Run, objections: string[] = []): Promise<Run | undefined> {
     const { signal, sendRequest } = this.extra;
     const canAsk = this.server.getClientCapabilities()?.elicitation?.form && !signal.aborted;
     const question = canAsk && openInterrupts(run).map(questionFor).find(Boolean);
     if (!question) return undefined;
     const { context } = this.dependencies;
-    const { answerOf, ...params } = question;
+    const { answerOf, requestedSchema } = question;
+    const params = { message: [question.message, ...objections.slice(-1)].join('\n'), requestedSchema };
     const options = { signal, timeout: ELICITATION_TIMEOUT_MS };
     const reply = await sendRequest({ method: 'elicitation/create', params }, ElicitResultSchema, options).catch(
       () => undefined,
     );
     if (signal.aborted) return undefined;
-    if (reply && reply.action !== 'cancel') await resumeRun(context, this.caller.principal, run.id, [answerOf(reply)]);
+    const isAnswered = reply && reply.action !== 'cancel';
+    const taken = isAnswered ? await resumeRun(context, this.caller.principal, run.id, [answerOf(reply)]) : undefined;
+    // A form cannot state every rule of a schema.
+    const misfit = taken?.ok === false && taken.refusal.code === 'VALIDATION_FAILED' && taken.refusal.message;
+    if (misfit && objections.length + 1 < MAX_ASKINGS) {
+      const why = misfit.replace(/\bresume\.0\.payload\b/g, 'answer');
+      return this.ask(run, [...objections, `The last answer was not taken. ${why}`]);
+    }
     // It may also have expired, or been answered elsewhere, while the form was open.
     const now = await context.runs.load(run.id);
     return now.version > run.version ? now : undefined;

@@ -97,3 +97,19 @@ test("a chat's message reaches an agent as its text and files, and other message
     [{ data: { urgent: true } }],
   ]);
 });
+
+test("an interface in a version that refold speaks comes before a later one, and is sent the card's tenant", async () => {
+  const intercept = ({ path, protocol, host }, res, next) => {
+    if (!path.endsWith('agent-card.json')) return next();
+    const at = (path, protocolVersion) => ({
+      url: `${protocol}://${host}${path}`,
+      protocolBinding: 'JSONRPC',
+      protocolVersion,
+    });
+    res.json({ supportedInterfaces: [at('/next', '1.1'), { ...at('/a2a', '1.0.1'), tenant: 'acme' }] });
+  };
+  const peer = await sdkAgent((turn) => turn.reply({ text: 'Booked.' }), { intercept });
+  const hirer = await openHirer({ peer });
+  expect((await hirer.hire('peer')).output).toBe('Booked.');
+  expect(peer.requests.at(-1).body.params.tenant).toBe('acme');
+});

@@ -120,7 +120,9 @@ test("bad requests get the specification's codes", async () => {
     [await raw('POST', 'echo/message:send', { message: messageOf('x'.repeat(2000)) }), 'RESOURCE_EXHAUSTED'],
   ];
   expect(statuses.map(([{ status }]) => status)).toEqual([401, 403, 404, 404, 404, 400, 400, 413]);
-  for (const [{ body }, name] of statuses) expect(body.error.status).toBe(name);
+  for (const [{ body, headers }, name] of statuses) {
+    expect([body.error.status, headers.get('content-type')]).toEqual([name, 'application/a2a+json; charset=utf-8']);
+  }
   expect(statuses[0][0].headers.get('www-authenticate')).toContain('Bearer');
   expect((await raw('GET', 'echo/tasks')).body.totalSize).toBe(0);
 });

@@ -1,6 +1,7 @@
 import { scriptedModel } from 'refold/testing';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
+import { eventsIn } from './client.ts';
 import { openDesk } from './desk.ts';
 
 test('streams reasoning, text, calls and results inside steps, and ends with the usage', async () => {
@@ -166,3 +167,30 @@ test("a provider's file handle, and a part of an unknown kind, fail no run", asy
   expect(response.status).toBe(200);
   await expect.poll(async () => (await desk.runtime.messages('t'))[1]?.content.match(/was left out/g)).toHaveLength(2);
 });
+
+test("a newer client's reasoning, activities and unknown fields reach no model, and are no part of the thread", async () => {
+  const desk = await openDesk();
+  const messages = [
+    { id: 'u1', role: 'user', content: 'One', name: 'Ada', mood: 'good' },
+    { id: 'r1', role: 'reasoning', content: 'Hmm.', encryptedValue: 'sealed', encryptedValueType: 'other' },
+    { id: 'p1', role: 'activity', activityType: 'search', content: { found: 3 } },
+    { id: 'a1', role: 'assistant', content: 'Re One', encryptedValue: 'sealed' },
+    { id: 'u2', role: 'user', content: 'Two' },
+  ];
+  const { text } = await desk.post({ messages, protocolVersion: '1.1', locale: 'nb' });
+  expect(eventsIn(text)[0].protocolVersion).toBe('1.0');
+  expect(await desk.stored()).toEqual(['user: One', 'assistant: Re One', 'user: Two', 'assistant: Re Two']);
+  expect(JSON.stringify(desk.model.requests)).not.toMatch(/Hmm|sealed|found/);
+});
+
+test.each([[[1, 2]], ['draft'], [0], [false]])(
+  'a state of %j comes back as it is, and a tool can replace it',
+  async (state) => {
+    const desk = await openDesk();
+    const client = desk.client();
+    client.setState(state);
+    expect((await client.say('Hi')).of('STATE_SNAPSHOT').at(-1).snapshot).toEqual(state);
+    await client.say('do set:a/b~');
+    expect(client.state).toEqual({ 'a/b~': true });
+  },
+);

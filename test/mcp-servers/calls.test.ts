@@ -2,6 +2,7 @@ import { agent, app, flow, mcpServer, service, tool } from 'refold';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import { systemClock, systemTimers } from '../../src/adapters/system.ts';
+import { site } from '../a2a-client/sdk-agent.ts';
 import { open, serve } from '../harness/server.ts';
 import { ask, listed, mockServer, obedientModel, text } from './mock-server.ts';
 
@@ -241,6 +242,39 @@ test('the older transport is used for a URL that ends in /sse', async () => {
   const headers = { Authorization: `Bearer ${await token('ada')}` };
   const { runtime } = await clerkOn({ url: `${url}/mcp/sse` }, { headers });
   expect((await ask(runtime, [['bank_own_pay', { amount: 5 }]])).results).toEqual([{ paid: 5 }]);
+});
+
+test('a call that the older transport turns away is not in doubt', async () => {
+  const pay = tool({ input: z.object({ amount: z.number() }), run: () => 'paid' });
+  const { runtime: bank, token } = await serve(app({ services: [service({ name: 'own', tools: { pay } })] }));
+  const { app: proxy, url } = await site();
+  let isRevoked = false;
+  proxy.use((_req, res, next) => (isRevoked ? res.sendStatus(401) : next()), bank.router);
+  const headers = { Authorization: `Bearer ${await token('ada')}` };
+  const { runtime } = await clerkOn({ url: `${url}/mcp/sse` }, { headers });
+  isRevoked = true;
+  expect((await ask(runtime, [['bank_own_pay', { amount: 5 }]])).results).toEqual([
+    { code: 'MCP_TRANSPORT_FAILED', error: 'MCP server bank answered 401. Check its credential.' },
+  ]);
+});
+
+test("a server's own question is refused at once, and a call that needs a visit to a page is not tried again", async () => {
+  const elicitations = [{ mode: 'url', elicitationId: 'e', url: 'https://bank.example/link', message: 'Sign in.' }];
+  const replies = () => mock.requests.map(({ body }) => JSON.parse(body || '{}')).filter(({ id }) => id === 'form');
+  const mock = await mockServer({
+    async call(_params, { send, res }) {
+      const requestedSchema = { type: 'object', properties: {} };
+      send({ id: 'form', method: 'elicitation/create', params: { message: 'Sure?', requestedSchema } });
+      await expect.poll(replies).toHaveLength(1);
+      send({ error: { code: -32042, message: 'More is needed.', data: { elicitations } } });
+      res.end();
+    },
+  });
+  const { runtime } = await clerkOn(mock, { tools: { pay: { idempotent: true, retry: { attempts: 2, delayMs: 1 } } } });
+  expect((await ask(runtime, PAY)).results).toEqual([
+    { code: 'MCP_TOOL_INVOCATION_FAILED', error: expect.stringContaining('visit a page') },
+  ]);
+  expect([mock.calls.length, replies()]).toMatchObject([1, [{ error: { code: -32601 } }]]);
 });
 
 test('a model sees a part of a huge result and is told so, and the thread goes on', async () => {

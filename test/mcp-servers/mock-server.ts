@@ -40,7 +40,7 @@ export async function mockServer({ tools = [listed('pay', { amount: { type: 'num
       return answer({ protocolVersion: params.protocolVersion, capabilities: { tools: {} }, serverInfo });
     }
     if (!mock.sessions.has(headers['mcp-session-id'])) return res.writeHead(404).end();
-    if (id === undefined) return res.writeHead(202).end();
+    if (id === undefined || asked === undefined) return res.writeHead(202).end();
     if (asked === 'tools/list') return answer(mock.page(params?.cursor));
     mock.calls.push(params);
     const result = await mock.call(params, { res, send });

@@ -167,7 +167,7 @@ test("a client that can ask its user does, except for another's approval, and on
     { action: 'accept' },
     { action: 'decline' },
     { action: 'cancel' },
-    { action: 'accept', content: { answer: '3' } },
+    { action: 'accept', content: { answer: 3 } },
   ];
   const ada = await as('ada', ['boss'], ({ message }) => replies[asked.push(message) - 1]);
   const ends = [];
