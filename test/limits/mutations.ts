@@ -31,3 +31,20 @@ function replaced(value, [key, ...rest], by) {
 /** A good body with one part replaced or left out, which gets much further into a parser than noise does. */
 export const spoilt = (body) =>
   fc.tuple(fc.constantFrom(...pathsIn(body)), anyValue).map(([path, by]) => replaced(body, path, by));
+
+const ODD_HEADERS = ['*', '*/*', 'null', ',', ';', '"', '[', ':', 'a@b', 'ÿþ', 'gzip', 'br', 'x'.repeat(4000)];
+
+/** Only what HTTP lets a header hold, since Node refuses the rest before refold sees it. */
+const headerText = fc
+  .oneof(anyText, fc.constantFrom(...ODD_HEADERS))
+  .map((text) => text.replace(/[^ -~\x80-\xff]/g, 'é'));
+
+/** Good headers with one of them left out, replaced, sent twice, or changed from some place on. */
+export const spoiltHeader = (headers) =>
+  fc.tuple(fc.constantFrom(...Object.keys(headers)), headerText, fc.nat(60)).chain(([name, text, place]) => {
+    const good = headers[name] ?? '';
+    const twice = name === 'host' ? [] : [[good, text]];
+    return fc
+      .constantFrom(undefined, text, good.slice(0, place) + text, ...twice)
+      .map((value) => ({ ...headers, [name]: value }));
+  });

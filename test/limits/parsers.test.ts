@@ -1,8 +1,12 @@
+import { once } from 'node:events';
+import { request as httpRequest } from 'node:http';
+import { text as readText } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { agent, app, remote, service, tool } from 'refold';
 import { scriptedModel } from 'refold/testing';
 import { expect, onTestFinished, test } from 'vitest';
 import { z } from 'zod';
+import { signedHeaders } from '../../gateways/identity/hmac.ts';
 import { openCoordination } from '../../src/adapters/coordination/index.ts';
 import { startEngine } from '../../src/engine.ts';
 import { readSettings } from '../../src/settings.ts';
@@ -10,8 +14,9 @@ import { Agenda } from '../../src/testing/agenda.ts';
 import { TestTime } from '../../src/testing/test-time.ts';
 import { hiring } from '../a2a-client/hirer.ts';
 import { sdkAgent, site, works } from '../a2a-client/sdk-agent.ts';
+import { RAISED_LIMITS } from '../harness/raised-limits.ts';
 import { SECRET, token } from '../harness/server.ts';
-import { anyText, spoilt } from './mutations.ts';
+import { anyText, spoilt, spoiltHeader } from './mutations.ts';
 
 // For a longer search: FUZZ_SEED=7 FUZZ_RUNS=1000 npx vitest run test/limits/parsers
 const SEED = Number(process.env.FUZZ_SEED ?? 1);
@@ -55,7 +60,9 @@ async function openServer() {
     READ_MODEL_URL: 'sqlite::memory:',
     JWT_SECRET: SECRET,
     LOG_LEVEL: process.env.FUZZ_RUNS ? 'error' : 'silent',
-    RATE_LIMIT_SCOPES: 'none',
+    ...RAISED_LIMITS,
+    AUTH_REGISTRATION: 'open',
+    AUTH_LOGIN_ATTEMPTS: '1000000',
     A2A_HEALTH_CHECK_INTERVAL_SECONDS: '0',
     A2A_CALLBACK_BASE_URL: url,
   });
@@ -63,7 +70,7 @@ async function openServer() {
   const engine = await startEngine(served, settings, { time });
   const coordination = await openCoordination(settings);
   onTestFinished(() => engine.stop(0).then(coordination.close));
-  host.use(engine.router);
+  host.set('trust proxy', true).use(engine.router);
   const agenda = new Agenda(engine, time, coordination);
   const settle = () => agenda.settle(AbortSignal.timeout(HANG_MS));
   const usual = {
@@ -75,12 +82,14 @@ async function openServer() {
   /** `mayRecord` is for a refusal that is audited. */
   async function send({ method = 'POST', path, body, headers, mayRecord = false }) {
     const before = await engine.log.head();
-    const init = { method, headers: { ...usual, ...headers }, body: JSON.stringify(body) };
-    const response = await fetch(new URL(path, url), { ...init, signal: AbortSignal.timeout(HANG_MS) });
-    const text = await response.text();
-    expect(response.status, text).toBeLessThan(500);
+    const named = Object.entries({ ...usual, ...headers }).filter(([, value]) => value !== undefined);
+    const options = { method, headers: Object.fromEntries(named), signal: AbortSignal.timeout(HANG_MS) };
+    // Unlike fetch, it sends any Host.
+    const [response] = await once(httpRequest(new URL(path, url), options).end(JSON.stringify(body)), 'response');
+    const text = await readText(response);
+    expect(response.statusCode, text).toBeLessThan(500);
     expect(text).not.toMatch(/"code":(-32603|"INTERNAL_ERROR")/);
-    const isRefused = !response.ok || (!mayRecord && /"error":{"code":-/.test(text));
+    const isRefused = response.statusCode >= 400 || (!mayRecord && /"error":{"code":-/.test(text));
     if (isRefused) expect(await engine.log.readAll(before, 10), text).toEqual([]);
     else if (method !== 'GET') await settle();
     return { isRefused, text, headers: response.headers };
@@ -99,7 +108,7 @@ async function openServer() {
     for (const request of fc.sample(requests, { seed: SEED, numRuns: runs })) {
       await send(request).then(
         ({ isRefused }) => (refusals += Number(isRefused)),
-        ({ message }) => failures.push(`${JSON.stringify([request.path, request.body])}: ${message}`),
+        ({ message }) => failures.push(`${JSON.stringify([request.path, request.headers, request.body])}: ${message}`),
       );
     }
     expect(failures.join('\n')).toBe('');
@@ -117,34 +126,37 @@ async function openServer() {
   return { send, accept, withstand, start, resume, callbacks, peer };
 }
 
-/** A `#` in a body becomes a new number each time, so that no request is taken for a repeat. */
-function variantsOf(requests) {
-  let count = 0;
-  const numbered = (body) => body && JSON.parse(JSON.stringify(body).replaceAll('#', ++count));
-  return fc.oneof(
-    ...requests.map((request) => spoilt(request.body).map((body) => ({ ...request, body: numbered(body) }))),
-  );
+let count = 0;
+
+/** A `#` in a body or a header becomes a new number each time, so that no request is taken for a repeat. */
+function numbered({ body, headers = {}, ...request }) {
+  const fresh = (value) => value && JSON.parse(JSON.stringify(value).replaceAll('#', ++count));
+  return { ...request, body: fresh(body), headers: { ...headers, ...fresh(headers) } };
 }
+
+const variantsOf = (requests) =>
+  fc.oneof(...requests.map((request) => spoilt(request.body).map((body) => numbered({ ...request, body }))));
 
 const rpc = (method, params) => ({ jsonrpc: '2.0', id: 1, method, params });
 const schema = { type: 'object', properties: { a: { type: 'string', pattern: 'a+' } }, required: ['a'] };
 
-test('REST withstands spoilt bodies', async () => {
-  const { accept, withstand, resume, peer } = await openServer();
-  const nodes = [
+const definition = {
+  entry_node: 'a',
+  nodes: [
     { key: 'a', type: 'llm', config: { prompt: '{{ input.text }}', output_schema: schema } },
     { key: 'b', type: 'tool', config: { server_code: 'bank', tool_name: 'look', input: { id: 'x' } } },
-  ];
-  const definition = { entry_node: 'a', nodes, edges: [{ from: 'a', to: 'b', when: 'input.ok' }] };
+  ],
+  edges: [{ from: 'a', to: 'b', when: 'input.ok' }],
+};
+const capability = { name: 'C', capability_type: 'custom', version: '1', input_schema: schema, config_json: '{}' };
+const endpointAt = (address) => ({ address, auth_type: 'none', config: { a: 1 } });
+const mcpServerAt = (endpoint) => ({ name: 'S', endpoint, tools: { a: { read_only: true, scopes: ['s'] } } });
+const account = { username: 'user#', email: 'a@example.com', password: 'long enough' };
+const grants = { roles: ['member'], scopes: ['s'] };
+
+test('REST withstands spoilt bodies', async () => {
+  const { accept, withstand, resume, peer } = await openServer();
   const messages = [{ role: 'user', content: 'Hello' }];
-  const capability = {
-    capability_code: 'c#',
-    name: 'C',
-    capability_type: 'custom',
-    version: '1',
-    input_schema: schema,
-    config_json: '{}',
-  };
   await accept({ path: '/api/agents', body: { agent_code: 'stored', name: 'Stored' } });
   const bodies = {
     '/api/runs': { agent_code: 'echo', run_id: 'r#', thread_id: 't#', input: { messages }, trigger_type: 'api' },
@@ -155,23 +167,90 @@ test('REST withstands spoilt bodies', async () => {
     '/api/events/news': { text: 'Hello' },
     '/api/agents': { agent_code: 'a#', name: 'A', description: 'An agent.' },
     '/api/agents/stored/workflows': { version: 1, definition },
-    '/api/agents/stored/capabilities': capability,
-    '/api/agents/stored/endpoints': { endpoint_code: 'e#', address: peer.url, auth_type: 'none', config: { a: 1 } },
-    '/api/mcp/servers': {
-      server_code: 's#',
-      name: 'S',
-      endpoint: peer.url,
-      tools: { a: { read_only: true, scopes: ['s'] } },
-    },
-    '/api/users': {
-      username: 'user#',
-      email: 'a@example.com',
-      password: 'long enough',
-      roles: ['member'],
-      scopes: ['s'],
-    },
+    '/api/agents/stored/capabilities': { capability_code: 'c#', ...capability },
+    '/api/agents/stored/endpoints': { endpoint_code: 'e#', ...endpointAt(peer.url) },
+    '/api/mcp/servers': { server_code: 's#', ...mcpServerAt(peer.url) },
+    '/api/users': { ...account, ...grants },
   };
   await withstand(variantsOf(Object.entries(bodies).map(([path, body]) => ({ path, body }))), 2 * RUNS);
+});
+
+test('every PUT withstands spoilt bodies', async () => {
+  const { accept, withstand, peer } = await openServer();
+  const made = await accept({ path: '/api/users', body: { ...account, username: 'ada' } });
+  const agent = '/api/agents/stored';
+  const collections = [
+    ['/api/agents', { agent_code: 'stored' }, { name: 'A', description: 'An agent.' }],
+    [`${agent}/workflows`, { version: 1 }, { definition }],
+    [`${agent}/capabilities`, { capability_code: 'c' }, capability],
+    [`${agent}/endpoints`, { endpoint_code: 'e' }, endpointAt(peer.url)],
+    ['/api/mcp/servers', { server_code: 's' }, mcpServerAt(peer.url)],
+  ];
+  for (const [path, key, body] of collections) await accept({ path, body: { ...key, ...body } });
+  const requests = [
+    ...collections.map(([path, key, body]) => ({ path: `${path}/${Object.values(key)}`, body })),
+    { path: `/api/users/${JSON.parse(made.text).data.id}`, body: { ...account, ...grants } },
+  ].map((request) => ({ ...request, method: 'PUT' }));
+  for (const request of requests) await accept(numbered(request));
+  const { paths } = JSON.parse((await accept({ method: 'GET', path: '/openapi.json' })).text);
+  expect(Object.values(paths).filter(({ put }) => put)).toHaveLength(requests.length);
+  await withstand(variantsOf(requests));
+});
+
+test('registration and login withstand spoilt bodies', async () => {
+  const { accept, withstand } = await openServer();
+  const requests = [
+    { path: '/auth/register', body: account },
+    { path: '/auth/login', body: { username: 'ada', password: account.password } },
+  ].map((request) => ({ ...request, headers: { authorization: undefined } }));
+  await accept({ ...requests[0], body: { ...account, username: 'ada' } });
+  await accept(requests[1]);
+  await withstand(variantsOf(requests), RUNS / 2);
+});
+
+test('every gateway withstands spoilt headers', async () => {
+  const { accept, withstand } = await openServer();
+  const common = {
+    host: 'localhost:8080',
+    authorization: `Bearer ${await token('ada', { scopes: ['event:publish'] })}`,
+    accept: 'application/json, text/event-stream',
+    'content-type': 'application/json; charset=utf-8',
+    'content-encoding': 'identity',
+    traceparent: `00-${'a'.repeat(32)}-${'b'.repeat(16)}-01`,
+    'x-trace-id': 'trace',
+    'x-forwarded-for': '::ffff:127.0.0.1',
+    'x-forwarded-host': 'localhost',
+    'x-forwarded-proto': 'http',
+    'if-none-match': '"a"',
+    origin: undefined,
+  };
+  const keyed = { 'idempotency-key': 'key-#' };
+  const a2a = { 'a2a-version': '1.0', 'a2a-extensions': 'urn:a, urn:b' };
+  const mcp = { 'mcp-session-id': 'a', 'mcp-protocol-version': '2025-06-18', 'last-event-id': '1' };
+  const sending = { message: { messageId: 'm#', role: 'ROLE_USER', parts: [{ text: 'Hi' }] } };
+  const requests = [
+    { path: '/api/runs', headers: keyed, body: { agent_code: 'echo', input: 'Hi' } },
+    { path: '/api/events/news', headers: keyed, body: {} },
+    { path: '/api/agents/echo/agui', body: { messages: [{ id: 'a', role: 'user', content: 'Hi' }] } },
+    { path: '/a2a/agents/echo', headers: a2a, body: rpc('SendMessage', sending) },
+    { path: '/a2a/agents/echo/message:send', headers: a2a, body: sending },
+    { path: '/mcp', headers: mcp, body: rpc('tools/list') },
+    ...['/a2a/agents/echo/.well-known/agent-card.json', '/.well-known/oauth-protected-resource/mcp', '/console/'].map(
+      (path) => ({ method: 'GET', path, headers: { ...a2a, range: 'bytes=0-9' } }),
+    ),
+    { method: 'OPTIONS', path: '/api/runs', headers: { 'access-control-request-headers': 'authorization' } },
+  ].map((request) => ({ ...request, headers: { ...common, ...request.headers } }));
+  for (const request of requests) await accept(numbered(request));
+  const stamp = { timestamp: String(Math.floor(Date.now() / 1000)), nonce: 'n'.repeat(16) };
+  const listing = { method: 'GET', path: '/a2a/agents/echo/tasks' };
+  const refused = [
+    { ...listing, headers: signedHeaders({ agentCode: 'payer', secret: 'another secret' }, listing, stamp) },
+    { path: '/auth/login', headers: common, body: { username: 'nobody#', password: 'wrong' } },
+  ];
+  const variants = [...requests, ...refused].map((request) =>
+    spoiltHeader(request.headers).map((headers) => numbered({ ...request, headers })),
+  );
+  await withstand(fc.oneof(...variants), 2 * RUNS);
 });
 
 test('REST withstands odd paths and queries on every route that reads', async () => {
@@ -284,7 +363,7 @@ test('MCP withstands spoilt requests', async () => {
     capabilities: {},
     clientInfo: { name: 'a', version: '1' },
   });
-  const session = (await accept({ path, body: greeting })).headers.get('mcp-session-id');
+  const session = (await accept({ path, body: greeting })).headers['mcp-session-id'];
   const headers = session ? { 'mcp-session-id': session } : {};
   const calling = (name, input) => ({
     path,
