@@ -35,6 +35,7 @@ test('a new project holds its own copy of refold, type-checks, passes its test a
   const manifest = JSON.parse(read('package.json'));
   expect(manifest).toMatchObject({
     name: 'ada-s-shop',
+    allowScripts: { 'better-sqlite3': true },
     dependencies: { refold: expect.stringMatching(/^file:vendor/) },
   });
   await install(folder, manifest);

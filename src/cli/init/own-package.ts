@@ -10,6 +10,7 @@ type Manifest = {
   version: string;
   files: string[];
   engines: Record<string, string>;
+  allowScripts: Record<string, boolean>;
   dependencies: Record<string, string>;
   devDependencies: Record<string, string>;
 };

@@ -17,7 +17,7 @@ const packageNameOf = (folder: string): string =>
     .slice(0, MAX_NAME_LENGTH) ?? 'agents';
 
 function manifestOf(folder: string): string {
-  const { engines, dependencies, devDependencies } = ownManifest;
+  const { engines, allowScripts, dependencies, devDependencies } = ownManifest;
   const manifest = {
     name: packageNameOf(folder),
     private: true,
@@ -29,6 +29,8 @@ function manifestOf(folder: string): string {
       check: 'tsc && refold check app.ts',
       test: 'vitest run',
     },
+    // npm reads this only from the project itself, and SQLite has no binary without its install script.
+    allowScripts,
     // The name on npm is not this project's. A file inside the project also reaches Docker, and other machines.
     dependencies: { refold: `file:${VENDORED}`, zod: dependencies.zod },
     devDependencies: Object.fromEntries(
