@@ -31,17 +31,32 @@ test("the README's first agent refunds a small amount at once, and asks before a
   expect(await run('large')).toMatchObject({ status: 'waiting_input', interrupts: [{ input: { amount: 500 } }] });
 });
 
-test('every link between the pages of the manual leads to a file', () => {
-  const pages = [
-    'README.md',
-    'ARCHITECTURE.md',
-    ...readdirSync('docs')
-      .filter((name) => name.endsWith('.md'))
-      .map((name) => `docs/${name}`),
-  ];
-  const targets = pages.flatMap((page) =>
-    [...readFileSync(page, 'utf8').matchAll(/\]\((?!https?:|#)([^)#]+)/g)].map(([, link]) => join(dirname(page), link)),
+const MANUAL = readdirSync('docs')
+  .filter((name) => name.endsWith('.md'))
+  .map((name) => `docs/${name}`);
+
+const proseOf = (page) => readFileSync(page, 'utf8').replace(/```.*?```/gs, '');
+
+const anchorsOf = (page) =>
+  [...proseOf(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+    title
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
   );
-  expect(targets.length).toBeGreaterThan(10);
-  expect(targets.filter((target) => !existsSync(target))).toEqual([]);
+
+const linksOf = (page) =>
+  [...proseOf(page).matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)/g)].map(([, path, anchor]) => ({
+    page,
+    file: path ? join(dirname(page), path) : page,
+    anchor,
+  }));
+
+test('every link in the manual leads to a file and its heading, and the README links every page', () => {
+  const links = ['README.md', 'ARCHITECTURE.md', ...MANUAL].flatMap(linksOf);
+  expect(links.filter(({ anchor }) => anchor).length).toBeGreaterThan(10);
+  expect(
+    links.filter(({ file, anchor }) => !existsSync(file) || (anchor && !anchorsOf(file).includes(anchor))),
+  ).toEqual([]);
+  expect(MANUAL.filter((page) => !linksOf('README.md').some(({ file }) => file === page))).toEqual([]);
 });

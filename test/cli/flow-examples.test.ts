@@ -29,9 +29,9 @@ test('the research example, killed with two of three branches done, finishes and
   expect(searches()).toEqual(['forums', 'forums', 'news', 'papers']);
 });
 
-test("the README's event reaches the triage example once, though it is sent again after a kill -9", async () => {
-  const readme = readFileSync('README.md', 'utf8');
-  const [, app, path, key, body] = /dev (examples\/triage\S+).*?8080(\S+).*?Key: (.*?)'.*?-d '(.*?)'/s.exec(readme);
+test("the manual's event reaches the triage example once, though it is sent again after a kill -9", async () => {
+  const page = readFileSync('docs/examples.md', 'utf8');
+  const [, app, path, key, body] = /dev (examples\/triage\S+).*?8080(\S+).*?Key: (.*?)'.*?-d '(.*?)'/s.exec(page);
   const { listening, lines } = project();
   const publish = ({ api }) => api('POST', path, { body, headers: { 'idempotency-key': key } });
 
@@ -44,17 +44,17 @@ test("the README's event reaches the triage example once, though it is sent agai
   expect(lines('.refold/example-helpdesk.jsonl')).toHaveLength(2);
 });
 
-test("the README's question to the research example, and its answer, give a report in the terminal", async () => {
-  const [, question, answer] = /Ask it `(.*?)`, and answer `(.*?)`/.exec(readFileSync('README.md', 'utf8'));
+test("the manual's question to the research example, and its answer, give a report in the terminal", async () => {
+  const [, question, answer] = /Ask it `(.*?)`, and answer `(.*?)`/.exec(readFileSync('docs/examples.md', 'utf8'));
   const options = { env: { FORUMS_DELAY_MS: '0' }, input: `${question}\n${answer}\n` };
   const { code, stdout } = await project().refold(['chat', resolve('examples/research/app.ts')], options);
   expect(stdout).toMatch(/Is this draft fit to send\?.*"findings": ?3/s);
   expect(code).toBe(0);
 });
 
-test("the README's review is decided by two agents, one of them in a second process", async () => {
+test("the manual's review is decided by two agents, one of them in a second process", async () => {
   const commands = /EVENT_STORE_URL=(\S+) node \S+ dev (\S+)\nnode \S+ run (\S+) (\S+) '(.*?)'/;
-  const [, EVENT_STORE_URL, second, first, flow, change] = commands.exec(readFileSync('README.md', 'utf8'));
+  const [, EVENT_STORE_URL, second, first, flow, change] = commands.exec(readFileSync('docs/examples.md', 'utf8'));
   const { listening, refold } = project();
   const security = await listening(['dev', resolve(second)], { EVENT_STORE_URL });
   const env = { SECURITY_URL: security.url, TESTS_DELAY_MS: '3600000' };
