@@ -1,4 +1,4 @@
-import type { ZodError } from 'zod';
+import type { ZodError, ZodType } from 'zod';
 
 /** Codes are a contract with clients: add, never rename. */
 export type RefusalCode =
@@ -63,6 +63,7 @@ export type Refused = { ok: false; refusal: Refusal };
 export type Result<Value> = { ok: true; value: Value } | Refused;
 
 const MAX_FIELD_PROBLEMS = 10;
+const MAX_NAME_SHOWN = 64;
 
 export const ok = <Value>(value: Value): Result<Value> => ({ ok: true, value });
 export const refused = (code: RefusalCode, message: string): Refused => ({ ok: false, refusal: { code, message } });
@@ -85,3 +86,20 @@ export const problemsOf = (error: Pick<ZodError, 'issues'>, ...under: (string | 
   error.issues
     .slice(0, MAX_FIELD_PROBLEMS)
     .map((issue) => ({ field: [...under, ...issue.path].map(String).join('.'), reason: issue.message }));
+
+/** The problems of a value, as those of the field that holds it. */
+export const problemsUnder = (outer: string, problems: readonly FieldProblem[]): FieldProblem[] =>
+  problems.map(({ field, reason }) => ({ field: field ? `${outer}.${field}` : outer, reason }));
+
+/** The value as the schema parses it. `under` is the path of the field that holds it. */
+export function checked<Value>(schema: ZodType<Value>, sent: unknown, ...under: (string | number)[]): Result<Value> {
+  const { data, error } = schema.safeParse(sent);
+  return error ? invalid(...problemsOf(error, ...under)) : ok(data);
+}
+
+export const nestedTooDeep = (field: string, maxDepth: number): Refused =>
+  invalid({ field, reason: `is nested deeper than ${maxDepth} levels (LIMIT_JSON_DEPTH)` });
+
+/** For a name that a client sent, which may be of any length. */
+export const quotedName = (name: string, maxLength = MAX_NAME_SHOWN): string =>
+  JSON.stringify(name.slice(0, maxLength));

@@ -6,6 +6,9 @@ import { awaitRun, findRun, findThread, holderOf, resolveRun, runNotFound } from
 
 const CLOSING_MS = 2000;
 
+/** How long a run that is asked to stop may take: a running tool's grace, and the appends that end it. */
+export const stoppingMs = ({ limits }: Context): number => limits.cancelGraceMs + CLOSING_MS;
+
 /** Asks the run to stop, and does not wait for it to. */
 export async function requestCancel(
   context: Context,
@@ -28,8 +31,7 @@ export async function requestCancel(
 export async function cancelRun(context: Context, who: Principal, runId: string): Promise<Result<Run>> {
   const asked = await requestCancel(context, who, runId);
   if (!asked.ok) return asked;
-  const timeoutMs = context.limits.cancelGraceMs + CLOSING_MS;
-  const run = await awaitRun(context, asked.value.id, hasEnded, { timeoutMs });
+  const run = await awaitRun(context, asked.value.id, hasEnded, { timeoutMs: stoppingMs(context) });
   return run.erasedAt === undefined ? ok(run) : runNotFound(runId);
 }
 

@@ -2,19 +2,15 @@ import { ChosenId } from '../aggregates/identifiers.ts';
 import { maySee, type Principal } from '../aggregates/principal.ts';
 import { ok, type Result } from '../aggregates/refusal.ts';
 import { newTraceId } from '../aggregates/trace-context.ts';
+import { stoppingMs } from './cancel-run.ts';
 import type { Context } from './context.ts';
 import { awaitRunGone, isPurged } from './delegations/await-erasure.ts';
 import { awaitRun, awaitThread, threadNotFound } from './find.ts';
 
 // These write the tombstone, and wait a bounded time for a worker to do the rest.
 
-const CLOSING_MS = 2000;
-
-/** Long enough for a running tool's grace. */
-const patienceMs = ({ limits }: Context): number => limits.cancelGraceMs + CLOSING_MS;
-
 async function awaitErasure(context: Context, threadId: string, signal?: AbortSignal): Promise<boolean> {
-  const deadlineMs = context.clock.monotonicMs() + patienceMs(context);
+  const deadlineMs = context.clock.monotonicMs() + stoppingMs(context);
   const patience = () => ({ signal, timeoutMs: Math.max(deadlineMs - context.clock.monotonicMs(), 0) });
   const thread = await awaitThread(context, threadId, isPurged, patience());
   const runs = await Promise.all(thread.unfinishedRuns.map((id) => awaitRunGone(context, id, patience)));
@@ -58,6 +54,6 @@ export async function expireThread(
 export async function expireRun(context: Context, id: string, before: string, signal: AbortSignal): Promise<boolean> {
   const sent = await context.runs.send(id, { type: 'ExpireRun', before });
   if (!sent.ok || sent.value.events.length === 0) return false;
-  await awaitRun(context, id, isPurged, { signal, timeoutMs: patienceMs(context) });
+  await awaitRun(context, id, isPurged, { signal, timeoutMs: stoppingMs(context) });
   return true;
 }

@@ -1,18 +1,16 @@
 import { ChosenId, streamName } from '../aggregates/identifiers.ts';
 import { isOwner, maySee, type Principal } from '../aggregates/principal.ts';
-import { ok, type Refused, type Result, refused } from '../aggregates/refusal.ts';
+import { ok, quotedName, type Refused, type Result, refused } from '../aggregates/refusal.ts';
 import type { Run } from '../aggregates/run/state.ts';
 import type { Thread } from '../aggregates/thread/state.ts';
 import type { Context } from './context.ts';
 import { patiently } from './patiently.ts';
 
-const MAX_ID_SHOWN = 64;
-
 export const runNotFound = (id: string): Refused =>
-  refused('RUN_NOT_FOUND', `There is no run ${JSON.stringify(id.slice(0, MAX_ID_SHOWN))}. Check the id.`);
+  refused('RUN_NOT_FOUND', `There is no run ${quotedName(id)}. Check the id.`);
 
 export const threadNotFound = (id: string): Refused =>
-  refused('THREAD_NOT_FOUND', `There is no thread ${JSON.stringify(id.slice(0, MAX_ID_SHOWN))}. Check the id.`);
+  refused('THREAD_NOT_FOUND', `There is no thread ${quotedName(id)}. Check the id.`);
 
 /** The run that the id names, directly or as the id under which a client resumed it. It may be erased. */
 export async function runNamed({ runs }: Context, id: string): Promise<Run | undefined> {

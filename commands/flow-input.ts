@@ -3,7 +3,7 @@ import type { Definition } from '../aggregates/definition/definition.ts';
 import { isAgent } from '../aggregates/definition/graph.ts';
 import { type InputMessage, isConversation, questionOf } from '../aggregates/input.ts';
 import { isJsonObject, type Json, nestsDeeperThan, parseJson } from '../aggregates/json.ts';
-import { invalid, ok, type Result } from '../aggregates/refusal.ts';
+import { invalid, ok, problemsUnder, type Result } from '../aggregates/refusal.ts';
 import type { Context } from './context.ts';
 import type { CatalogEntry } from './ports.ts';
 
@@ -38,9 +38,7 @@ export async function flowInputOf(
     const parsed = await parseInput(candidate);
     if (!parsed.problems) return ok(isDeepStrictEqual(parsed.value, input) ? undefined : parsed.value);
     if (candidate !== candidates[0]) continue;
-    refusal = invalid(
-      ...parsed.problems.map(({ field, reason }) => ({ field: field ? `input.${field}` : 'input', reason })),
-    );
+    refusal = invalid(...problemsUnder('input', parsed.problems));
   }
   return refusal ?? ok(undefined);
 }

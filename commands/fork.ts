@@ -6,7 +6,7 @@ import { asText, type Json, nestsDeeperThan } from '../aggregates/json.ts';
 import { problemsAgainst } from '../aggregates/json-schema.ts';
 import { parseModelName } from '../aggregates/model-name.ts';
 import { administers, missingScopes, type Principal } from '../aggregates/principal.ts';
-import { invalid, ok, type Result, refused } from '../aggregates/refusal.ts';
+import { invalid, nestedTooDeep, ok, problemsUnder, type Result, refused } from '../aggregates/refusal.ts';
 import { catalogKeyOf } from '../aggregates/run/catalog-key.ts';
 import type { Source } from '../aggregates/run/inheriting/bequeath.ts';
 import { heirloomsOfFork } from '../aggregates/run/inheriting/for-fork.ts';
@@ -21,7 +21,7 @@ import type { Context } from './context.ts';
 import { recordDerived } from './derive/record.ts';
 import { derivedOrigin, findSource } from './derive/source.ts';
 import type { CatalogEntry } from './ports.ts';
-import type { Started } from './start-run.ts';
+import type { Started } from './start/record.ts';
 
 export type ForkRequest = Partial<TraceContext> & {
   /** The first step that is not taken from the record. Without it, none is. */
@@ -60,16 +60,13 @@ function editedEnding(
   output: Json,
 ): Result<Ending> {
   if (!step) return invalid({ field: 'result', reason: 'needs the step whose output it replaces' });
-  if (nestsDeeperThan(output, limits.jsonDepth)) {
-    return invalid({ field: 'result', reason: `is nested deeper than ${limits.jsonDepth} levels (LIMIT_JSON_DEPTH)` });
-  }
+  if (nestsDeeperThan(output, limits.jsonDepth)) return nestedTooDeep('result', limits.jsonDepth);
   const isTurn = step.kind === 'model';
   const schema = isTurn
     ? step.summarizes === undefined && configOf(run, definition, loopAround(run, step)).outputSchema
     : run.waits.find(({ path }) => path === step.path)?.question?.responseSchema;
   const problems = schema ? problemsAgainst(schema, output) : [];
-  if (problems.length > 0)
-    return invalid(...problems.map(({ field, reason }) => ({ field: field ? `result.${field}` : 'result', reason })));
+  if (problems.length > 0) return invalid(...problemsUnder('result', problems));
   const text = asText(output);
   return ok(
     isTurn

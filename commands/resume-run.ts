@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { isJsonObject, type Json } from '../aggregates/json.ts';
 import { problemsAgainst } from '../aggregates/json-schema.ts';
 import { maySee, type Principal } from '../aggregates/principal.ts';
-import { type FieldProblem, invalid, ok, type Result } from '../aggregates/refusal.ts';
+import { type FieldProblem, invalid, ok, problemsUnder, type Result } from '../aggregates/refusal.ts';
 import { maySeeWait } from '../aggregates/run/answers.ts';
 import { catalogKeyOf } from '../aggregates/run/catalog-key.ts';
 import type { Answer } from '../aggregates/run/commands.ts';
@@ -51,8 +51,7 @@ async function checkEdits(context: Context, who: Principal, run: Run, answers: A
     if (wait?.reason !== 'tool_call' || wait.end || resolution !== 'resolved' || !maySeeWait(who, run, wait)) continue;
     if (!isJsonObject(payload) || payload.approved !== true || !isJsonObject(payload.input)) continue;
     const problems = await problemsOfEdit(context, run, wait, payload.input);
-    const under = (field: string): string => [`resume.${index}.payload.input`, field].filter(Boolean).join('.');
-    if (problems.length > 0) return invalid(...problems.map(({ field, reason }) => ({ field: under(field), reason })));
+    if (problems.length > 0) return invalid(...problemsUnder(`resume.${index}.payload.input`, problems));
   }
   return ok(undefined);
 }

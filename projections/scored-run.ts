@@ -6,6 +6,7 @@ import type { EndStatus, Failure, StepKind } from '../aggregates/run/events.ts';
 import { actorOf } from '../aggregates/run/inheriting/heirlooms.ts';
 import { treeSpending } from '../aggregates/run/spending.ts';
 import { needsPerson, type Run, type StepStatus } from '../aggregates/run/state.ts';
+import { stepsInOrder } from '../aggregates/run/transcript.ts';
 import { lineTo, type Thread } from '../aggregates/thread/state.ts';
 import { treeTotals } from './run-cost.ts';
 import { type MessageView, messageView } from './views.ts';
@@ -63,7 +64,7 @@ const conversationOf = (run: Run, thread: Thread | undefined): Message[] =>
 export function scoredRun(run: Run, thread?: Thread): ScoredRun {
   if (!run.outcome) throw new Error(`Run ${run.id} has not ended.`);
   const { status, output = null, error } = run.outcome;
-  const steps = [...run.steps.values()].sort((one, other) => one.sequence - other.sequence);
+  const steps = stepsInOrder(run);
   return {
     id: run.id,
     agent: run.origin.agentCode,

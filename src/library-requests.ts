@@ -11,6 +11,7 @@ import {
 import {
   type FieldProblem,
   invalid,
+  nestedTooDeep,
   problemsOf,
   type Refusal,
   type RefusalCode,
@@ -126,8 +127,6 @@ export function inputOf(input: unknown): Json {
 
 export function answersOf(answers: unknown, { jsonDepth }: Limits): Answer[] {
   const json = jsonOf(answers, 'resume');
-  if (nestsDeeperThan(json, jsonDepth)) {
-    unwrap(invalid({ field: 'resume', reason: `is nested deeper than ${jsonDepth} levels (LIMIT_JSON_DEPTH)` }));
-  }
+  if (nestsDeeperThan(json, jsonDepth)) unwrap(nestedTooDeep('resume', jsonDepth));
   return parse(z.array(ResumeEntry), json, 'resume').map(answerOf);
 }

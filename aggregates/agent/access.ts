@@ -1,15 +1,10 @@
 import { administers, isAdmin, isOwner, maySee, missingScopes, type Principal } from '../principal.ts';
-import { ok, type Refused, type Result, refused } from '../refusal.ts';
+import { ok, quotedName, type Refused, type Result, refused } from '../refusal.ts';
 import type { Sponsor } from './events.ts';
 import type { Agent } from './state.ts';
 
-const MAX_CODE_SHOWN = 64;
-
 export const agentNotFound = (agentCode: string): Refused =>
-  refused(
-    'AGENT_NOT_FOUND',
-    `There is no agent ${JSON.stringify(agentCode.slice(0, MAX_CODE_SHOWN))}. Check its name.`,
-  );
+  refused('AGENT_NOT_FOUND', `There is no agent ${quotedName(agentCode)}. Check its name.`);
 
 export const administersAll = (who: Principal): boolean => isAdmin(who) && who.tenant === undefined;
 

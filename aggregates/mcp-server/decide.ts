@@ -1,7 +1,7 @@
 import { administersAll } from '../agent/access.ts';
 import { sameJson } from '../json.ts';
 import { maySee, ownerOf, type Principal } from '../principal.ts';
-import { ok, type Refused, type Result, refused } from '../refusal.ts';
+import { ok, quotedName, type Refused, type Result, refused } from '../refusal.ts';
 import type { Connection, Details, McpServerEvent } from './events.ts';
 import { type McpServer, serverIdOf } from './state.ts';
 import type { McpTool } from './tools.ts';
@@ -20,7 +20,7 @@ export type McpServerCommand = Sender &
   );
 
 export const serverNotFound = (code: string): Refused =>
-  refused('MCP_SERVER_NOT_FOUND', `There is no MCP server ${JSON.stringify(code.slice(0, 64))}. Check its code.`);
+  refused('MCP_SERVER_NOT_FOUND', `There is no MCP server ${quotedName(code)}. Check its code.`);
 
 export const moves = ({ connection }: McpServer, { endpoint, credentialRef }: Draft): boolean =>
   endpoint !== connection.endpoint || credentialRef !== connection.credentialRef;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { checksum } from '../digest.ts';
+import { keyedId, keyOf } from '../keyed-ids.ts';
 import { type Principal, RESERVED_ID_PREFIX } from '../principal.ts';
 
 /** The names that Kafka allows, so that any of its topics can be one. "." and ".." would not survive a URL. */
@@ -24,15 +24,12 @@ export const principalOf = ({ agentCode, scopes }: Trigger, tenant?: string): Pr
   attributes: {},
 });
 
-const ID_DIGITS = 48;
-
 /** The publisher is no part of it: a redelivery may come with another credential. */
 export const eventRunId = (agentCode: string, { topic, eventId }: Publication, tenant?: string): string =>
-  `event-${checksum([agentCode, tenant ?? null, topic, eventId]).slice(0, ID_DIGITS)}`;
+  keyedId('event-', keyOf(agentCode, tenant ?? null, topic, eventId));
 
 /** The schedule is no part of it: where an old one and a new one name the same moment, there is one run. */
-export const tickRunId = (agentCode: string, tickMs: number): string =>
-  `tick-${checksum([agentCode, tickMs]).slice(0, ID_DIGITS)}`;
+export const tickRunId = (agentCode: string, tickMs: number): string => keyedId('tick-', keyOf(agentCode, tickMs));
 
 export const tickInput = (tickMs: number): { scheduled_at: string } => ({
   scheduled_at: new Date(tickMs).toISOString(),

@@ -8,7 +8,7 @@ import { Code } from '../../aggregates/identifiers.ts';
 import type { Json, JsonObject } from '../../aggregates/json.ts';
 import { problemsAgainst } from '../../aggregates/json-schema.ts';
 import { isOwner, missingScopes, type Principal } from '../../aggregates/principal.ts';
-import { describeProblems, ok, type Refused, type Result, refused } from '../../aggregates/refusal.ts';
+import { describeProblems, ok, quotedName, type Refused, type Result, refused } from '../../aggregates/refusal.ts';
 import type { Context } from '../context.ts';
 import type { RemoteEntry } from '../ports.ts';
 import { findAgent, lacksScopes, storedAgent } from './find.ts';
@@ -25,10 +25,6 @@ export type RouteRequest = {
 };
 
 type Found = { route: Route; inputSchema?: JsonObject };
-
-const MAX_CODE_SHOWN = 64;
-
-const quoted = (code: string): string => JSON.stringify(code.slice(0, MAX_CODE_SHOWN));
 
 const noRoute = (message: string): Refused => refused('AGENT_ROUTE_NOT_FOUND', message);
 
@@ -49,7 +45,7 @@ function toRemote(remote: RemoteEntry, { principal, capability }: RouteRequest):
 async function toStored(context: Context, agent: Agent, request: RouteRequest): Promise<Result<Found>> {
   const { agentCode } = agent;
   const offer = offersOf(agent).find(({ code }) => code === (request.capability ?? code));
-  if (!offer) return noRoute(`Agent ${agentCode} has no active capability ${quoted(request.capability ?? '')}.`);
+  if (!offer) return noRoute(`Agent ${agentCode} has no active capability ${quotedName(request.capability ?? '')}.`);
   const { code, workflowVersion, content } = offer;
   const { inputSchema, outputSchema } = content;
   const promised = outputSchema && { outputSchema };
@@ -85,7 +81,7 @@ async function toAgent(
   const isOffered = (agent.status === 'active' || agent.suspended) && isInAudience(request.principal, agent);
   return isOffered && admits(agent)
     ? toStored(context, agent, request)
-    : noRoute(`There is no active agent ${quoted(agentCode)}. Check its name.`);
+    : noRoute(`There is no active agent ${quotedName(agentCode)}. Check its name.`);
 }
 
 async function candidatesFor({ catalog, listings }: Context, capability: string): Promise<string[]> {
@@ -112,7 +108,7 @@ async function byCapability(context: Context, capability: string, request: Route
     if (found.ok) return found;
     if (found.refusal.code !== 'AGENT_ROUTE_NOT_FOUND') nearest ??= found;
   }
-  return nearest ?? noRoute(`No other active agent has the capability ${quoted(capability)}.`);
+  return nearest ?? noRoute(`No other active agent has the capability ${quotedName(capability)}.`);
 }
 
 async function find(context: Context, request: RouteRequest): Promise<Result<Found>> {

@@ -9,7 +9,7 @@ import { findAgent, type Startable } from '../agents/find.ts';
 import type { Context } from '../context.ts';
 import { isErased } from '../find.ts';
 import type { CatalogEntry } from '../ports.ts';
-import { recordRun, type Started } from '../start-run.ts';
+import { recordRun, type Started } from '../start/record.ts';
 import { checkModelOf } from './source.ts';
 
 export type Derived = {

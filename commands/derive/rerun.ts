@@ -1,14 +1,15 @@
-import { checksum, digest } from '../../aggregates/digest.ts';
+import { digest } from '../../aggregates/digest.ts';
 import type { Json } from '../../aggregates/json.ts';
-import { ownerOf, type Principal } from '../../aggregates/principal.ts';
-import { ok, type Result, refused } from '../../aggregates/refusal.ts';
+import type { Principal } from '../../aggregates/principal.ts';
+import { type Result, refused } from '../../aggregates/refusal.ts';
 import { hasEnded } from '../../aggregates/run/state.ts';
 import { lastOfTurns } from '../../aggregates/thread/deferred.ts';
 import type { Thread } from '../../aggregates/thread/state.ts';
 import type { TraceContext } from '../../aggregates/trace-context.ts';
 import type { Context } from '../context.ts';
-import { findThread, isErased } from '../find.ts';
-import { keyReused, type Started } from '../start-run.ts';
+import { findThread } from '../find.ts';
+import { once } from '../start/once.ts';
+import type { Started } from '../start/record.ts';
 import { agentToday, inPlaceOf, recordDerived } from './record.ts';
 import { cannot, derivedOrigin, findSource } from './source.ts';
 
@@ -17,7 +18,7 @@ export type RerunRequest = Partial<TraceContext> & { key?: string };
 
 type Begin = (given: { runId: string; requestDigest: string }) => Promise<Result<Started>>;
 
-async function once(
+function onceIfKeyed(
   context: Context,
   who: Principal,
   key: string | undefined,
@@ -25,15 +26,8 @@ async function once(
   begin: Begin,
 ): Promise<Result<Started>> {
   const requestDigest = digest(asked);
-  if (!key) return begin({ runId: context.ids.uuid(), requestDigest });
-  const runId = `idem-${checksum(['replay', ownerOf(who), key]).slice(0, 48)}`;
-  const earlier = await context.runs.load(runId);
-  if (earlier.status !== 'new') {
-    const isRepeat = earlier.origin.requestDigest === requestDigest && !(await isErased(context, earlier));
-    return isRepeat ? ok({ run: earlier, created: false }) : keyReused;
-  }
-  const started = await begin({ runId, requestDigest });
-  return !started.ok && started.refusal.code === 'RUN_ALREADY_EXISTS' ? keyReused : started;
+  const beginAs = (runId: string) => begin({ runId, requestDigest });
+  return key ? once(context, { use: 'replay', who, key, requestDigest }, beginAs) : beginAs(context.ids.uuid());
 }
 
 type Rerun = Parameters<Begin>[0] & Partial<TraceContext> & { inputOf?(head: number): Json; threadId?: string };
@@ -67,7 +61,7 @@ export const rerunRun = (
   sourceId: string,
   { key, traceId, traceparent }: RerunRequest,
 ): Promise<Result<Started>> =>
-  once(context, who, key, ['run', sourceId], (given) =>
+  onceIfKeyed(context, who, key, ['run', sourceId], (given) =>
     rerun(context, who, sourceId, { ...given, traceId, traceparent }),
   );
 
@@ -84,7 +78,7 @@ export function rerunThread(
   threadId: string,
   { key, traceId, traceparent, sourceRunId, messagesOf }: ThreadRerunRequest,
 ): Promise<Result<Started>> {
-  return once(context, who, key, ['thread', threadId, sourceRunId ?? null], async (given) => {
+  return onceIfKeyed(context, who, key, ['thread', threadId, sourceRunId ?? null], async (given) => {
     const thread = await findThread(context, who, threadId);
     if (!thread.ok) return thread;
     const sourceId = sourceRunId ?? lastOfTurns(thread.value)?.runId;

@@ -1,4 +1,4 @@
-import { checksum } from '../../aggregates/digest.ts';
+import { keyedId, keyOf } from '../../aggregates/keyed-ids.ts';
 import type { Principal } from '../../aggregates/principal.ts';
 import { ok, type Result } from '../../aggregates/refusal.ts';
 import { agentsAskedAgain, hasFailedItems, heirloomsOfRetry } from '../../aggregates/run/inheriting/for-retry.ts';
@@ -6,7 +6,7 @@ import { hasEnded, type Run } from '../../aggregates/run/state.ts';
 import { lastOfTurns } from '../../aggregates/thread/deferred.ts';
 import type { TraceContext } from '../../aggregates/trace-context.ts';
 import type { Context } from '../context.ts';
-import type { Started } from '../start-run.ts';
+import type { Started } from '../start/record.ts';
 import { agentToday, inPlaceOf, recordDerived } from './record.ts';
 import { cannot, derivedOrigin, findSource } from './source.ts';
 
@@ -14,7 +14,7 @@ import { cannot, derivedOrigin, findSource } from './source.ts';
 export type RetryRequest = Partial<TraceContext> & { allowAgents?: string[] };
 
 /** A run has one retry, since a second would not know what the first has done. */
-export const retryIdOf = ({ origin }: Run): string => `retry-${checksum([origin.keySeed, 'retry']).slice(0, 48)}`;
+export const retryIdOf = ({ origin }: Run): string => keyedId('retry-', keyOf(origin.keySeed, 'retry'));
 
 export const hasSomethingToRetry = (run: Run): boolean =>
   hasEnded(run) && (run.status !== 'success' || hasFailedItems(run));

@@ -1,8 +1,9 @@
-import { checksum, digest } from '../../aggregates/digest.ts';
+import { digest } from '../../aggregates/digest.ts';
 import type { Json } from '../../aggregates/json.ts';
 import { problemsAgainst } from '../../aggregates/json-schema.ts';
+import { keyedId, keyOf } from '../../aggregates/keyed-ids.ts';
 import { ownerOf, type Principal } from '../../aggregates/principal.ts';
-import { invalid, ok, type Result, refused } from '../../aggregates/refusal.ts';
+import { invalid, ok, problemsUnder, type Result, refused } from '../../aggregates/refusal.ts';
 import { allowanceFor } from '../../aggregates/run/budget.ts';
 import { checkChain } from '../../aggregates/run/chain.ts';
 import type { Allowance, DelegatedBy } from '../../aggregates/run/events.ts';
@@ -13,7 +14,8 @@ import type { Skill } from '../agents/published.ts';
 import type { Context } from '../context.ts';
 import { findThread, holderOf } from '../find.ts';
 import type { CatalogEntry } from '../ports.ts';
-import { checkChosenRunId, startKeyedRun } from '../start-run.ts';
+import { checkChosenRunId } from '../start/request.ts';
+import { startKeyedRun } from '../start-run.ts';
 import { believed, findTask, type TaskCaller } from './caller.ts';
 import { findPublished, skillAsked } from './published.ts';
 import { referredTo } from './references.ts';
@@ -52,9 +54,7 @@ async function checkNotBlocked(context: Context, who: Principal, threadId: strin
 /** A flow checks its own input, but a stored capability may ask for more. */
 function checkInput({ workflowVersion, inputSchema }: Skill, input: Json): Result<void> {
   const problems = workflowVersion !== undefined && inputSchema ? problemsAgainst(inputSchema, input) : [];
-  return problems.length === 0
-    ? ok(undefined)
-    : invalid(...problems.map(({ field, reason }) => ({ field: field ? `input.${field}` : 'input', reason })));
+  return problems.length === 0 ? ok(undefined) : invalid(...problemsUnder('input', problems));
 }
 
 /** A local child is held to what is left of its parent's budgets. */
@@ -73,8 +73,8 @@ async function allowanceOf(
 export async function startTask(context: Context, caller: TaskCaller, request: TaskRequest): Promise<Result<Run>> {
   const { agentCode, messageId, taskId, contextId, capabilityCode, delegatedBy, contentDigest } = request;
   const principal = believed(caller, request.onBehalfOf) ?? caller.principal;
-  const key = checksum(['task', ownerOf(caller.principal), agentCode, messageId]).slice(0, 48);
-  const runId = taskId ?? `a2a_${key}`;
+  const key = keyOf('task', ownerOf(caller.principal), agentCode, messageId);
+  const runId = taskId ?? keyedId('a2a_', key);
   // A local agent never goes on with a child's conversation, and a thread would double the child's appends.
   const threadId = contextId ?? (caller.peer?.isLocal ? undefined : `thread_${key}`);
   const requestDigest = digest([key, threadId, capabilityCode, contentDigest]);

@@ -2,12 +2,12 @@ import { z } from 'zod';
 import { MessageId } from '../../aggregates/identifiers.ts';
 import { type Json, nestsDeeperThan } from '../../aggregates/json.ts';
 import type { Principal } from '../../aggregates/principal.ts';
-import { invalid, ok, problemsOf, type Refused, type Result, refused } from '../../aggregates/refusal.ts';
+import { checked, nestedTooDeep, ok, type Refused, type Result, refused } from '../../aggregates/refusal.ts';
 import { type TraceContext, traceContextFor } from '../../aggregates/trace-context.ts';
 import { eventRunId, principalOf, Topic } from '../../aggregates/trigger/trigger.ts';
 import { hasPermission } from '../../aggregates/user/permissions.ts';
 import type { Context } from '../context.ts';
-import type { Started } from '../start-run.ts';
+import type { Started } from '../start/record.ts';
 import { planTriggeredRun } from './triggered-run.ts';
 
 export type PublishRequest = Partial<TraceContext> & {
@@ -23,7 +23,7 @@ export type PublishRequest = Partial<TraceContext> & {
 /** One run for each subscribed flow, by the flow's name. */
 export type Published = { eventId: string; runs: Started[] };
 
-const Checked = z.object({ topic: Topic, id: MessageId.optional() });
+const Names = z.object({ topic: Topic, id: MessageId.optional() });
 
 const NOT_A_PUBLISHER = refused(
   'AUTH_FORBIDDEN',
@@ -44,11 +44,9 @@ export async function publishEvent(context: Context, request: PublishRequest): P
   const { publisher, topic, payload, id: eventId = ids.uuid() } = request;
   const trace = traceContextFor(request, ids);
   if (!hasPermission(publisher, 'event:publish')) return NOT_A_PUBLISHER;
-  const { error } = Checked.safeParse(request);
-  if (error) return invalid(...problemsOf(error));
-  if (nestsDeeperThan(payload, limits.jsonDepth)) {
-    return invalid({ field: 'payload', reason: `is nested deeper than ${limits.jsonDepth} levels (LIMIT_JSON_DEPTH)` });
-  }
+  const names = checked(Names, request);
+  if (!names.ok) return names;
+  if (nestsDeeperThan(payload, limits.jsonDepth)) return nestedTooDeep('payload', limits.jsonDepth);
 
   const publication = { topic, eventId, publishedBy: publisher.id };
   const starts: (() => Promise<Result<Started>>)[] = [];

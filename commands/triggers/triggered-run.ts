@@ -2,12 +2,12 @@ import { isDeepStrictEqual } from 'node:util';
 import { digest } from '../../aggregates/digest.ts';
 import type { Json } from '../../aggregates/json.ts';
 import type { Principal } from '../../aggregates/principal.ts';
-import { type FieldProblem, invalid, ok, type Result } from '../../aggregates/refusal.ts';
+import { type FieldProblem, invalid, ok, problemsUnder, type Result } from '../../aggregates/refusal.ts';
 import type { Origin } from '../../aggregates/run/events.ts';
 import { idTaken } from '../../aggregates/run/lifecycle.ts';
 import { type TraceContext, traceContextFor } from '../../aggregates/trace-context.ts';
 import type { Context } from '../context.ts';
-import type { Started } from '../start-run.ts';
+import type { Started } from '../start/record.ts';
 
 export type TriggeredRun = Pick<Origin, 'runId' | 'agentCode' | 'triggerType' | 'publication'> &
   Partial<TraceContext> & {
@@ -15,10 +15,11 @@ export type TriggeredRun = Pick<Origin, 'runId' | 'agentCode' | 'triggerType' | 
     input: Json;
   };
 
-const inPayload = (agentCode: string, { field, reason }: FieldProblem): FieldProblem => ({
-  field: field ? `payload.${field}` : 'payload',
-  reason: `${reason} (the input of flow ${agentCode})`,
-});
+const inPayload = (agentCode: string, problems: FieldProblem[]): FieldProblem[] =>
+  problemsUnder('payload', problems).map(({ field, reason }) => ({
+    field,
+    reason: `${reason} (the input of flow ${agentCode})`,
+  }));
 
 /**
  * Checks the run and stores nothing, so that an event can be refused whole. Gives the function that starts it. The run
@@ -42,7 +43,7 @@ export async function planTriggeredRun(
   const flow = catalog.find(agentCode);
   if (!flow) throw new Error(`The catalog has a trigger for ${agentCode}, and no such flow.`);
   const parsed = (await flow.parseInput?.(input)) ?? { value: input };
-  if (parsed.problems) return invalid(...parsed.problems.map((problem) => inPayload(agentCode, problem)));
+  if (parsed.problems) return invalid(...inPayload(agentCode, parsed.problems));
   const shed = context.admit?.(principal);
   if (shed) return shed;
   const flowInput = isDeepStrictEqual(parsed.value, input) ? undefined : parsed.value;

@@ -2,7 +2,7 @@ import express, { type RequestHandler } from 'express';
 import type { z } from 'zod';
 import { nestsDeeperThan, parseJson } from '../../aggregates/json.ts';
 import { bytesNestDeeperThan } from '../../aggregates/json-text.ts';
-import { invalid, type Refused, refused } from '../../aggregates/refusal.ts';
+import { invalid, nestedTooDeep, type Refused, refused } from '../../aggregates/refusal.ts';
 import { callerIfAny } from './caller.ts';
 import type { Dependencies } from './dependencies.ts';
 import { refuse } from './envelope.ts';
@@ -24,7 +24,7 @@ export function readJsonBody({ context, governor }: Dependencies, isOptional = f
   });
   const wrongType = invalid({ field: 'Content-Type', reason: 'must be application/json, with a JSON body' });
   const bareValue = invalid({ field: 'body', reason: 'must be a JSON object or array, such as {"value": 7}' });
-  const tooDeep = invalid({ field: 'body', reason: `is nested deeper than ${jsonDepth} levels (LIMIT_JSON_DEPTH)` });
+  const tooDeep = nestedTooDeep('body', jsonDepth);
   const unreadable = (error: ParserError): Refused => {
     if (error instanceof TooDeep) return tooDeep;
     if (error.status === 413)

@@ -2,6 +2,7 @@ import { createHmac, randomBytes } from 'node:crypto';
 import { isIPv6 } from 'node:net';
 import type { RateLimiterMemory } from 'rate-limiter-flexible';
 import type { Refused, Result } from '../../aggregates/refusal.ts';
+import { refusedForNow } from '../../aggregates/refusal.ts';
 import { nameKeyOf } from '../../aggregates/user/fields.ts';
 
 export type AttemptLimit = { attempts: number; windowMs: number };
@@ -35,11 +36,8 @@ export function networkOf(address: string): string {
     .join(':');
 }
 
-function tooMany(what: string, waitMs: number): Refused {
-  const retryAfterSeconds = Math.max(1, Math.ceil(waitMs / 1000));
-  const message = `Too many ${what} (AUTH_LOGIN_ATTEMPTS). Try again in ${retryAfterSeconds} seconds.`;
-  return { ok: false, refusal: { code: 'RATE_LIMITED', message, retryAfterSeconds } };
-}
+const tooMany = (what: string, waitMs: number): Refused =>
+  refusedForNow('RATE_LIMITED', `Too many ${what} (AUTH_LOGIN_ATTEMPTS).`, waitMs);
 
 /** Limits logins and registrations. An attempt counts before it is made, so a burst gains nothing. */
 export class Attempts {

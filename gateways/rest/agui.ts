@@ -1,6 +1,7 @@
 import { EventType } from '@ag-ui/core';
 import { z } from 'zod';
-import { checkChosenRunId } from '../../commands/start-run.ts';
+import { checked } from '../../aggregates/refusal.ts';
+import { checkChosenRunId } from '../../commands/start/request.ts';
 import { AguiInput } from '../agui/input.ts';
 import { postAgui, streamRun } from '../agui/routes.ts';
 import { callerOf } from '../http/caller.ts';
@@ -8,7 +9,6 @@ import { refuse } from '../http/envelope.ts';
 import { queryOf } from '../http/query.ts';
 import type { Route } from '../http/route.ts';
 import { VersionText } from './agents/requests.ts';
-import { checked } from './json-route.ts';
 import { RunParams } from './run-requests.ts';
 
 const AguiEvent = z

@@ -1,7 +1,7 @@
 import type { Response } from 'express';
 import { z } from 'zod';
 import { asText, type Json } from '../../aggregates/json.ts';
-import { ok, type Result, refused } from '../../aggregates/refusal.ts';
+import { checked, ok, type Result, refused } from '../../aggregates/refusal.ts';
 import { cancelRun } from '../../commands/cancel-run.ts';
 import { startBuiltInRun } from '../../commands/start-run.ts';
 import { CHAT_AGENT } from '../../projections/model-request.ts';
@@ -13,7 +13,6 @@ import { refusalFor } from '../http/failures.ts';
 import type { Route } from '../http/route.ts';
 import { SseResponse } from '../http/sse.ts';
 import { Failure, successSchema } from './envelope-schemas.ts';
-import { checked } from './json-route.ts';
 import { ModelChoiceFields } from './run-requests.ts';
 
 const ChatMessage = z.object({ role: z.enum(['system', 'user', 'assistant', 'tool']), content: z.string() });

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { ChosenId } from '../../aggregates/identifiers.ts';
+import { checked } from '../../aggregates/refusal.ts';
 import { stopThread } from '../../commands/cancel-run.ts';
 import { streamThread } from '../agui/routes.ts';
 import { callerOf } from '../http/caller.ts';
@@ -7,7 +8,6 @@ import { refuse } from '../http/envelope.ts';
 import type { Route } from '../http/route.ts';
 import { pageOfAgents } from './agents/reading.ts';
 import { AGUI_ROUTE } from './agui.ts';
-import { checked } from './json-route.ts';
 
 const RUNTIME_PATH = '/api/copilotkit';
 /** The release of CopilotKit's runtime whose routes these are. */

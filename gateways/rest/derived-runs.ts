@@ -1,17 +1,15 @@
 import { z } from 'zod';
 import { ChosenId } from '../../aggregates/identifiers.ts';
 import type { Json } from '../../aggregates/json.ts';
-import { ok, type Result } from '../../aggregates/refusal.ts';
 import { lineTo, type Thread } from '../../aggregates/thread/state.ts';
 import { rerunRun, rerunThread } from '../../commands/derive/rerun.ts';
 import { retryRun } from '../../commands/derive/retry.ts';
 import { forkRun } from '../../commands/fork.ts';
-import type { Started } from '../../commands/start-run.ts';
 import { messageView } from '../../projections/views.ts';
 import type { Route } from '../http/route.ts';
-import { jsonRoute, type Reply } from './json-route.ts';
+import { jsonRoute } from './json-route.ts';
 import { Receipt } from './responses.ts';
-import { runReceipt } from './run-detail.ts';
+import { receiptOf } from './run-detail.ts';
 import { RunParams, StartHeaders } from './run-requests.ts';
 import { unsetOr } from './unset.ts';
 
@@ -38,9 +36,6 @@ const STARTING = {
   outcomes: { 200: 'A repeat: this is the first run.', 202: 'The new run is recorded, and will be carried out.' },
   params: RunParams,
 } as const;
-
-const receiptOf = (started: Result<Started>): Result<Reply> =>
-  started.ok ? ok({ data: runReceipt(started.value.run), status: started.value.created ? 202 : 200 }) : started;
 
 const messagesOf = (thread: Thread, head: number): Json =>
   lineTo(thread, head).map(({ message }) => messageView(message)) as Json;

@@ -1,7 +1,7 @@
 import type { Request, Response } from 'express';
 import type { z } from 'zod';
 import type { Principal } from '../../aggregates/principal.ts';
-import { invalid, ok, problemsOf, type Result } from '../../aggregates/refusal.ts';
+import { checked, ok, type Result } from '../../aggregates/refusal.ts';
 import type { TraceContext } from '../../aggregates/trace-context.ts';
 import { callerOf } from '../http/caller.ts';
 import type { Dependencies } from '../http/dependencies.ts';
@@ -26,25 +26,22 @@ type Declaration<Params, Query, Body, Headers, Sender> = Omit<Route, 'public' | 
     ): Promise<Result<Reply>>;
   };
 
-export function checked<Value>(schema: z.ZodType<Value> | undefined, sent: unknown): Result<Value> {
-  // A part with no schema has the type undefined.
-  if (!schema) return ok(undefined as Value);
-  const { data, error } = schema.safeParse(sent);
-  return error ? invalid(...problemsOf(error)) : ok(data);
-}
+// A part with no schema has the type undefined.
+const checkedPart = <Value>(schema: z.ZodType<Value> | undefined, sent: unknown): Result<Value> =>
+  schema ? checked(schema, sent) : ok(undefined as Value);
 
 function partsOf<Params, Query, Body, Headers>(
   route: Schemas<Params, Query, Body, Headers>,
   req: Request,
 ): Result<Parts<Params, Query, Body, Headers>> {
-  const params = checked(route.params, req.params);
+  const params = checkedPart(route.params, req.params);
   if (!params.ok) return params;
   const sentQuery = queryOf(req);
-  const query = sentQuery.ok ? checked(route.query, sentQuery.value) : sentQuery;
+  const query = sentQuery.ok ? checkedPart(route.query, sentQuery.value) : sentQuery;
   if (!query.ok) return query;
-  const headers = checked(route.headers, req.headers);
+  const headers = checkedPart(route.headers, req.headers);
   if (!headers.ok) return headers;
-  const body = checked(route.body, req.body);
+  const body = checkedPart(route.body, req.body);
   return body.ok ? ok({ params: params.value, query: query.value, body: body.value, headers: headers.value }) : body;
 }
 

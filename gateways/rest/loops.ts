@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Principal } from '../../aggregates/principal.ts';
-import { ok, type Result, refused } from '../../aggregates/refusal.ts';
+import { ok, quotedName, type Result, refused } from '../../aggregates/refusal.ts';
 import type { Context } from '../../commands/context.ts';
 import { findRun } from '../../commands/find.ts';
 import { type LoopRow, loopRows, loops, runIdInLoopId } from '../../projections/loops.ts';
@@ -40,7 +40,7 @@ async function findLoop(context: Context, who: Principal, loopId: string): Promi
     const loop = run?.ok && loopRows(run.value).find(({ loop_id }) => loop_id === loopId);
     if (loop) return ok({ ...loop, evaluations: loop.loop_type === 'run' ? evaluationRows(run.value) : [] });
   }
-  return refused('LOOP_NOT_FOUND', `There is no loop ${JSON.stringify(loopId.slice(0, MAX_ID_SHOWN))}. Check the id.`);
+  return refused('LOOP_NOT_FOUND', `There is no loop ${quotedName(loopId, MAX_ID_SHOWN)}. Check the id.`);
 }
 
 export const LOOP_ROUTES: Route[] = [

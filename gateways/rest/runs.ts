@@ -14,7 +14,7 @@ import { eventRows } from './event-rows.ts';
 import { jsonRoute } from './json-route.ts';
 import { StreamPaging, streamPage, TablePaging, tablePage } from './paging.ts';
 import { Event, Receipt, Run, RunDetail, Step } from './responses.ts';
-import { runDetail, runReceipt, stepsOf } from './run-detail.ts';
+import { receiptOf, runDetail, runReceipt, stepsOf } from './run-detail.ts';
 import { ResumeBody, RunParams, StartBody, StartHeaders } from './run-requests.ts';
 import { AtVersion, findRunAt } from './run-version.ts';
 
@@ -53,8 +53,7 @@ export const RUN_ROUTES: Route[] = [
       const started = await (key
         ? startRunOnce(context, key, request)
         : startRun(context, { ...request, runId: body.run_id }));
-      if (!started.ok) return started;
-      return ok({ data: runReceipt(started.value.run), status: started.value.created ? 202 : 200 });
+      return receiptOf(started);
     },
   }),
   jsonRoute({

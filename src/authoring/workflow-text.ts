@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import type * as Yaml from 'yaml';
 import { type Json, nestsDeeperThan } from '../../aggregates/json.ts';
+import { quotedName } from '../../aggregates/refusal.ts';
 
 export type WorkflowFormat = 'json' | 'yaml';
 
@@ -45,7 +46,7 @@ function misreadingIn(document: Yaml.Document): Flaw | undefined {
       for (const { key } of isMap(node) ? node.items : []) {
         const name = isScalar(key) ? String(key.source) : undefined;
         if (name === undefined) note(key, `YAML takes a leading "{{" for an object. ${QUOTE_IT}`);
-        else if (seen.has(name)) note(key, `The key ${JSON.stringify(name.slice(0, 64))} is given twice.`);
+        else if (seen.has(name)) note(key, `The key ${quotedName(name)} is given twice.`);
         else seen.add(name);
       }
     },

@@ -4,7 +4,7 @@ import { MessageId } from '../../aggregates/identifiers.ts';
 import { type Json, parseJson } from '../../aggregates/json.ts';
 import { bytesNestDeeperThan } from '../../aggregates/json-text.ts';
 import type { Limits } from '../../aggregates/limits.ts';
-import { invalid, ok, problemsOf, type Result } from '../../aggregates/refusal.ts';
+import { checked, invalid, nestedTooDeep, ok, type Result } from '../../aggregates/refusal.ts';
 import type { Delivery } from '../adapters/kafka/consumer.ts';
 
 export const ID_HEADER = 'idempotency-key';
@@ -24,15 +24,13 @@ export function eventIdOf(delivery: Delivery): Result<string> {
   if (!given?.length) return ok(idOfPlace(delivery));
   // Decoding other bytes would make two ids one.
   if (!isUtf8(Buffer.from(given))) return invalid({ field: ID_HEADER, reason: 'must be UTF-8 text' });
-  const { data, error } = MessageId.safeParse(given.toString());
-  return error ? invalid(...problemsOf(error, ID_HEADER)) : ok(data);
+  return checked(MessageId, given.toString(), ID_HEADER);
 }
 
 export function payloadOf({ message: { value } }: Delivery, { bodyBytes, jsonDepth }: Limits): Result<Json> {
   const refuse = (reason: string): Result<Json> => invalid({ field: 'payload', reason });
   if (value && value.length > bodyBytes) return refuse(`is larger than ${bodyBytes} bytes (LIMIT_BODY_BYTES)`);
-  if (value && bytesNestDeeperThan(value, jsonDepth))
-    return refuse(`is nested deeper than ${jsonDepth} levels (LIMIT_JSON_DEPTH)`);
+  if (value && bytesNestDeeperThan(value, jsonDepth)) return nestedTooDeep('payload', jsonDepth);
   const payload = value && isUtf8(value) ? parseJson(value.toString()) : undefined;
   return typeof payload === 'object' && payload !== null
     ? ok(payload)
