@@ -56,7 +56,7 @@ export type RunView = {
 
 export type MessageView = {
   id: string;
-  role: Message['role'];
+  role: 'user' | 'assistant' | 'tool';
   content: string | ContentPart[];
   reasoning?: string;
   toolCalls?: { id: string; name: string; arguments: string }[];

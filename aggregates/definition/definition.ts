@@ -128,7 +128,21 @@ type Configs = {
   agent_group: GroupConfig;
 };
 
-export type NodeType = keyof Configs;
+/** Written out, because users see it as a step's kind and must not be bound to `Configs` by that. */
+export type NodeType =
+  | 'agent_loop'
+  | 'llm'
+  | 'noop'
+  | 'planner'
+  | 'tool'
+  | 'flow'
+  | 'interrupt'
+  | 'sleep'
+  | 'map'
+  | 'loop'
+  | 'agent'
+  | 'agent_tool'
+  | 'agent_group';
 
 export type GraphNode<Type extends NodeType = NodeType> = {
   [Each in Type]: {

@@ -1,4 +1,5 @@
 import type { ToolDefinition } from '../definition/definition.ts';
+import { guardsOf, type Marks } from '../definition/marks.ts';
 import { digest } from '../digest.ts';
 import { WIRE_NAME } from '../identifiers.ts';
 import type { JsonObject } from '../json.ts';
@@ -7,21 +8,8 @@ import type { Limits } from '../limits.ts';
 /** A tool as its server lists it. The server's hints about safety are left out, because nothing may rest on them. */
 export type McpTool = { name: string; description: string; inputSchema: JsonObject; outputSchema?: JsonObject };
 
-/** What the user says of a tool. */
-export type Marks = {
-  readOnly?: boolean;
-  idempotent?: boolean;
-  scopes?: readonly string[];
-  approval?: boolean | ((...given: never) => unknown);
-  approverScope?: string;
-  approvalTimeoutMs?: number;
-  timeoutMs?: number;
-  retry?: { attempts: number; delayMs?: number };
-};
-
 export const EVERY_OTHER_TOOL = '*';
 export const MAX_TOOL_NAME_LENGTH = 255;
-export const DEFAULT_RETRY_DELAY_MS = 100;
 
 const KEPT_OF_A_NAME = 55;
 const SUFFIX_LENGTH = 8;
@@ -57,14 +45,7 @@ export function definitionOfMcpTool(
     wireName: WIRE_NAME.test(plainName) ? plainName : uniqueWireName(fullName),
     description,
     inputSchema,
-    scopes: [...(marks.scopes ?? [])],
-    readOnly: marks.readOnly ?? false,
-    idempotent: marks.idempotent ?? false,
-    approval: typeof marks.approval === 'function' ? 'conditional' : marks.approval ? 'always' : 'never',
-    approverScope: marks.approverScope,
-    approvalTimeoutMs: marks.approvalTimeoutMs,
-    timeoutMs: marks.timeoutMs ?? limits.toolTimeoutMs,
-    retry: { attempts: marks.retry?.attempts ?? 1, delayMs: marks.retry?.delayMs ?? DEFAULT_RETRY_DELAY_MS },
+    ...guardsOf(marks, limits),
     mcp: server.id === undefined ? {} : { serverId: server.id },
   };
 }

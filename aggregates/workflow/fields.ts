@@ -1,11 +1,9 @@
 import { z } from 'zod';
+import { MAX_DURATION_MS, MAX_RETRY_ATTEMPTS } from '../definition/marks.ts';
 import { quoted } from '../expression/problem.ts';
 import { isJsonObject, type Json, type JsonObject, toJson } from '../json.ts';
 import { schemaProblem } from '../json-schema.ts';
 import { joinFields, type Report, suggestion } from './problems.ts';
-
-const YEAR_MS = 365 * 24 * 3_600_000;
-const MAX_RETRY_ATTEMPTS = 20;
 
 /** A workflow written in code can hold anything, and a function in it must not vanish unnoticed. */
 function isJson(value: unknown): value is Json {
@@ -31,7 +29,7 @@ export const Whole = (min: number, max: number) =>
 export const OneOf = <const Word extends string>(...words: Word[]) =>
   z.enum(words, `It must be ${words.map(quoted).join(' or ')}.`);
 export const List = <Item extends z.ZodType>(item: Item) => z.array(item, 'It must be a list.');
-export const DurationMs = (min: number) => Whole(min, YEAR_MS);
+export const DurationMs = (min: number) => Whole(min, MAX_DURATION_MS);
 export const AnyJson = z.custom<Json>(isJson, 'It must be plain JSON.').transform(toJson);
 export const AnyObject = AnyJson.pipe(z.custom<JsonObject>(isJsonObject, 'It must be an object.'));
 export const JsonSchema = AnyObject.superRefine((schema, context) => {

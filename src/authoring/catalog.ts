@@ -1,10 +1,7 @@
-import type { AgentLoopConfig, Graph } from '../../aggregates/definition/definition.ts';
-import { isAgent, toolsIn } from '../../aggregates/definition/graph.ts';
-import { isJsonObject, type Json, type JsonObject } from '../../aggregates/json.ts';
+import type { Json, JsonObject } from '../../aggregates/json.ts';
 import type { Limits } from '../../aggregates/limits.ts';
 import type { McpServer } from '../../aggregates/mcp-server/state.ts';
 import { EVERY_OTHER_TOOL, type McpTool, partsOf } from '../../aggregates/mcp-server/tools.ts';
-import { parseModelName } from '../../aggregates/model-name.ts';
 import { type FieldProblem, ok, type Result } from '../../aggregates/refusal.ts';
 import { catalogKeyOf, STORED_WORKFLOWS } from '../../aggregates/run/catalog-key.ts';
 import type { Origin } from '../../aggregates/run/events.ts';
@@ -13,42 +10,19 @@ import type { Trigger } from '../../aggregates/trigger/trigger.ts';
 import type { Catalog, CatalogEntry, ModelChoice, RemoteEntry } from '../../commands/ports.ts';
 import type { LanguageModel } from '../../gateways/models/language-model.ts';
 import { Prices } from '../../gateways/models/prices.ts';
-import type { Providers, ResolvedModel } from '../../gateways/models/providers.ts';
+import type { Providers } from '../../gateways/models/providers.ts';
 import { SetupError } from '../setup-error.ts';
 import type { App } from './agent.ts';
+import { AppModels } from './app-models.ts';
 import { type CompiledAgent, compileApp, compileChatAgent, compileListedServices } from './compile.ts';
 import { type Evaluator, samples } from './evaluator.ts';
 import type { Hooks } from './hooks.ts';
 import type { CodeServer, Listed } from './mcp-server.ts';
 import { compileRemotes } from './remote.ts';
-import { parseWith } from './schema.ts';
 import { StoredWorkflows } from './stored-workflows.ts';
 import type { Tool } from './tool.ts';
+import { toolInputProblems } from './tool-input-problems.ts';
 import { triggersOf } from './trigger.ts';
-
-const MAX_KEY_SHOWN = 64;
-
-const given = (model: LanguageModel): Result<ResolvedModel> =>
-  ok({ provider: model.provider, model: model.modelId, load: async () => model });
-
-/** A schema drops these silently, so an edit with a misspelt `amount` would run with the default. */
-function strayKeys(input: Json, { properties, additionalProperties }: JsonObject = {}): FieldProblem[] {
-  if (!isJsonObject(input) || !isJsonObject(properties) || additionalProperties !== undefined) return [];
-  const stray = Object.keys(input).find((key) => !Object.hasOwn(properties, key));
-  return stray === undefined
-    ? []
-    : [{ field: stray.slice(0, MAX_KEY_SHOWN), reason: 'is not an argument of this tool' }];
-}
-
-/** The nodes that ask a model, at any depth, each with its path. */
-function* askingModels(graph: Graph, prefix = ''): Generator<{ path: string; config: AgentLoopConfig }> {
-  for (const { key, config } of graph.nodes) {
-    if ('tools' in config) yield { path: prefix + key, config };
-    const holders =
-      'tools' in config ? config.tools : 'tool' in config ? [config.tool] : 'graph' in config ? [config] : [];
-    for (const holder of holders) if (holder.graph) yield* askingModels(holder.graph, `${prefix}${key}/`);
-  }
-}
 
 /** What a test puts in the place of every model, and of the `run` of the tools with these dotted names. */
 export type StandIns = { model?: LanguageModel; stubs?: ReadonlyMap<string, Tool['run']> };
@@ -63,6 +37,7 @@ type Compiled = {
 /** The agents and flows of the user's app, as today's code has them. */
 export class AppCatalog implements Catalog {
   readonly remotes: ReadonlyMap<string, RemoteEntry>;
+  readonly models: AppModels;
   readonly prices: Prices;
   readonly on: Hooks;
   readonly hooks: readonly HookName[];
@@ -78,6 +53,8 @@ export class AppCatalog implements Catalog {
     private readonly limits: Limits,
     readonly standIns: StandIns = {},
   ) {
+    const sources = { providers, standIn: standIns.model, offlineModel: app.offlineModel };
+    this.models = new AppModels((agentCode) => this.find(agentCode), sources);
     this.compiled = this.compileWith(this.listings);
     this.prices = new Prices(app.prices);
     this.on = app.on ?? {};
@@ -86,13 +63,8 @@ export class AppCatalog implements Catalog {
     this.hooks = HOOKS.filter((hook) => (hook === 'scoring' ? scoresLive : this.on[hook]));
     this.remotes = compileRemotes(app, this.agents);
     this.compiledTriggers = triggersOf(this.agents.values());
-    const problems = [...this.agents].flatMap(([agentCode, { definition }]) =>
-      this.modelsOf(agentCode, {}).flatMap(({ path, model }) => {
-        const subject = isAgent(definition) ? `Agent ${agentCode}` : `Flow ${agentCode}: node ${path}`;
-        return model.ok ? [] : [`${subject}: ${model.refusal.message}`];
-      }),
-    );
-    if (problems.length > 0) throw new SetupError([...new Set(problems)]);
+    const problems = this.models.problemsOf(this.agents);
+    if (problems.length > 0) throw new SetupError(problems);
   }
 
   get agents(): ReadonlyMap<string, CompiledAgent> {
@@ -157,7 +129,8 @@ export class AppCatalog implements Catalog {
       stored: new StoredWorkflows(
         services,
         limits,
-        (choice, node) => this.modelsFor(STORED_WORKFLOWS, choice, node).find((model) => !model.ok) ?? ok(undefined),
+        (choice, node) =>
+          this.models.ofNode(STORED_WORKFLOWS, choice, node).find((model) => !model.ok) ?? ok(undefined),
       ),
     };
   }
@@ -188,53 +161,11 @@ export class AppCatalog implements Catalog {
     return this.compiled.stored.compile(agentCode, source, notHidden);
   }
 
-  async checkToolInput(agentCode: string, toolName: string, input: Json): Promise<FieldProblem[]> {
-    const agent = this.find(agentCode);
-    const schema = agent?.tools.get(toolName)?.input ?? agent?.flowInputs.get(toolName);
-    if (!agent || !schema) return [];
-    const { problems } = await parseWith(schema, structuredClone(input)).catch(() => ({
-      problems: [{ field: '', reason: "made the tool's input schema throw" }],
-    }));
-    const offered = [...toolsIn(agent.definition.graph)];
-    return problems ?? strayKeys(input, offered.find(({ name }) => name === toolName)?.inputSchema);
+  checkToolInput(agentCode: string, toolName: string, input: Json): Promise<FieldProblem[]> {
+    return toolInputProblems(this.find(agentCode), toolName, input);
   }
 
   checkModel(agentCode: string, choice: ModelChoice): Result<unknown> {
-    return this.modelsOf(agentCode, choice).find(({ model }) => !model.ok)?.model ?? ok(undefined);
-  }
-
-  /** What a scorer asks. The offline model never stands in, because its scores would pass for a judge's. */
-  judgeModel(model: LanguageModel | string = ''): Result<ResolvedModel> {
-    const chosen = this.standIns.model ?? model;
-    return typeof chosen === 'string' ? this.providers.resolve(parseModelName(chosen)) : given(chosen);
-  }
-
-  /** Those of each node that asks a model. A flow may have none. */
-  modelsOf(agentCode: string, choice: ModelChoice): { path: string; model: Result<ResolvedModel> }[] {
-    const graph = this.find(agentCode)?.definition.graph;
-    const nodes = graph ? [...askingModels(graph)] : [];
-    return nodes.flatMap(({ path, config }) =>
-      this.modelsFor(agentCode, choice, config).map((model) => ({ path, model })),
-    );
-  }
-
-  /** To fall back through. The caller's choice comes first, then the names that the run is pinned to, then today's agent. */
-  modelsFor(
-    agentCode: string,
-    { provider, model }: ModelChoice,
-    pinned?: Pick<AgentLoopConfig, 'model' | 'codeName'>,
-  ): Result<ResolvedModel>[] {
-    if (this.standIns.model) return [given(this.standIns.model)];
-    const agent = this.find(agentCode);
-    const own = [pinned?.model ?? agent?.nodes.get(pinned?.codeName ?? '')?.model ?? agent?.code.model ?? ''].flat();
-    if (provider || model) {
-      const usual = typeof own[0] === 'string' ? parseModelName(own[0]).provider : undefined;
-      return [this.providers.resolve({ provider: provider ?? usual, model })];
-    }
-    const offlineModel = this.providers.configured ? undefined : this.app.offlineModel;
-    return own.map((each) => {
-      if (typeof each === 'object') return given(each);
-      return offlineModel ? given(offlineModel) : this.providers.resolve(parseModelName(each));
-    });
+    return this.models.ofAgent(agentCode, choice).find(({ model }) => !model.ok)?.model ?? ok(undefined);
   }
 }

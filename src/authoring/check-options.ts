@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { FRONTEND_SERVICE, MAX_FALLBACK_MODELS } from '../../aggregates/definition/definition.ts';
+import { MAX_DURATION_MS, MAX_RETRY_ATTEMPTS } from '../../aggregates/definition/marks.ts';
 import { Code } from '../../aggregates/identifiers.ts';
 import { describeProblems, problemsOf } from '../../aggregates/refusal.ts';
 import { isLanguageModel } from '../../gateways/models/language-model.ts';
@@ -8,9 +9,6 @@ import { MemoryOptions } from './memory.ts';
 import { isSchema } from './schema.ts';
 
 // Every object is strict, because a misspelt `approval` would otherwise let a tool run unguarded.
-
-const YEAR_MS = 365 * 24 * 3_600_000;
-const MAX_RETRY_ATTEMPTS = 20;
 
 const isFunction = (value: unknown): boolean => typeof value === 'function';
 const must = (test: (value: unknown) => boolean, what: string) => z.custom(test, `must be ${what}`);
@@ -28,7 +26,7 @@ const Price = z.strictObject({
   cacheWrite: rate.optional(),
   reasoning: rate.optional(),
 });
-export const durationMs = count.max(YEAR_MS);
+export const durationMs = count.max(MAX_DURATION_MS);
 export const scope = z.string().regex(/^\S{1,255}$/, 'must be one scope, with no spaces');
 const model = must(isLanguageModel, 'an AI SDK model of specification v2 or v3');
 

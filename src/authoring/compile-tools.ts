@@ -1,8 +1,8 @@
 import type { ToolDefinition } from '../../aggregates/definition/definition.ts';
+import { guardsOf } from '../../aggregates/definition/marks.ts';
 import { WIRE_NAME } from '../../aggregates/identifiers.ts';
 import type { JsonObject } from '../../aggregates/json.ts';
 import type { Limits } from '../../aggregates/limits.ts';
-import { DEFAULT_RETRY_DELAY_MS } from '../../aggregates/mcp-server/tools.ts';
 import { checkOptions, mistake, ServiceOptions, subjectOf, ToolOptions } from './check-options.ts';
 import { describeSchema, type Schema } from './schema.ts';
 import type { Service, Tool } from './tool.ts';
@@ -28,14 +28,7 @@ export function definitionOfTool(
     wireName: `${service}_${key}`,
     description: [code.description ?? '', ...examples].join('\n').trim(),
     inputSchema,
-    scopes: [...(code.scopes ?? [])],
-    readOnly: code.readOnly ?? false,
-    idempotent: code.idempotent ?? false,
-    approval: typeof code.approval === 'function' ? 'conditional' : code.approval ? 'always' : 'never',
-    approverScope: code.approverScope,
-    approvalTimeoutMs: code.approvalTimeoutMs,
-    timeoutMs: code.timeoutMs ?? limits.toolTimeoutMs,
-    retry: { attempts: code.retry?.attempts ?? 1, delayMs: code.retry?.delayMs ?? DEFAULT_RETRY_DELAY_MS },
+    ...guardsOf(code, limits),
   };
 }
 

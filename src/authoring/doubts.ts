@@ -22,7 +22,7 @@ export function unaskedApprovers(served: Iterable<CompiledAgent>): string[] {
 
 export function idleQuotas(catalog: AppCatalog): string[] {
   const { providers, agents } = catalog;
-  const models = [...agents.keys()].flatMap((agentCode) => catalog.modelsOf(agentCode, {}));
+  const models = [...agents.keys()].flatMap((agentCode) => catalog.models.ofAgent(agentCode, {}));
   const used = new Set(models.flatMap(({ model }) => (model.ok ? accountOf(model.value.provider) : [])));
   return [...providers.quotas.keys()]
     .filter((provider) => !used.has(provider) && !providers.resolve({ provider, model: 'any' }).ok)

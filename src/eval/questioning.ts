@@ -24,7 +24,7 @@ export class Questioning {
 
   readonly ask: ScorerContext['ask'] = async ({ instructions = '', prompt, model }) => {
     const { catalog, context } = this.surroundings;
-    const resolved = catalog.judgeModel(model);
+    const resolved = catalog.models.forJudge(model);
     if (!resolved.ok) throw new Error(resolved.refusal.message);
     const request: ModelRequest = {
       system: instructions,

@@ -1,5 +1,5 @@
 export { replay } from './replay.ts';
-export { type Script, type ScriptedModel, scriptedModel } from './scripted-model.ts';
+export { type ScriptedModel, scriptedModel } from './scripted-model.ts';
 export type { ScriptedReply } from './scripted-reply.ts';
 export type { ScriptedRequest } from './scripted-request.ts';
 export { type TestApp, testApp } from './test-app.ts';

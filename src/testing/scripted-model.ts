@@ -8,7 +8,7 @@ import type {
 import { resultOf, type ScriptedReply } from './scripted-reply.ts';
 import { requestOf, type ScriptedRequest } from './scripted-request.ts';
 
-export type Script = readonly ScriptedReply[] | ((request: ScriptedRequest) => ScriptedReply | Promise<ScriptedReply>);
+type Script = readonly ScriptedReply[] | ((request: ScriptedRequest) => ScriptedReply | Promise<ScriptedReply>);
 
 export type ScriptedModel = LanguageModelV3 & {
   /** The last 100 requests, oldest first. */

@@ -7,7 +7,7 @@ export type ModelInUse = { model: string; scripted: boolean; note?: string };
 const SET_A_KEY = 'For a real one, set OPENAI_API_KEY or ANTHROPIC_API_KEY, here or in .env.';
 
 export function modelInUse(catalog: AppCatalog, agentCode: string): ModelInUse {
-  const models = catalog.modelsOf(agentCode, {}).map(({ model }) => accepted(model));
+  const models = catalog.models.ofAgent(agentCode, {}).map(({ model }) => accepted(model));
   const names = new Set(models.map(({ provider, model }) => `${provider}/${model}`));
   const name = [...names].join(', ') || 'none';
   if (!names.has('refold/scripted')) return { model: name, scripted: false };

@@ -33,7 +33,7 @@ function identityOf({ ids, dataset, options }: Request, sides: readonly Side[]):
   const code = sides.map(({ engine: { catalog } }) => ({
     agents: [...catalog.agents].map(([name, { checksum }]) => [
       checksum,
-      catalog.modelsOf(name, {}).map(({ model }) => model.ok && [model.value.provider, model.value.model]),
+      catalog.models.ofAgent(name, {}).map(({ model }) => model.ok && [model.value.provider, model.value.model]),
     ]),
     evaluators: catalog.evaluators.map(({ name, score }) => [name, String(score)]),
   }));

@@ -19,7 +19,7 @@ export function checkPlan(plan: Plan, cases: readonly Case[], { maxDrop }: EvalO
   const { catalog } = candidate.engine;
   for (const { agentCode } of oneOfEachAgent) {
     accepted(catalog.checkModel(agentCode, choice));
-    const asking = new Set(catalog.modelsOf(agentCode, {}).map(({ path }) => path)).size;
+    const asking = new Set(catalog.models.ofAgent(agentCode, {}).map(({ path }) => path)).size;
     if (changes.instructions !== undefined && catalog.find(agentCode) && asking !== 1) {
       throw new Mistake(
         `--instructions are for one step that asks a model, and ${agentCode} has ${asking}. Edit the app, and name the old one with --baseline.`,

@@ -71,7 +71,7 @@ export async function performModel(
   const { run, step, thread, stop } = task;
   const definition = context.definitions.of(run.origin.definitionChecksum);
   const config = configOf(run, definition, loopAround(run, step));
-  const models = catalog.modelsFor(catalogKeyOf(run.origin), run.origin, config);
+  const models = catalog.models.ofNode(catalogKeyOf(run.origin), run.origin, config);
   // Today's code may have a shorter list.
   const place = Math.min(modelInTurn(step), models.length - 1);
   const fallback = place + 1 < models.length ? place + 1 : undefined;
