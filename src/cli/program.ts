@@ -1,8 +1,8 @@
-import { statSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Command, Option } from 'commander';
 import { ROLES } from '../roles.ts';
 import type { ExitCode } from './exit.ts';
+import { collect, enterFolder, once, wholeNumber } from './option-values.ts';
 import { warn } from './terminal.ts';
 
 const APP = 'the file whose default export is the app';
@@ -10,26 +10,6 @@ const AGENT = 'may be left out when the app has one';
 const VERSION = 'of an agent that was saved over REST (default: the highest active one)';
 
 const { version } = createRequire(import.meta.url)('refold/package.json') as { version: string };
-
-const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
-
-/** A filter that is given twice would silently lose its first value. */
-function once(value: string, earlier?: string): string {
-  if (earlier !== undefined) throw new InvalidArgumentError('It may be given only once.');
-  return value;
-}
-
-function wholeNumber(text: string): number {
-  if (!/^[1-9]\d{0,9}$/.test(text)) throw new InvalidArgumentError('It must be a whole number from 1.');
-  return Number(text);
-}
-
-/** While the arguments are read, which is before .env is. */
-function enterFolder(folder: string): string {
-  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) throw new InvalidArgumentError('It is no folder.');
-  process.chdir(folder);
-  return folder;
-}
 
 /** A command's file is loaded only when it runs, so that no command pays for another's imports. */
 const lazily =

@@ -1,10 +1,11 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { requireStore } from '../../src/backup/existing-store.ts';
 import { writeExportFile } from '../../src/backup/export-file.ts';
 import { exportLog } from '../../src/backup/export-log.ts';
 import { HEADER_LINE } from '../../src/backup/format.ts';
+import { requireStore } from '../../src/cli/require-store.ts';
+import { expectMistake, project } from '../cli/refold.ts';
 import { lacks, query, scratchDatabase } from '../harness/databases.ts';
 import { scratchFolder } from '../harness/server.ts';
 import { eventsOf, exported, idsOf, imported, storeAt, write } from './logs.ts';
@@ -77,7 +78,10 @@ test('an export replaces an earlier one, and never the store or another file', a
 
 test.skipIf(lacks('postgres'))('a PostgreSQL database with no store is refused, and stays empty', async () => {
   const url = await scratchDatabase('postgres');
-  await expect(requireStore(url)).rejects.toThrow(/no store at postgres:.*EVENT_STORE_URL/);
+  const { refold } = project();
+  for (const args of [['export'], ['pause', 'support', '--force'], ['rebuild']]) {
+    expectMistake(await refold(args, { env: { EVENT_STORE_URL: url } }), /no store at postgres:.*EVENT_STORE_URL/);
+  }
   expect(await query(url, "select tablename from pg_tables where schemaname = 'public'")).toEqual([]);
   await storeAt(url);
   await requireStore(url);

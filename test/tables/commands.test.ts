@@ -3,7 +3,7 @@ import { createServer } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
 import { openReadDatabase } from '../../src/adapters/read-model/index.ts';
 import { progressOf } from '../../src/cli/commands/rebuild.ts';
-import { progressBar } from '../../src/cli/history/progress-bar.ts';
+import { progressBar } from '../../src/cli/progress.ts';
 import { EXAMPLE, expectMistake, project } from '../cli/refold.ts';
 import { query } from '../harness/databases.ts';
 import { onEach, openTables, openWorld, rowsIn, temporaryPath } from './world.ts';

@@ -1,3 +1,4 @@
+import { Console } from 'node:console';
 import { readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
@@ -7,6 +8,7 @@ import { secretHider } from '../../secrets.ts';
 import type { Settings } from '../../settings.ts';
 import { Mistake } from '../exit.ts';
 import { describeToolsByComments } from './doc-comments.ts';
+import { logLeakedRejections } from './leaked-rejections.ts';
 import { describeLoadFailure } from './load-failure.ts';
 
 const ownFile = (specifier: string): string => fileURLToPath(import.meta.resolve(specifier));
@@ -50,4 +52,11 @@ export async function loadApp(path: string, { secrets }: Settings, modules: Modu
   const app = Object.hasOwn(exported, 'default') && (exported as { default?: App }).default;
   if (!app) throw new Mistake(`${path} has no default export. End it with "export default app({ agents: [...] })".`);
   return app;
+}
+
+/** For a command whose standard output is its result, and not what the app logs. */
+export function loadAppQuietly(path: string, settings: Settings): Promise<App> {
+  logLeakedRejections(settings);
+  Object.assign(console, new Console(process.stderr));
+  return loadApp(path, settings);
 }

@@ -16,7 +16,7 @@ import { barsOf, checkEvalOptions, chosenEvaluators, type EvalOptions } from '..
 import { checkPlan } from '../eval/plan-check.ts';
 import { reportText } from '../eval/report-text.ts';
 import { EXIT, type ExitCode, Mistake } from '../exit.ts';
-import { progressBar } from '../history/progress-bar.ts';
+import { progressBar } from '../progress.ts';
 import { stopSignal } from '../signals.ts';
 import { print, printJson, warn } from '../terminal.ts';
 

@@ -2,19 +2,18 @@ import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { runNotFound } from '../../../commands/find.ts';
 import type { EventLog } from '../../../projections/ports.ts';
-import { openEventStore } from '../../adapters/event-store/index.ts';
-import { requireStore } from '../../backup/existing-store.ts';
 import { writeExportFile } from '../../backup/export-file.ts';
 import { exportLog } from '../../backup/export-log.ts';
-import { eventsText, progressLine } from '../../backup/progress.ts';
 import { FIXTURE_START, fixtureOf, fixtureText } from '../../replay/fixture.ts';
 import { Records } from '../../replay/records.ts';
 import { readSettings } from '../../settings.ts';
-import { opening } from '../../storage.ts';
 import { EXIT, type ExitCode, Mistake } from '../exit.ts';
+import { eventsText, progressLine } from '../progress.ts';
+import { requireStore } from '../require-store.ts';
 import { stopSignal } from '../signals.ts';
 import { printAll } from '../sql/print-all.ts';
 import { harmless, printJson } from '../terminal.ts';
+import { withLog } from '../with-log.ts';
 
 /** The escapes are JSON's own, so the events stay the same. */
 async function* harmlessly(texts: AsyncIterable<string> | Iterable<string>): AsyncGenerator<string> {
@@ -65,9 +64,8 @@ export default async function exportCommand(
 ): Promise<ExitCode> {
   const { eventStoreUrl } = readSettings(process.env);
   await requireStore(eventStoreUrl);
-  const store = await opening('EVENT_STORE_URL', openEventStore(eventStoreUrl));
-  const exported = await (run === undefined ? exportWhole(store, file) : exportRun(store, file, run)).finally(() =>
-    store.close(),
+  const exported = await withLog(eventStoreUrl, (log) =>
+    run === undefined ? exportWhole(log, file) : exportRun(log, file, run),
   );
   if (json && file !== '-') printJson({ exported });
   else process.stderr.write(`Exported ${eventsText(exported)}.\n`);

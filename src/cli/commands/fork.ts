@@ -6,8 +6,8 @@ import { forkRun } from '../../../commands/fork.ts';
 import { withOwnEngine } from '../app/own-engine.ts';
 import { report } from '../conversation/report.ts';
 import { DEV_USER } from '../dev-user.ts';
+import { settingsOfExistingStore } from '../existing-storage.ts';
 import { accepted, type ExitCode, Mistake } from '../exit.ts';
-import { settingsOfExistingStore } from '../history/existing-storage.ts';
 import { stopSignal } from '../signals.ts';
 import { warn } from '../terminal.ts';
 import { counted } from '../wording.ts';
@@ -29,10 +29,10 @@ function resultOf(text: string): Json {
   return json === undefined ? text : json;
 }
 
-export default function fork(path: string, sourceId: string, options: Options): Promise<ExitCode> {
+export default async function fork(path: string, sourceId: string, options: Options): Promise<ExitCode> {
   const { step, instructions, model, currentCode, allow: allowTools, json } = options;
   const result = options.result === undefined ? undefined : resultOf(options.result);
-  return withOwnEngine(path, settingsOfExistingStore(), async ({ context }, ownRuns) => {
+  return withOwnEngine(path, await settingsOfExistingStore(), async ({ context }, ownRuns) => {
     const newRunId = context.ids.uuid();
     ownRuns.add(newRunId);
     const code = currentCode ? 'current' : 'pinned';

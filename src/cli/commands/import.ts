@@ -1,8 +1,8 @@
 import { createReadStream } from 'node:fs';
 import { importLog } from '../../backup/import-log.ts';
-import { eventsText, progressLine } from '../../backup/progress.ts';
 import { readSettings } from '../../settings.ts';
 import { EXIT, type ExitCode, Mistake } from '../exit.ts';
+import { eventsText, progressLine } from '../progress.ts';
 import { printJson } from '../terminal.ts';
 
 async function* bytesOf(file: string): AsyncGenerator<Buffer> {

@@ -1,9 +1,9 @@
 import { ALL_PAUSES } from '../../../aggregates/pauses.ts';
 import { changePause } from '../../../commands/pause.ts';
 import type { Storage } from '../../storage.ts';
+import { withExistingStorage } from '../existing-storage.ts';
 import { EXIT, type ExitCode, Mistake } from '../exit.ts';
 import { inColumns } from '../history/columns.ts';
-import { withExistingStorage } from '../history/existing-storage.ts';
 import { matchingRuns } from '../run-filters.ts';
 import { exact, print, printJson, shellWord } from '../terminal.ts';
 

@@ -1,20 +1,20 @@
 import { availableParallelism } from 'node:os';
 import { setFlagsFromString } from 'node:v8';
 import { runNotFound } from '../../../commands/find.ts';
-import { openEventStore } from '../../adapters/event-store/index.ts';
-import { requireStore } from '../../backup/existing-store.ts';
+import type { EventLog } from '../../../projections/ports.ts';
 import { describeDifference } from '../../replay/describe.ts';
 import { Records } from '../../replay/records.ts';
 import { Today } from '../../replay/today.ts';
 import { readSettings } from '../../settings.ts';
-import { opening } from '../../storage.ts';
-import { loadAppQuietly } from '../app/own-engine.ts';
+import { loadAppQuietly } from '../app/load-app.ts';
+import { withExistingStorage } from '../existing-storage.ts';
 import { EXIT, type ExitCode, Mistake } from '../exit.ts';
-import { withExistingStorage } from '../history/existing-storage.ts';
 import { type Replayed, replayBatch } from '../replay/batch.ts';
 import { type Listed, replayInParallel } from '../replay/in-parallel.ts';
+import { requireStore } from '../require-store.ts';
 import { matchingRuns, type RunFilterOptions, refuseIdsWithFilters, runFilterOf } from '../run-filters.ts';
 import { print, printJson } from '../terminal.ts';
+import { withLog } from '../with-log.ts';
 import { counted } from '../wording.ts';
 
 type Options = RunFilterOptions & { jobs?: number; json?: boolean };
@@ -39,19 +39,13 @@ async function tell(replayed: AsyncIterable<Replayed>, json = false): Promise<Ex
   return differing === 0 ? EXIT.ok : EXIT.failed;
 }
 
-/** It opens only the log. */
-async function replayNamed(url: string, ids: string[], replay: Replay): Promise<ExitCode> {
-  const store = await opening('EVENT_STORE_URL', openEventStore(url));
-  try {
-    const records = new Records(store);
-    for (const id of ids) if (!(await records.find(id))) throw new Mistake(runNotFound(id).refusal.message);
-    return await replay(
-      records,
-      [...new Set(ids)].map((run_id) => ({ run_id })),
-    );
-  } finally {
-    await store.close();
-  }
+async function replayNamed(store: EventLog, ids: string[], replay: Replay): Promise<ExitCode> {
+  const records = new Records(store);
+  for (const id of ids) if (!(await records.find(id))) throw new Mistake(runNotFound(id).refusal.message);
+  return replay(
+    records,
+    [...new Set(ids)].map((run_id) => ({ run_id })),
+  );
 }
 
 export default async function replayCommand(appPath: string, ids: string[], options: Options): Promise<ExitCode> {
@@ -68,6 +62,6 @@ export default async function replayCommand(appPath: string, ids: string[], opti
   const replay: Replay = (records, listed) =>
     tell(replayInParallel(listed, { appPath, jobs, here: (batch) => replayBatch(today, records, batch) }), json);
   return ids.length > 0
-    ? replayNamed(settings.eventStoreUrl, ids, replay)
+    ? withLog(settings.eventStoreUrl, (log) => replayNamed(log, ids, replay))
     : withExistingStorage(({ log, tables }) => replay(new Records(log), matchingRuns(tables, filter, limit)));
 }

@@ -5,9 +5,9 @@ import type { RunFilter } from '../../../projections/tables/listings.ts';
 import type { Engine } from '../../engine.ts';
 import { withOwnEngine } from '../app/own-engine.ts';
 import { DEV_USER } from '../dev-user.ts';
+import { settingsOfExistingStore } from '../existing-storage.ts';
 import { accepted, EXIT, type ExitCode, Mistake } from '../exit.ts';
 import { inColumns } from '../history/columns.ts';
-import { settingsOfExistingStore } from '../history/existing-storage.ts';
 import { isFiltered, matchingRuns, type RunFilterOptions, refuseIdsWithFilters, runFilterOf } from '../run-filters.ts';
 import { stopSignal } from '../signals.ts';
 import { exact, oneLine, print, printJson, warn } from '../terminal.ts';
@@ -72,7 +72,7 @@ export default async function retry(path: string, ids: string[], options: Option
       'Say which runs: give their ids, or a filter such as --since 1d. --dry-run shows what it would do.',
     );
   }
-  const retried = await withOwnEngine(path, settingsOfExistingStore(), async (engine, ownRuns) => {
+  const retried = await withOwnEngine(path, await settingsOfExistingStore(), async (engine, ownRuns) => {
     const retryIds = await idsOf(engine, ids, filter, options.limit);
     if (!options.dryRun) for (const id of retryIds.values()) ownRuns.add(id);
     return retryAll(engine, retryIds.keys(), options);

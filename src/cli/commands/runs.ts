@@ -1,9 +1,9 @@
 import { openingMessages, plainText } from '../../../aggregates/input.ts';
 import type { RunRow } from '../../../projections/tables/index.ts';
+import { withExistingStorage } from '../existing-storage.ts';
 import { EXIT, type ExitCode } from '../exit.ts';
 import { inColumns } from '../history/columns.ts';
 import { costText } from '../history/cost-text.ts';
-import { withExistingStorage } from '../history/existing-storage.ts';
 import { matchingRuns, type RunFilterOptions, runFilterOf } from '../run-filters.ts';
 import { exact, print, printJson } from '../terminal.ts';
 import { userText } from '../wording.ts';

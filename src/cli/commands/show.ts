@@ -4,21 +4,22 @@ import { findRun } from '../../../commands/find.ts';
 import { ownTotals, type Totals, treeTotals } from '../../../projections/run-cost.ts';
 import { runView } from '../../../projections/views.ts';
 import { DEV_USER } from '../dev-user.ts';
+import { withExistingStorage } from '../existing-storage.ts';
 import { accepted, EXIT, type ExitCode } from '../exit.ts';
 import { inColumns } from '../history/columns.ts';
 import { costText } from '../history/cost-text.ts';
 import { delegationsUnder, delegationTree, withoutSteps } from '../history/delegation-tree.ts';
-import { withExistingStorage } from '../history/existing-storage.ts';
 import { type Moment, timelineOf, tokensText } from '../history/timeline.ts';
 import { itemsAround, itemsLeftOut, treeOf } from '../history/tree.ts';
 import { exact, print, printJson, shortened } from '../terminal.ts';
+import { userText } from '../wording.ts';
 
 const MAX_TEXT_LENGTH = 2000;
 
 const summaryOf = ({ id, origin, principal, status, createdAt }: Run): string[][] => [
   ['Run', id],
   ['Agent', origin.agentCode],
-  ['User', principal.tenant === undefined ? principal.id : `${principal.id} of ${principal.tenant}`],
+  ['User', userText({ user_id: principal.id, tenant: principal.tenant ?? null })],
   ...(origin.threadId === undefined ? [] : [['Thread', origin.threadId]]),
   ...(origin.delegatedBy
     ? [['Asked by', [origin.delegatedBy.chain.join(' → '), origin.delegatedBy.runId].join(' ')]]

@@ -1,7 +1,7 @@
 import { ALL_PAUSES } from '../../../aggregates/pauses.ts';
 import { changePause } from '../../../commands/pause.ts';
+import { withExistingStorage } from '../existing-storage.ts';
 import { EXIT, type ExitCode } from '../exit.ts';
-import { withExistingStorage } from '../history/existing-storage.ts';
 import { exact, print, printJson } from '../terminal.ts';
 
 export default async function unpause(agentCode: string, { json }: { json?: boolean }): Promise<ExitCode> {

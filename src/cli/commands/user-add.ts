@@ -8,14 +8,13 @@ import { createAccounts } from '../../../commands/users/accounts.ts';
 import { addUser } from '../../../commands/users/manage.ts';
 import { createHasher } from '../../accounts/hasher.ts';
 import { readPassword } from '../../accounts/password-prompt.ts';
-import { openEventStore } from '../../adapters/event-store/index.ts';
 import { Listeners } from '../../adapters/listeners.ts';
 import { randomIds, systemClock, systemTimers } from '../../adapters/system.ts';
 import { shownUrl } from '../../database-urls.ts';
 import { readSettings } from '../../settings.ts';
-import { opening } from '../../storage.ts';
 import { accepted, EXIT, type ExitCode, Mistake } from '../exit.ts';
 import { print, printJson } from '../terminal.ts';
+import { withLog } from '../with-log.ts';
 
 type Options = {
   tenant?: string;
@@ -46,8 +45,7 @@ export default async function userAdd(username: string, options: Options): Promi
   const { eventStoreUrl } = readSettings(process.env);
   valid(Details, { username, tenant, email, role: roles, scope: scopes });
   const password = valid(Password, options.password ?? (await readPassword()), 'password');
-  const store = await opening('EVENT_STORE_URL', openEventStore(eventStoreUrl));
-  try {
+  return withLog(eventStoreUrl, async (store) => {
     const ports = { store, signals: new Listeners<number>(), clock: systemClock, timers: systemTimers, ids: randomIds };
     const sender = { caller: APP_PRINCIPAL, traceId: newTraceId(randomIds) };
     const fields = { username, tenant, email, password, roles, scopes };
@@ -55,7 +53,5 @@ export default async function userAdd(username: string, options: Options): Promi
     if (json) printJson({ id: user.id, username, email: user.email, roles: user.roles, scopes: user.scopes });
     else print(`Added ${username} to ${shownUrl(eventStoreUrl)}, with the id ${user.id}.`);
     return EXIT.ok;
-  } finally {
-    await store.close();
-  }
+  });
 }

@@ -12,7 +12,7 @@ import type { App } from '../../authoring/agent.ts';
 import { compileApp } from '../../authoring/compile.ts';
 import { type Engine, startEngine } from '../../engine.ts';
 import { readSettings, type Settings } from '../../settings.ts';
-import { loadAppQuietly } from '../app/own-engine.ts';
+import { loadAppQuietly } from '../app/load-app.ts';
 import { DEV_USER } from '../dev-user.ts';
 import { accepted, Mistake } from '../exit.ts';
 import { commandLine } from '../invocation.ts';

@@ -4,7 +4,7 @@ import { openEventStore } from '../../adapters/event-store/index.ts';
 import { Records } from '../../replay/records.ts';
 import { Today } from '../../replay/today.ts';
 import { readSettings } from '../../settings.ts';
-import { loadAppQuietly } from '../app/own-engine.ts';
+import { loadAppQuietly } from '../app/load-app.ts';
 import { replayBatch } from './batch.ts';
 
 // Loads the app for itself, says so with an empty answer, and then answers each batch of run ids in turn.

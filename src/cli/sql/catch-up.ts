@@ -4,10 +4,10 @@ import { StoreUnavailable } from '../../../commands/ports.ts';
 import type { Tables } from '../../../projections/tables/index.ts';
 import { readOnlyQuery } from '../../adapters/read-only-query/index.ts';
 import { sqlitePathIn } from '../../adapters/sqlite.ts';
-import { requireStore } from '../../backup/existing-store.ts';
 import type { Settings } from '../../settings.ts';
 import { SetupError } from '../../setup-error.ts';
 import { openStorage } from '../../storage.ts';
+import { requireStore } from '../require-store.ts';
 
 /** With no server running, this process is the one that fills the tables. */
 const CATCH_UP_MS = 30_000;

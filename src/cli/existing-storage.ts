@@ -1,25 +1,20 @@
-import { existsSync } from 'node:fs';
-import { sqlitePathIn } from '../../adapters/sqlite.ts';
-import { readSettings, type Settings } from '../../settings.ts';
-import { openStorage, type Storage } from '../../storage.ts';
-import { Mistake } from '../exit.ts';
+import { readSettings, type Settings } from '../settings.ts';
+import { openStorage, type Storage } from '../storage.ts';
+import { Mistake } from './exit.ts';
+import { requireStore } from './require-store.ts';
 
 const CONNECT_MS = 10_000;
 
-/** Opening creates a store, so a command run in the wrong folder would leave an empty one there. */
-export function settingsOfExistingStore(): Settings {
+export async function settingsOfExistingStore(): Promise<Settings> {
   const settings = readSettings(process.env);
-  const file = sqlitePathIn(settings.eventStoreUrl);
-  if (file && !existsSync(file)) {
-    throw new Mistake(`There is no store at ${file}. Go to the folder where the app runs, or set EVENT_STORE_URL.`);
-  }
+  await requireStore(settings.eventStoreUrl);
   // A command tells of trouble itself, in one line, where a server would warn.
   return ['info', 'warn'].includes(settings.logLevel) ? { ...settings, logLevel: 'error' } : settings;
 }
 
 /** While the read database is down, only a command that takes `tables` fails. */
 export async function withExistingStorage<Value>(read: (storage: Storage) => Promise<Value>): Promise<Value> {
-  const storage = await openStorage(settingsOfExistingStore());
+  const storage = await openStorage(await settingsOfExistingStore());
   try {
     const fault = await storage.tables.fault(CONNECT_MS);
     return await read({

@@ -5,7 +5,7 @@ import { SetupError } from '../setup-error.ts';
 
 const TIMEOUT_MS = 10_000;
 
-/** Opening creates a store, and an empty backup of the wrong database would pass for a good one. */
+/** Opening creates a store, so a command would leave one in the wrong folder or database, and take it for the real one. */
 export async function requireStore(url: string): Promise<void> {
   const file = sqlitePathIn(url);
   if (file && !existsSync(file)) {
