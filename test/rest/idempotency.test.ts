@@ -11,6 +11,8 @@ test('the same request gives the first run, and a change to any part of it is re
   const first = await ada.post('/api/runs', REQUEST, KEY);
   expect(first.status).toBe(202);
   const { run_id } = first.body.data;
+  // After an upgrade the key must still find the run, so the id that it stands for is fixed.
+  expect(run_id).toBe('idem-3d445dd1731f128ffd2cf811aa57fcf8e906bbf1ee724c89');
   await ada.reach(run_id, 'success');
 
   const respelt = { input: REQUEST.input, trigger_type: 'api', model: '', thread_id: 't', agent_code: 'echo' };
