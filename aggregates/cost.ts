@@ -18,7 +18,7 @@ export type Price = { input: number; output: number; cacheRead?: number; cacheWr
 /** What a model call cost, and at which price. Without `costNanos` nobody knows. It is 0 for a call that is not billed. */
 export type Charge = { price?: Price; costNanos?: number };
 
-export type WholeUsage = Usage & { inputTokens: number; outputTokens: number };
+type WholeUsage = Usage & { inputTokens: number; outputTokens: number };
 
 export const isWhole = (usage: Usage): usage is WholeUsage =>
   usage.inputTokens !== undefined && usage.outputTokens !== undefined;

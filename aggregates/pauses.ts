@@ -5,7 +5,7 @@ import { unknownEvent } from './stored-event.ts';
 /** One stream holds every pause, so that a worker follows them all with one watch. */
 export const ALL_PAUSES = 'all';
 
-export type Pause = { since: string; reason?: string };
+type Pause = { since: string; reason?: string };
 /** By the agent's code. */
 export type Pauses = PersistentMap<string, Pause>;
 

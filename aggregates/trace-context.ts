@@ -3,7 +3,7 @@ import { digest } from './digest.ts';
 /** `traceId` is what responses, logs and tables show. `traceparent` names the caller's span, as in W3C Trace Context. */
 export type TraceContext = { traceId: string; traceparent?: string };
 
-export type SpanContext = { traceId: string; spanId: string; isSampled: boolean };
+type SpanContext = { traceId: string; spanId: string; isSampled: boolean };
 
 type Random = { hex(length: number): string };
 

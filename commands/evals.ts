@@ -5,7 +5,7 @@ import type { Context } from './context.ts';
 import { Repository } from './repository.ts';
 
 /** Nothing is recorded until `begin`. */
-export type Eval = {
+type Eval = {
   evalId: string;
   startedAt: string;
   isResumed: boolean;

@@ -23,7 +23,7 @@ import { derivedOrigin, findSource } from './derive/source.ts';
 import type { CatalogEntry } from './ports.ts';
 import type { Started } from './start/record.ts';
 
-export type ForkRequest = Partial<TraceContext> & {
+type ForkRequest = Partial<TraceContext> & {
   /** The first step that is not taken from the record. Without it, none is. */
   step?: string;
   instructions?: string;

@@ -28,7 +28,7 @@ export const answerOf = ({ interruptId, status, payload }: ResumeEntry): Answer 
 });
 
 /** `answered` names the waits that this call ended; it is empty for a repeat. */
-export type Resumed = { run: Run; answered: string[] };
+type Resumed = { run: Run; answered: string[] };
 
 /** A local child's approval is traced to the run that has the tool. An outside agent judges an edit itself. */
 async function problemsOfEdit(context: Context, run: Run, wait: Wait, input: Json): Promise<FieldProblem[]> {

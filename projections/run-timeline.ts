@@ -10,7 +10,7 @@ const MONEY_DECIMALS = 9;
 type Spent = Pick<StepRow, 'input_tokens' | 'output_tokens' | 'cost_usd'>;
 
 /** A step without what was written in it, so that thousands fit in one response. */
-export type TimelineStep = Pick<StepRow, 'step_key' | 'step_type' | 'name' | 'status' | 'created_at'> &
+type TimelineStep = Pick<StepRow, 'step_key' | 'step_type' | 'name' | 'status' | 'created_at'> &
   Partial<Spent> & {
     attempts: number;
     inherited?: boolean;

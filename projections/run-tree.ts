@@ -8,7 +8,7 @@ type Loader<State> = { load(id: string): Promise<State> };
 export type TreeSources = { runs: Loader<Run>; delegations: Loader<Delegation> };
 
 /** `child` is the run of a local agent. `depth` is 1 for the root's own delegations. */
-export type Branch = { delegation: Delegation; child?: Run; depth: number };
+type Branch = { delegation: Delegation; child?: Run; depth: number };
 
 /** Every delegation of a run, each followed by those of its child. They are read one by one, so a reader may stop early. */
 export async function* branchesOf(sources: TreeSources, run: Run, depth = 1): AsyncGenerator<Branch> {

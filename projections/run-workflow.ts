@@ -15,12 +15,12 @@ import {
 } from '../aggregates/run/state.ts';
 
 /** `not_started`: the run has not come to it, and one that has ended never will. */
-export type NodeStatus = StepStatus | 'not_started';
+type NodeStatus = StepStatus | 'not_started';
 
 type Counts = Partial<Record<NodeStatus, number>>;
 
 /** A graph with no config, since prompts and arguments are its author's and a caller need not be that. */
-export type Outline<Node = object, Link = object> = {
+type Outline<Node = object, Link = object> = {
   entry_node: string;
   nodes: (Node & { key: string; type: GraphNode['type'] })[];
   edges: (Link & Pick<Edge, 'from' | 'to' | 'on'> & { conditional: boolean })[];

@@ -11,7 +11,7 @@ import { statesOf } from './run-at.ts';
 /** `recorded` is absent while the attempt runs, and if its worker stopped before it could report. */
 export type SentRequest = { request: ModelRequest; instructions: string; digest: string; recorded?: ModelCall };
 
-export type Sources = { log: EventLog; definition: Definition; thread?: Thread };
+type Sources = { log: EventLog; definition: Definition; thread?: Thread };
 
 const recordedCall = (step: Step, attempt: number): ModelCall | undefined =>
   (step.setbacks.find((setback) => setback.attempt === attempt) ?? step).modelCall;

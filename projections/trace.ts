@@ -18,7 +18,7 @@ const TOO_LONG = refused(
   `The trace is longer than ${MAX_TRACE_CHARACTERS} characters. Read the run's /steps and /loops, and its thread's /messages, page by page.`,
 );
 
-export type Trace = {
+type Trace = {
   root_run: RunRow;
   runs: RunRow[];
   steps: StepRow[];
@@ -31,7 +31,7 @@ export type Trace = {
 
 type Lists = Omit<Trace, 'root_run'>;
 
-export type TraceSources = TreeSources & { threads: { load(id: string): Promise<Thread> } };
+type TraceSources = TreeSources & { threads: { load(id: string): Promise<Thread> } };
 
 async function rowsOf({ threads }: TraceSources, run: Run): Promise<Partial<Lists>> {
   const thread = run.origin.threadId === undefined ? undefined : await threads.load(run.origin.threadId);

@@ -5,7 +5,7 @@ import { administersAll } from './access.ts';
 import type { AgentEvent, EndpointFacts, Stamp } from './events.ts';
 import { type Agent, type Endpoint, inOrder } from './state.ts';
 
-export const MAX_ENDPOINTS = 16;
+const MAX_ENDPOINTS = 16;
 
 export type EndpointDraft = Omit<EndpointFacts, 'vetted'> & { config?: JsonObject };
 

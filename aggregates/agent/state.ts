@@ -25,7 +25,7 @@ export type Workflow = Readonly<{
   updatedAt: string;
 }>;
 
-export type ActiveWorkflow = Workflow & { sponsor: Sponsor };
+type ActiveWorkflow = Workflow & { sponsor: Sponsor };
 
 type Asset = { id: string; createdAt: string; updatedAt: string };
 

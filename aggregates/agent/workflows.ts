@@ -6,7 +6,7 @@ import type { AgentEvent, Stamp } from './events.ts';
 import { type Agent, isActive, type Workflow } from './state.ts';
 
 /** An agent's stream is folded whole, with every version's definition. */
-export const MAX_VERSIONS = 1000;
+const MAX_VERSIONS = 1000;
 
 type Written = { source: JsonObject; checksum: string };
 

@@ -13,7 +13,7 @@ export type Marks = {
   retry?: { attempts: number; delayMs?: number };
 };
 
-export const DEFAULT_RETRY_DELAY_MS = 100;
+const DEFAULT_RETRY_DELAY_MS = 100;
 export const MAX_RETRY_ATTEMPTS = 20;
 /** Of any timeout or delay that a user writes: a year. */
 export const MAX_DURATION_MS = 365 * 24 * 3_600_000;

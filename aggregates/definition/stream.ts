@@ -2,7 +2,7 @@ import { ok, type Result } from '../refusal.ts';
 import type { Definition } from './definition.ts';
 
 export type DefinitionStored = { type: 'DefinitionStored'; at: string; agentCode: string; content: Definition };
-export type StoreDefinition = { at: string; definition: Definition };
+type StoreDefinition = { at: string; definition: Definition };
 export type StoredDefinition = { definition: Definition | null };
 
 export const initial: StoredDefinition = { definition: null };

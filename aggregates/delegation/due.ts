@@ -1,7 +1,7 @@
 import type { ExchangeKind } from './events.ts';
 import type { Delegation } from './state.ts';
 
-export type DelegationDue = {
+type DelegationDue = {
   /** The parent has not heard of its questions, or of its end. */
   inform: boolean;
   /** `claimedBy` has begun one, and no other begins unless that worker has died. */

@@ -30,7 +30,7 @@ export type Request = {
   expiresAt: string;
 };
 
-export type Identity = Omit<Principal, 'attributes'>;
+type Identity = Omit<Principal, 'attributes'>;
 
 /** Something that the peer's task waits for a person to answer. */
 export type PeerQuestion = {

@@ -19,7 +19,7 @@ export type DelegationStatus = 'pending' | 'accepted' | 'input_required' | Settl
 export type Settlement = { status: SettledStatus; output?: Json; error?: Failure };
 
 /** An `answer` carries the first of the unsent answers, so that sending it again is sending the same message. */
-export type Exchange = Readonly<{ kind: ExchangeKind; workerId: string }>;
+type Exchange = Readonly<{ kind: ExchangeKind; workerId: string }>;
 
 export type Delegation = Readonly<
   Times & {

@@ -11,7 +11,7 @@ import type { Reference, Scope } from './scope.ts';
 const MAX_OPERANDS = 500;
 
 export type Frame = { scope: Scope; budget: Budget; locals: Map<string, Maybe> };
-export type Code = (frame: Frame) => Maybe;
+type Code = (frame: Frame) => Maybe;
 
 /** What a template has named so far, and what it has read from outside. */
 export type Names = { locals: Set<string>; references: Reference[] };

@@ -4,7 +4,7 @@ import { liquidJs } from './libraries.ts';
 import { isEmpty, isTruthy, type Maybe, property, same } from './liquid-operators.ts';
 import { concat, finite, join, order, sizeOf, split } from './values.ts';
 
-export type Filter = (budget: Budget, value: Maybe, ...operands: Maybe[]) => Maybe;
+type Filter = (budget: Budget, value: Maybe, ...operands: Maybe[]) => Maybe;
 
 const OF_TEXT = `append prepend upcase downcase capitalize strip lstrip rstrip strip_newlines squish truncate truncatewords
   replace_first remove_first escape url_encode url_decode base64_encode base64_decode`;

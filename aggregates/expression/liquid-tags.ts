@@ -6,8 +6,8 @@ import { compileOperand, compileValue, type Frame, type Names } from './liquid-e
 import { isTruthy, type Maybe, same } from './liquid-operators.ts';
 import { fail, quoted } from './problem.ts';
 
-export type Page = { text: string };
-export type Block = (frame: Frame, page: Page) => 'break' | 'continue' | undefined;
+type Page = { text: string };
+type Block = (frame: Frame, page: Page) => 'break' | 'continue' | undefined;
 
 function print(value: Maybe, { budget }: Frame, page: Page): undefined {
   const text = budget.textOf(value);

@@ -1,3 +1,4 @@
+import { shortened } from '../text.ts';
 import type { Evaluated } from './scope.ts';
 
 /** Thrown within this folder, and a value outside it. It is no Error, because a stack trace costs microseconds. */
@@ -14,9 +15,6 @@ export class LimitReached extends Problem {}
 export function fail(message: string): never {
   throw new Problem(message);
 }
-
-const shortened = (text: string, length: number): string =>
-  text.length > length ? `${text.slice(0, length).toWellFormed()}…` : text;
 
 export const quoted = (text: string): string => JSON.stringify(shortened(text, 60));
 

@@ -8,7 +8,7 @@ import { serverIdOf } from './state.ts';
 // registered, and only its own stream says how it stands.
 
 export const DIRECTORY = 'all';
-export const MAX_SERVERS_OF_AN_OWNER = 100;
+const MAX_SERVERS_OF_AN_OWNER = 100;
 
 export type Entry = { code: string; owner: Owner };
 

@@ -1,6 +1,6 @@
 import type { Thread } from './state.ts';
 
-export type ThreadDue =
+type ThreadDue =
   /** A newer run replaces the one that has the turn. */
   | { type: 'cancel'; runId: string }
   /** The thread is free, and this run is first in its queue. */

@@ -3,12 +3,12 @@ import type { DomainEvent } from '../stored-event.ts';
 import type { MessageFacts, Remains, ThreadEvent } from './events.ts';
 import type { Entry, Thread } from './state.ts';
 
-export type EraseThread = { type: 'EraseThread'; at: string; requestedBy: string };
+type EraseThread = { type: 'EraseThread'; at: string; requestedBy: string };
 /** Erases the thread only if it is idle, and has been since before `before`. */
-export type ExpireThread = { type: 'ExpireThread'; at: string; before: string };
+type ExpireThread = { type: 'ExpireThread'; at: string; before: string };
 /** Every run of the thread has been told to erase itself, and all but `unfinishedRuns` have done so. */
-export type MarkErased = { type: 'MarkErased'; at: string; unfinishedRuns: string[] };
-export type RecordPurge = { type: 'RecordPurge'; at: string };
+type MarkErased = { type: 'MarkErased'; at: string; unfinishedRuns: string[] };
+type RecordPurge = { type: 'RecordPurge'; at: string };
 
 export type ErasureCommand = EraseThread | ExpireThread | MarkErased | RecordPurge;
 

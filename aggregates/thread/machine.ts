@@ -13,7 +13,7 @@ import { initial, type Thread } from './state.ts';
 
 type FromRun = { at: string; threadId: string; runId: string; owner: Owner; agentCode: string };
 
-export type RequestTurn = FromRun & {
+type RequestTurn = FromRun & {
   type: 'RequestTurn';
   onBusy: BusyPolicy;
   maxQueued: number;
@@ -21,7 +21,7 @@ export type RequestTurn = FromRun & {
   messages: Message[];
 };
 
-export type EndTurn = FromRun & {
+type EndTurn = FromRun & {
   type: 'EndTurn';
   messages: Message[];
   summaries?: Summary[];

@@ -1,6 +1,6 @@
 import { isAdmin, missingScopes, type Principal } from '../principal.ts';
 
-export const PERMISSIONS = [
+const PERMISSIONS = [
   'run:create',
   'run:read',
   'run:replay',

@@ -1,7 +1,7 @@
 import type { Graph, GraphNode, ToolDefinition } from '../definition/definition.ts';
 
 /** How many nodes a part holds, and how long the longest path of a step in it can be. */
-export type Extent = { nodes: number; pathLength: number };
+type Extent = { nodes: number; pathLength: number };
 
 /** The room for a model's turn or call, or another agent's question, such as `/call-12345`. */
 const MODEL_STEP_LENGTH = 11;

@@ -28,7 +28,7 @@ export type ReadNode = { key: string; path: string; type?: string; config?: Json
 export type ReadEdge = Partial<Edge> & { report: Report };
 
 /** A graph's own shape, before any node's config is looked into. */
-export type ReadGraph = {
+type ReadGraph = {
   entry?: string;
   nodes: ReadNode[];
   edges: ReadEdge[];

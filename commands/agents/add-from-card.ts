@@ -12,7 +12,7 @@ import { isOfApp } from './find.ts';
 import { NewAgentCode } from './manage.ts';
 import { type Card, missingCredentials, type Outside } from './outside.ts';
 
-export type CardRequest = {
+type CardRequest = {
   cardUrl: string;
   agentCode?: string;
   authType?: AuthType;

@@ -38,7 +38,7 @@ export async function publishedAgent(context: Context, agentCode: string): Promi
 }
 
 /** An outside agent that has a secret, with which it may sign. One in the app's code has no owner. */
-export type Peer = Pick<RouteEndpoint, 'authType' | 'trusted' | 'address' | 'vetted'> & {
+type Peer = Pick<RouteEndpoint, 'authType' | 'trusted' | 'address' | 'vetted'> & {
   credentialRef: string;
   owner?: Owner;
 };

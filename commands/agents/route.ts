@@ -14,7 +14,7 @@ import type { RemoteEntry } from '../ports.ts';
 import { findAgent, lacksScopes, storedAgent } from './find.ts';
 
 /** It has a `target`, a `capability` or both. */
-export type RouteRequest = {
+type RouteRequest = {
   /** As whom the calling run acts. */
   principal: Principal;
   sourceAgent: string;

@@ -12,7 +12,7 @@ import type { CatalogEntry } from '../ports.ts';
 import { recordRun, type Started } from '../start/record.ts';
 import { checkModelOf } from './source.ts';
 
-export type Derived = {
+type Derived = {
   agent: CatalogEntry;
   origin: Origin;
   principal: Principal;

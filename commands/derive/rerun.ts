@@ -14,7 +14,7 @@ import { agentToday, inPlaceOf, recordDerived } from './record.ts';
 import { cannot, derivedOrigin, findSource } from './source.ts';
 
 /** `key` makes the request safe to send again. */
-export type RerunRequest = Partial<TraceContext> & { key?: string };
+type RerunRequest = Partial<TraceContext> & { key?: string };
 
 type Begin = (given: { runId: string; requestDigest: string }) => Promise<Result<Started>>;
 
@@ -66,7 +66,7 @@ export const rerunRun = (
   );
 
 /** `messagesOf` gives the line that ends at `head`, as the new run's input is to show it. */
-export type ThreadRerunRequest = RerunRequest & {
+type ThreadRerunRequest = RerunRequest & {
   sourceRunId?: string;
   messagesOf(thread: Thread, head: number): Json;
 };

@@ -11,7 +11,7 @@ import { agentToday, inPlaceOf, recordDerived } from './record.ts';
 import { cannot, derivedOrigin, findSource } from './source.ts';
 
 /** `allowAgents` may be given again a task that failed with them. */
-export type RetryRequest = Partial<TraceContext> & { allowAgents?: string[] };
+type RetryRequest = Partial<TraceContext> & { allowAgents?: string[] };
 
 /** A run has one retry, since a second would not know what the first has done. */
 export const retryIdOf = ({ origin }: Run): string => keyedId('retry-', keyOf(origin.keySeed, 'retry'));

@@ -35,7 +35,7 @@ export async function findSource(context: Context, who: Principal, id: string, v
   return source && source.run.erasedAt === undefined ? ok(source) : runNotFound(id);
 }
 
-export type Derivation = Partial<TraceContext> & { runId: string; triggerType: TriggerType; requestDigest: string };
+type Derivation = Partial<TraceContext> & { runId: string; triggerType: TriggerType; requestDigest: string };
 
 /** What every run that is made from another begins with. */
 export function derivedOrigin({ ids }: Context, { id, origin }: Run, agent: CatalogEntry, given: Derivation): Origin {

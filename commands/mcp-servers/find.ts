@@ -6,7 +6,7 @@ import { invalid, ok, type Result } from '../../aggregates/refusal.ts';
 import type { Context } from '../context.ts';
 
 /** An admin names the owner where several have a server of that code. */
-export type ServerName = { code: string; ownerId?: string; tenant?: string };
+type ServerName = { code: string; ownerId?: string; tenant?: string };
 
 const entriesFor = async ({ mcpDirectory }: Context, who: Principal): Promise<Entry[]> =>
   [...(await mcpDirectory.load(DIRECTORY)).values()].filter(({ owner }) => maySee(who, owner));

@@ -12,7 +12,7 @@ import { serversOf } from './find.ts';
 
 const usersOf = (serverId: string): string => `mcp-server:${serverId}`;
 
-export const serverIdsOf = ({ definition }: CatalogEntry): string[] => [
+const serverIdsOf = ({ definition }: CatalogEntry): string[] => [
   ...new Set([...toolsIn(definition.graph)].flatMap(({ mcp }) => mcp?.serverId ?? [])),
 ];
 

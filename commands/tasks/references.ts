@@ -1,5 +1,6 @@
 import type { ClientInput } from '../../aggregates/input.ts';
 import { asText } from '../../aggregates/json.ts';
+import { shortened } from '../../aggregates/text.ts';
 import type { Context } from '../context.ts';
 import { findTask, type TaskCaller } from './caller.ts';
 
@@ -23,7 +24,7 @@ export async function referredTo(
     const result = asText(outcome?.output ?? null);
     return {
       description: `The result of the earlier task ${id}, which the message refers to`,
-      value: result.length > share ? `${result.slice(0, share).toWellFormed()}…` : result,
+      value: shortened(result, share),
     };
   });
   return entries.length > 0 ? { context: entries } : undefined;

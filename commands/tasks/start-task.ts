@@ -20,7 +20,7 @@ import { believed, findTask, type TaskCaller } from './caller.ts';
 import { findPublished, skillAsked } from './published.ts';
 import { referredTo } from './references.ts';
 
-export type TaskRequest = TraceContext & {
+type TaskRequest = TraceContext & {
   agentCode: string;
   messageId: string;
   /** Only a peer may choose one. */

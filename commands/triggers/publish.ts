@@ -21,7 +21,7 @@ export type PublishRequest = Partial<TraceContext> & {
 };
 
 /** One run for each subscribed flow, by the flow's name. */
-export type Published = { eventId: string; runs: Started[] };
+type Published = { eventId: string; runs: Started[] };
 
 const Names = z.object({ topic: Topic, id: MessageId.optional() });
 

@@ -9,7 +9,7 @@ import { type TraceContext, traceContextFor } from '../../aggregates/trace-conte
 import type { Context } from '../context.ts';
 import type { Started } from '../start/record.ts';
 
-export type TriggeredRun = Pick<Origin, 'runId' | 'agentCode' | 'triggerType' | 'publication'> &
+type TriggeredRun = Pick<Origin, 'runId' | 'agentCode' | 'triggerType' | 'publication'> &
   Partial<TraceContext> & {
     principal: Principal;
     input: Json;

@@ -17,7 +17,7 @@ export interface PasswordHasher {
   verify(hash: string | undefined, password: string): Promise<Result<boolean>>;
 }
 
-export type AccountPorts = Omit<Ports, 'catalog'>;
+type AccountPorts = Omit<Ports, 'catalog'>;
 
 type Streams<State, Command, Event extends DomainEvent> = Repository<State, Command & { traceId: string }, Event>;
 

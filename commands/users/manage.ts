@@ -8,8 +8,8 @@ import type { Accounts } from './accounts.ts';
 import { apply, type Request } from './apply.ts';
 import { findUser } from './find.ts';
 
-export type Sender = { caller: Principal; traceId: string };
-export type UserFields = Profile & Grants & { password: string };
+type Sender = { caller: Principal; traceId: string };
+type UserFields = Profile & Grants & { password: string };
 
 const PASSWORD_ID_DIGITS = 24;
 

@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import type { Clock } from '../../commands/ports.ts';
 
 /** A bucket gains `perMs` tokens each millisecond, and holds `burst` at most. */
-export type Rate = { perMs: number; burst: number };
+type Rate = { perMs: number; burst: number };
 
 export interface Buckets {
   /** Takes a token and gives 0, or else gives the milliseconds until there is one. It never rejects. */

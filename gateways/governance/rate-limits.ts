@@ -5,7 +5,7 @@ import { networkOf } from '../identity/attempts.ts';
 import type { Buckets } from './buckets.ts';
 
 export const SCOPES = ['api', 'a2a', 'agui', 'mcp'] as const;
-export type Scope = (typeof SCOPES)[number];
+type Scope = (typeof SCOPES)[number];
 
 export type RateLimitSettings = { perSecond: number; burst: number; maxKeys: number; scopes: readonly Scope[] };
 

@@ -5,7 +5,7 @@ import type { Refused, Result } from '../../aggregates/refusal.ts';
 import { refusedForNow } from '../../aggregates/refusal.ts';
 import { nameKeyOf } from '../../aggregates/user/fields.ts';
 
-export type AttemptLimit = { attempts: number; windowMs: number };
+type AttemptLimit = { attempts: number; windowMs: number };
 
 /** Counts that all nodes share. It gives nothing while they are out of reach. */
 export interface SharedCounts {

@@ -8,7 +8,7 @@ import { createVerifier, type Trust } from './verify-token.ts';
 /** Says who sent a request, without reading its body. */
 export type Authenticate = (req: Request) => Promise<Result<Principal>>;
 
-export type AuthenticatorOptions = Trust & {
+type AuthenticatorOptions = Trust & {
   /** Who a request with no Authorization header is. A bad token is refused all the same. */
   anonymous?: Principal;
   /** Adds what is stored about a token's user, or refuses a token that has been revoked. */

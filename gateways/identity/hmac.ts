@@ -9,7 +9,7 @@ export type Signatory = { agentCode: string; secret: string };
 /** `path` is escaped as on the wire, and includes the query. */
 export type Signable = { method: string; path: string; body?: string | Uint8Array };
 
-export type Stamp = { timestamp: string; nonce: string };
+type Stamp = { timestamp: string; nonce: string };
 
 export const sha256 = (bytes: string | Uint8Array): string => hash('sha256', bytes);
 

@@ -5,7 +5,7 @@ import { SECRET_ALGORITHM } from './verify-token.ts';
 
 export type Signer = { secret: string; issuer?: string; audience?: string[] };
 
-export type Grant = {
+type Grant = {
   id: string;
   roles: readonly string[];
   scopes: readonly string[];

@@ -12,10 +12,10 @@ export interface Nonces {
 }
 
 /** `body` is the raw bytes, and `path` is express's `originalUrl`. */
-export type SignedRequest = Signable & { headers: IncomingHttpHeaders };
+type SignedRequest = Signable & { headers: IncomingHttpHeaders };
 
 /** The secret of an agent that may call, or nothing for any other. */
-export type SecretOf = (agentCode: string) => string | undefined | Promise<string | undefined>;
+type SecretOf = (agentCode: string) => string | undefined | Promise<string | undefined>;
 
 export type Signatures = {
   /** The headers for one attempt at a request. Each attempt needs its own. */

@@ -14,7 +14,7 @@ export function wordsOf(message: Message): string {
   return message.content.map((part) => (part.type === 'text' ? part.text : `[${part.type}]`)).join('\n');
 }
 
-export type Quote = { role: Message['role']; text: string; cut?: true };
+type Quote = { role: Message['role']; text: string; cut?: true };
 
 export function quote(message: Message, maxBytes: number): Quote {
   const whole = wordsOf(message);
@@ -29,7 +29,7 @@ export function asNotice(message: Message): Message {
   return { id: message.id, role: 'user', content };
 }
 
-export type Remembered = { summary?: string; recalled?: Quote[]; notes?: readonly string[] };
+type Remembered = { summary?: string; recalled?: Quote[]; notes?: readonly string[] };
 
 export function memoryMessages(remembered: Remembered): Message[] {
   if (Object.values(remembered).every((part) => part === undefined)) return [];

@@ -58,7 +58,7 @@ export function checkEvaluators(evaluators: readonly Evaluator[] = []): void {
   }
 }
 
-export const agentsOf = ({ agents }: Evaluator): string[] | undefined =>
+const agentsOf = ({ agents }: Evaluator): string[] | undefined =>
   agents?.map((agent) => (typeof agent === 'string' ? agent : agent.name));
 
 /** A deferred call, an MCP client's call and a bare chat are runs too, but no agent of the app answers in them. */

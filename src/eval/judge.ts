@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { asText, type Json, parseJson } from '../../aggregates/json.ts';
+import { shortened } from '../../aggregates/text.ts';
 import type { LanguageModel } from '../../gateways/models/language-model.ts';
 import { isLanguageModel } from '../../gateways/models/language-model.ts';
 import type { ScoredRun } from '../../projections/scored-run.ts';
@@ -33,7 +34,7 @@ Reply with only this JSON: {"reason": "one or two sentences", "score": a number 
 
 function cut(value: Json, maxLength = MAX_PART_LENGTH): Json {
   const text = asText(value);
-  return text.length > maxLength ? `${text.slice(0, maxLength).toWellFormed()}… (cut)` : value;
+  return text.length > maxLength ? shortened(text, maxLength, '… (cut)') : value;
 }
 
 /** As JSON, so that what the agent or its user wrote cannot pose as instructions. */

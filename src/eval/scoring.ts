@@ -14,7 +14,7 @@ import { persistently } from '../worker/waiting.ts';
 import { Questioning } from './questioning.ts';
 
 /** `fields` are those of the dataset's case. */
-export type Occasion = { evalId?: string; fields?: JsonObject; stop: AbortSignal };
+type Occasion = { evalId?: string; fields?: JsonObject; stop: AbortSignal };
 
 type Outcome = Pick<Score, 'status' | 'score' | 'content'>;
 

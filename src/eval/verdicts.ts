@@ -1,13 +1,11 @@
 import type { Json } from '../../aggregates/json.ts';
+import { shortened } from '../../aggregates/text.ts';
 import type { ScoredRun } from '../../projections/scored-run.ts';
 import type { Scorer } from '../authoring/evaluator.ts';
 
 const MAX_QUOTED_LENGTH = 200;
 
-export function quoted(value: Json): string {
-  const text = JSON.stringify(value);
-  return text.length > MAX_QUOTED_LENGTH ? `${text.slice(0, MAX_QUOTED_LENGTH).toWellFormed()}…` : text;
-}
+export const quoted = (value: Json): string => shortened(JSON.stringify(value), MAX_QUOTED_LENGTH);
 
 /** A run with no answer scores 0. Leaving it out would reward a candidate for failing on the hard cases. */
 export const ofAnswer = (

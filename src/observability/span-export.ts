@@ -11,7 +11,7 @@ import type { Logger } from '../../projections/ports.ts';
 import type { TracingSettings } from '../settings/tracing.ts';
 import type { Span } from './spans.ts';
 
-export type SpanExport = { send(traceId: string, span: Span): void; flush(): Promise<void> };
+type SpanExport = { send(traceId: string, span: Span): void; flush(): Promise<void> };
 
 /** A spell of failures is logged once. */
 function otlpExporter({ url, headers }: TracingSettings, logger: Logger): SpanExporter {

@@ -18,7 +18,7 @@ export type Ending = {
   modelCall?: ModelCall;
 };
 
-export type RunWatcher = {
+type RunWatcher = {
   runCreated?(run: Run): void;
   stepStarted?(run: Run, step: Step): void;
   attemptEnded?(run: Run, step: Step, ending: Ending): void;

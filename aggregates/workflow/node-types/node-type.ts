@@ -5,7 +5,7 @@ import { type Fields, type Form, Key, List, readFields, type Shape } from '../fi
 import type { Report } from '../problems.ts';
 
 /** `until` is a loop's condition, which is read from within its graph. */
-export type Body = { type: 'map' | 'loop'; source: JsonObject | undefined; mostRounds: number; until?: string };
+type Body = { type: 'map' | 'loop'; source: JsonObject | undefined; mostRounds: number; until?: string };
 
 /** What a node's type may ask of the compiler. Fields are named from within `config`. */
 export type NodeContext = {
@@ -22,7 +22,7 @@ export type NodeContext = {
 };
 
 /** Undefined only after a problem was reported. */
-export type Compiled = { [Type in NodeType]: Omit<GraphNode<Type>, 'key'> }[NodeType] | undefined;
+type Compiled = { [Type in NodeType]: Omit<GraphNode<Type>, 'key'> }[NodeType] | undefined;
 
 export type CompileNode = (config: JsonObject, context: NodeContext) => Compiled;
 

@@ -45,8 +45,8 @@ export const Endpoint = z
   })
   .meta({ id: 'Endpoint' });
 
-export type CapabilityView = z.infer<typeof Capability>;
-export type EndpointView = z.infer<typeof Endpoint>;
+type CapabilityView = z.infer<typeof Capability>;
+type EndpointView = z.infer<typeof Endpoint>;
 
 const OF_CODE = { config: null, status: 'active', created_at: null, updated_at: null } as const;
 

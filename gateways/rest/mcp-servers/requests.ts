@@ -15,7 +15,7 @@ export const OwnerQuery = z.strictObject({
   tenant: z.string().optional(),
 });
 
-export const ToolMarks = z.strictObject({
+const ToolMarks = z.strictObject({
   read_only: z.boolean().default(false),
   idempotent: z.boolean().default(false),
   approval: z.boolean().default(false),

@@ -2,7 +2,7 @@ import { isLanguageModel } from '../../../gateways/models/language-model.ts';
 import type { AppCatalog } from '../../authoring/catalog.ts';
 import { accepted } from '../exit.ts';
 
-export type ModelInUse = { model: string; scripted: boolean; note?: string };
+type ModelInUse = { model: string; scripted: boolean; note?: string };
 
 const SET_A_KEY = 'For a real one, set OPENAI_API_KEY or ANTHROPIC_API_KEY, here or in .env.';
 

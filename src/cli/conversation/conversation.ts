@@ -18,7 +18,7 @@ import { accepted, Mistake } from '../exit.ts';
 import { commandLine } from '../invocation.ts';
 
 /** Without a thread, a new one is opened. */
-export type Target = { path: string; agent?: string; thread?: string; workflowVersion?: number };
+type Target = { path: string; agent?: string; thread?: string; workflowVersion?: number };
 
 const THREAD_ID_LENGTH = 12;
 

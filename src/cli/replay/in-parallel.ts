@@ -67,7 +67,7 @@ async function* inBatches(listed: Listed): AsyncGenerator<string[]> {
 export type Listed = Iterable<{ run_id: string }> | AsyncIterable<{ run_id: string }>;
 
 /** `jobs` counts this thread, which works through `here`. */
-export type Crew = { appPath: string; jobs: number; here(runIds: string[]): Promise<Replayed[]> };
+type Crew = { appPath: string; jobs: number; here(runIds: string[]): Promise<Replayed[]> };
 
 /** Gives the results in the order of the list. */
 export async function* replayInParallel(listed: Listed, { appPath, jobs, here }: Crew): AsyncGenerator<Replayed> {

@@ -8,7 +8,7 @@ import { print, printJson } from '../terminal.ts';
 import { startedBy } from '../wording.ts';
 import type { AppServer } from './app-server.ts';
 
-export type Banner = {
+type Banner = {
   event: 'listening' | 'reloaded';
   server: AppServer;
   catalog: AppCatalog;

@@ -10,7 +10,7 @@ import { type ExchangeHost, Exchanges } from './exchanges.ts';
 /** Short, because thousands of delegations may each have a poll ahead. The scan of the index finds the later ones. */
 const ALARM_HORIZON_MS = 2000;
 
-export type DelegatorHost = Omit<ExchangeHost, 'lookAt'> & {
+type DelegatorHost = Omit<ExchangeHost, 'lookAt'> & {
   /** Aborts once the worker begins to stop. */
   draining: AbortSignal;
   mayTakeFrom(workerId: string | null): boolean;

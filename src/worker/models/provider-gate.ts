@@ -4,7 +4,7 @@ import type { Quota } from '../../../gateways/models/quotas.ts';
 import { MINUTE_MS, MinuteWindow } from './minute-window.ts';
 
 /** `key` is the same each time that one call asks. */
-export type Asker = { key: string; tokens: number; isConversation: boolean };
+type Asker = { key: string; tokens: number; isConversation: boolean };
 export type Admission = { waitMs: number } | { waitMs?: undefined; used?(tokens: number): void };
 
 /** A shorter wait is spent in memory. A longer one is recorded, and frees the worker. */

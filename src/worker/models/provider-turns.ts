@@ -8,7 +8,7 @@ import { sleep } from '../waiting.ts';
 import type { ModelHealth } from './model-health.ts';
 import { type Admission, ProviderGate, SHORT_WAIT_MS } from './provider-gate.ts';
 
-export type Turn = { run: Run; step: Step; request: ModelRequest; stop: AbortSignal };
+type Turn = { run: Run; step: Step; request: ModelRequest; stop: AbortSignal };
 
 const estimateOf = ({ messages, ...rest }: ModelRequest): number =>
   tokensOf(messages, Infinity) + Math.ceil(Buffer.byteLength(JSON.stringify(rest)) / BYTES_PER_TOKEN);
