@@ -28,6 +28,10 @@ const statementsOf = ({ declarations = [] }) =>
     .map((node) => (ts.isVariableDeclaration(node) ? node.parent.parent : node))
     .filter((node) => node.parent && ts.isSourceFile(node.parent) && node.parent.fileName.startsWith(DIST));
 
+/** The compiler writes an inferred enum's members in the order that it met them, which an incremental build changes. */
+const withSortedEnums = (text) =>
+  text.replace(/(?<=ZodEnum<\{\n)[^}]*;/g, (members) => members.split('\n').sort().join('\n'));
+
 /** All that the nodes refer to, however indirectly. It is by name and has no paths, so moving code changes nothing. */
 function reachedFrom({ checker, target }, roots) {
   const found = new Set();
@@ -48,7 +52,7 @@ function reachedFrom({ checker, target }, roots) {
       .replace(/^(export )?(declare )?/, '')
       .replace(/import\(["']\.[^)]*\)\./g, '');
   return [...found]
-    .map((node) => `${nameOf(node)}\0${textOf(node)}\n`)
+    .map((node) => `${nameOf(node)}\0${withSortedEnums(textOf(node))}\n`)
     .sort()
     .map((entry) => entry.split('\0')[1]);
 }
