@@ -53,9 +53,10 @@ export class AppCatalog implements Catalog {
     private readonly limits: Limits,
     readonly standIns: StandIns = {},
   ) {
+    // First, because it checks the app.
+    this.compiled = this.compileWith(this.listings);
     const sources = { providers, standIn: standIns.model, offlineModel: app.offlineModel };
     this.models = new AppModels((agentCode) => this.find(agentCode), sources);
-    this.compiled = this.compileWith(this.listings);
     this.prices = new Prices(app.prices);
     this.on = app.on ?? {};
     this.evaluators = app.evaluators ?? [];
