@@ -4,6 +4,7 @@ import { dirname, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { LLMock } from '@copilotkit/aimock';
 import { expect, onTestFinished, test } from 'vitest';
+import { CHART, drawChart } from '../bench/chart.mjs';
 import { ISOLATED, scratchFolder } from './harness/server.ts';
 
 test("the README's first agent refunds a small amount at once, and asks before a large one", async () => {
@@ -59,4 +60,8 @@ test('every link in the manual leads to a file and its heading, and the README l
     links.filter(({ file, anchor }) => !existsSync(file) || (anchor && !anchorsOf(file).includes(anchor))),
   ).toEqual([]);
   expect(MANUAL.filter((page) => !linksOf('README.md').some(({ file }) => file === page))).toEqual([]);
+});
+
+test('the chart shows the figures of its page; if not, run node bench/chart.mjs', () => {
+  expect(drawChart()).toBe(readFileSync(CHART, 'utf8'));
 });

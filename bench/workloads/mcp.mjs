@@ -4,10 +4,9 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { Pool } from 'undici';
 import { signToken } from '../../dist/gateways/identity/sign-token.js';
-import { range } from '../peers/work.mjs';
+import { ratesSideBySide } from '../side-by-side.mjs';
 
 const CONCURRENCY = 64;
-const ROUNDS = 3;
 const secret = randomBytes(32).toString('hex');
 const HELLO = { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 'bench', version: '1' } };
 
@@ -31,36 +30,26 @@ async function serverOn(kind, { env, folder }) {
   const { session } = await send('initialize', HELLO);
   if (session) headers['mcp-session-id'] = session;
 
-  async function callsPerSecond(seconds) {
-    const began = performance.now();
-    let calls = 0;
-    const keepCalling = async (a) => {
-      for (; performance.now() - began < seconds * 1000; calls++) {
-        const { text } = await send('tools/call', { name: 'math_add', arguments: { a, b: 1 } });
-        assert.ok(text.includes(`"text":"${a + 1}"`), text);
-      }
-    };
-    await Promise.all(range(CONCURRENCY).map(keepCalling));
-    return (calls * 1000) / (performance.now() - began);
+  async function add(a) {
+    const { text } = await send('tools/call', { name: 'math_add', arguments: { a, b: 1 } });
+    assert.ok(text.includes(`"text":"${a + 1}"`), text);
   }
   const stop = async () => {
     await pool.close();
     child.disconnect();
     await once(child, 'exit');
   };
-  return { callsPerSecond, stop, total: 0 };
+  return { add, stop };
 }
 
 export const mcp = {
   columns: ['calls_per_s', 'sdk_calls_per_s'],
-  /** The servers take turns, so that a slow spell of the machine falls on both. */
   async measure(job) {
     const servers = [await serverOn('refold', job), await serverOn('sdk', job)];
-    const seconds = job.seconds / ROUNDS;
-    for (const server of servers) await server.callsPerSecond(seconds);
-    for (const _ of range(ROUNDS)) for (const server of servers) server.total += await server.callsPerSecond(seconds);
+    const calls = servers.map(({ add }) => add);
+    const rates = await ratesSideBySide(calls, CONCURRENCY, job.seconds);
     await Promise.all(servers.map(({ stop }) => stop()));
-    const [calls_per_s, sdk_calls_per_s] = servers.map(({ total }) => Math.round(total / ROUNDS));
+    const [calls_per_s, sdk_calls_per_s] = rates.map(Math.round);
     return { calls_per_s, sdk_calls_per_s };
   },
   targets: ({ calls_per_s, sdk_calls_per_s }) => [

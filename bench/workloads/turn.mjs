@@ -7,8 +7,9 @@ import { Pool } from 'undici';
 import { frame, lastFrames, serveModel } from '../mock-model.mjs';
 import { headersOf, secret } from '../nodes.mjs';
 import { percentile, range, round } from '../peers/work.mjs';
+import { ratesSideBySide } from '../side-by-side.mjs';
 
-const [CONCURRENCY, ROUNDS, LONE_TURNS] = [32, 3, 201];
+const [CONCURRENCY, LONE_TURNS] = [32, 201];
 const CALL = { index: 0, id: 'call_1', function: { name: 'orders_lookup', arguments: '{"id":"1001"}' } };
 
 /** It says a word and calls the tool, and then answers in 20 chunks. */
@@ -47,36 +48,25 @@ async function serverOn(kind, { env, folder }, modelUrl) {
     return firstMs;
   }
 
-  async function turnsPerSecond(seconds) {
-    const began = performance.now();
-    let turns = 0;
-    const keepAsking = async () => {
-      for (; performance.now() - began < seconds * 1000; turns++) await takeTurn();
-    };
-    await Promise.all(range(CONCURRENCY).map(keepAsking));
-    return (turns * 1000) / (performance.now() - began);
-  }
   const stop = async () => {
     await pool.close();
     child.disconnect();
     await once(child, 'exit');
   };
-  return { takeTurn, turnsPerSecond, stop, total: 0, firsts: [] };
+  return { takeTurn, stop, firsts: [] };
 }
 
 export const turn = {
   stores: (hasPostgres) => (hasPostgres ? ['sqlite', 'postgres'] : ['sqlite']),
   columns: ['turns_per_s', 'bare_turns_per_s', 'first_token_ms', 'bare_first_token_ms'],
-  /** The servers take turns, so that a slow spell of the machine falls on both. */
   async measure(job) {
     const modelUrl = await serveModel(reply);
     const servers = [await serverOn('refold', job, modelUrl), await serverOn('bare', job, modelUrl)];
-    const seconds = job.seconds / ROUNDS;
-    for (const server of servers) await server.turnsPerSecond(seconds);
-    for (const _ of range(ROUNDS)) for (const server of servers) server.total += await server.turnsPerSecond(seconds);
+    const turns = servers.map(({ takeTurn }) => takeTurn);
+    const rates = await ratesSideBySide(turns, CONCURRENCY, job.seconds);
     for (const _ of range(LONE_TURNS)) for (const server of servers) server.firsts.push(await server.takeTurn());
     await Promise.all(servers.map(({ stop }) => stop()));
-    const [turns_per_s, bare_turns_per_s] = servers.map(({ total }) => round(total / ROUNDS));
+    const [turns_per_s, bare_turns_per_s] = rates.map(round);
     const [first_token_ms, bare_first_token_ms] = servers.map(({ firsts }) => percentile(firsts, 0.5));
     return { concurrency: CONCURRENCY, turns_per_s, bare_turns_per_s, first_token_ms, bare_first_token_ms };
   },
