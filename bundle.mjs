@@ -1,5 +1,6 @@
 // Node spends most of a start on finding modules, so refold's hundreds of files are joined into a few.
 import { chmodSync, cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { build } from 'rolldown';
 import { removeStale } from './.ci/remove-stale.mjs';
 
@@ -10,8 +11,8 @@ const FOR_TESTS_AND_BENCH = [
   'gateways/identity/sign-token',
 ];
 
-/** Each is dozens or hundreds of files, and none of its objects passes to the user's code. */
-const JOINED_LIBRARIES = ['kysely', 'jose'];
+/** Each is slow for Node to load, and none of its objects passes to the user's code. */
+const JOINED_LIBRARIES = ['kysely', 'jose', 'xstate', 'immutable', 'ipaddr.js', 'safe-stable-stringify'];
 
 const CONSOLE = 'gateways/console/page';
 const CONSOLE_STYLES = ['base', 'shell', 'run/run', 'chat/chat', 'charts/charts'];
@@ -27,6 +28,23 @@ const licences = {
   },
 };
 
+const STARTS = { core: 'src/index.ts', tables: 'src/projector-thread/main.ts', cli: 'src/cli/main.ts' };
+const neededBy = {};
+
+function importedFrom(entry, graph) {
+  const found = new Set([resolve(entry)]);
+  for (const id of found) for (const imported of graph.getModuleInfo(id)?.importedIds ?? []) found.add(imported);
+  return found;
+}
+
+/** What the same starts need shares a file. Left to itself, the bundler would split it by every later import too. */
+function chunkOf(id, graph) {
+  if (graph.getModuleInfo(id)?.isEntry) return undefined;
+  for (const [name, entry] of Object.entries(STARTS)) neededBy[name] ??= importedFrom(entry, graph);
+  const starts = Object.keys(STARTS).filter((name) => neededBy[name].has(id));
+  return starts.join('-') || undefined;
+}
+
 const { output } = await build({
   input: {
     ...Object.fromEntries([...PUBLIC, ...FOR_TESTS_AND_BENCH].map((name) => [name, `${name}.ts`])),
@@ -39,7 +57,13 @@ const { output } = await build({
   external: (id) => /^[\w@]/.test(id) && !id.endsWith('.ts') && !JOINED_LIBRARIES.includes(id),
   transform: { target: 'node20' },
   plugins: [licences],
-  output: { dir: 'dist', chunkFileNames: 'chunks/[name].js' },
+  output: {
+    dir: 'dist',
+    chunkFileNames: 'chunks/[name].js',
+    comments: false,
+    codeSplitting: { groups: [{ debugName: 'starts', name: chunkOf, includeDependenciesRecursively: false }] },
+  },
+  preserveEntrySignatures: 'allow-extension',
 });
 chmodSync('dist/src/cli/main.js', 0o755);
 cpSync('template', 'dist/template', { recursive: true });

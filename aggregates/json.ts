@@ -9,9 +9,17 @@ export const isJsonObject = (value: unknown): value is JsonObject =>
 /** The value as it will be after a trip through the store, so that a first run and a recovered one see the same. */
 export const toJson = (value: unknown): Json => JSON.parse(JSON.stringify(value) ?? 'null');
 
-/** For a value that is JSON already. It is several times faster than `structuredClone`. */
-export const copyOf = <Value>(value: Value): Value =>
-  typeof value === 'object' ? JSON.parse(JSON.stringify(value)) : value;
+/** For a value that is JSON already. It is many times faster than `structuredClone`, and shares the strings. */
+export const copyOf = <Value>(value: Value): Value => mapStrings(value as Json, unchanged) as Value;
+
+const unchanged = (text: string): string => text;
+
+/**
+ * As `{ ...base, ...more }`, for hot paths. In Node 20 a spread that then gains a key takes ten times as long, and leaves
+ * a hidden class behind that only a full collection frees. It is not for keys that come from outside.
+ */
+export const extended = <Base extends object, const More extends object>(base: Base, more: More): Base & More =>
+  Object.assign({}, base, more);
 
 /** Whether the two are equal once stored, where a key that is undefined is no key, and -0 is 0. */
 export const sameJson = (one: unknown, other: unknown): boolean => isDeepStrictEqual(toJson(one), toJson(other));
@@ -35,7 +43,12 @@ export function sizeOf(value: unknown): number {
   if (typeof value !== 'object' || value === null) return value === undefined ? 0 : 4;
   let size = 2;
   if (Array.isArray(value)) for (const item of value) size += sizeOf(item);
-  else for (const [key, child] of Object.entries(value)) size += child === undefined ? 0 : key.length + sizeOf(child);
+  else {
+    for (const key of Object.keys(value)) {
+      const child = (value as JsonObject)[key];
+      size += child === undefined ? 0 : key.length + sizeOf(child);
+    }
+  }
   return size;
 }
 
@@ -47,5 +60,14 @@ export function mapStrings(json: Json, change: (text: string) => string): Json {
   if (typeof json === 'string') return change(json);
   if (Array.isArray(json)) return json.map((item) => mapStrings(item, change));
   if (!isJsonObject(json)) return json;
-  return Object.fromEntries(Object.entries(json).map(([key, value]) => [change(key), mapStrings(value, change)]));
+  let copy: JsonObject = {};
+  for (const key of Object.keys(json)) {
+    const value = json[key];
+    if (value === undefined) continue;
+    const [name, mapped] = [change(key), mapStrings(value, change)];
+    // Assigning to that key would set the prototype.
+    if (name === '__proto__') copy = { ...copy, [name]: mapped };
+    else copy[name] = mapped;
+  }
+  return copy;
 }

@@ -29,7 +29,8 @@ export function transitionsOf<State extends object, AnyCommand extends Typed, Ev
       const decision = rule(context, event);
       return decision.ok && decision.value.length > 0;
     };
-    return target === undefined ? [{ actions }] : [{ guard: changes, target, actions }, { actions }];
+    const stay = { actions, meta: { rule } };
+    return target === undefined ? [stay] : [{ ...stay, guard: changes, target }, stay];
   };
 }
 
@@ -57,6 +58,16 @@ function reusableOf(machine: AnyStateMachine): Reusable {
   return reusable;
 }
 
+/** The rule of a status's only transition for the command, if that has no guard and no target. */
+function ruleThatStays<Event>(
+  machine: AnyStateMachine,
+  value: string,
+  type: string,
+): Rule<object, Typed, Event> | undefined {
+  const [first] = machine.states[value]?.transitions.get(type) ?? [];
+  return first?.guard || first?.target ? undefined : first?.meta?.rule;
+}
+
 /** Sends one command through the machine. No actor starts, and only `evolve` ever changes the state. */
 export function stepMachine<Event>(
   machine: AnyStateMachine,
@@ -64,13 +75,16 @@ export function stepMachine<Event>(
   context: object,
   command: Typed,
 ): MachineStep<Event> {
+  // Most commands are such, and working out that no state is left or entered would cost more than their rule.
+  const rule = ruleThatStays<Event>(machine, value, command.type);
+  if (rule) return { value, decision: rule(context, command) };
   const { scope, snapshots } = reusableOf(machine);
   const blank = snapshots.get(value) ?? machine.resolveState({ value, context: {} });
   snapshots.set(value, blank);
   const actions: { type: string; params: unknown }[] = [];
   const snapshot = machine.transition({ ...blank, context }, command, {
-    ...scope,
     actionExecutor: (action) => void actions.push(action),
+    ...scope,
   });
   const refusal = actions.find((action) => action.type === 'refuse')?.params as Refusal | undefined;
   const decision: Result<Event[]> = refusal

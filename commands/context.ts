@@ -13,6 +13,7 @@ import {
   initial as newDelegation,
 } from '../aggregates/delegation/state.ts';
 import * as forking from '../aggregates/forks.ts';
+import { extended } from '../aggregates/json.ts';
 import type { Limits } from '../aggregates/limits.ts';
 import { decide as decideMcpServer, type McpServerCommand } from '../aggregates/mcp-server/decide.ts';
 import * as directory from '../aggregates/mcp-server/directory.ts';
@@ -114,7 +115,7 @@ export function createContext(ports: Ports, limits: Limits): Context {
         const { definitionChecksum } =
           run.status === 'new' && command.type === 'CreateRun' ? command.origin : run.origin;
         const definition = definitionChecksum ? definitions.of(definitionChecksum) : NO_DEFINITION;
-        const decided = decideRun(run, { ...withRelease(command, ports.catalog.release), at, definition });
+        const decided = decideRun(run, extended(withRelease(command, ports.catalog.release), { at, definition }));
         if (!decided.ok) return decided;
         const { state, events } = decided.value;
         const owed = hooksAfter(decided.value, ports.catalog.hooksFor?.(state.origin) ?? [], at);
@@ -132,7 +133,7 @@ export function createContext(ports: Ports, limits: Limits): Context {
       initial: newThread,
       evolve: evolveThread,
       isMarker: isThreadMarker,
-      decide: (thread, command, at) => decideThread(thread, { ...command, at }),
+      decide: (thread, command, at) => decideThread(thread, extended(command, { at })),
       traceOf: (_thread, { traceId }) => traceId,
     },
     ports,
@@ -187,7 +188,7 @@ export function createContext(ports: Ports, limits: Limits): Context {
       evolve: evolveDelegation,
       isMarker: isDelegationMarker,
       isDormant: ({ settlement, exchange }) => !settlement && !exchange,
-      decide: (delegation, command, at) => decideDelegation(delegation, { ...command, at }),
+      decide: (delegation, command, at) => decideDelegation(delegation, extended(command, { at })),
       traceOf: ({ request }) => request.traceId,
     },
     ports,

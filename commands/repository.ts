@@ -131,6 +131,14 @@ export class Repository<State, Command, Event extends DomainEvent> {
     if (this.aggregate.isMarker && !this.unwatchers.has(id)) this.unwatchers.set(id, this.followErasure(id));
   }
 
+  private watchErasure(id: string, erased: (version: number) => void): () => void {
+    const { aggregate, ports } = this;
+    if (!aggregate.isMarker) return () => {};
+    return ports.signals.watch(streamName(aggregate.kind, id), (version, event) => {
+      if (event && aggregate.isMarker?.(event)) erased(version);
+    });
+  }
+
   /** Follows what other processes erase, so that the text does not stay in this one's memory. */
   private followErasure(id: string): () => void {
     let announced = 0;
@@ -148,8 +156,7 @@ export class Repository<State, Command, Event extends DomainEvent> {
         this.cache.delete(id);
       }
     };
-    return this.ports.signals.watch(streamName(this.aggregate.kind, id), (version, event) => {
-      if (!event || !this.aggregate.isMarker?.(event)) return;
+    return this.watchErasure(id, (version) => {
       announced = Math.max(announced, version);
       if (!isReading && isBehind()) void catchUp();
     });
@@ -157,20 +164,17 @@ export class Repository<State, Command, Event extends DomainEvent> {
 
   /** A read may be overtaken by an erasure, which then finds nothing cached to follow. */
   private async refresh(id: string): Promise<Folded<State>> {
-    const { aggregate, ports } = this;
     const known = this.cache.get(id) ?? this.empty();
     let erasedAt = 0;
-    const unwatch =
-      aggregate.isMarker &&
-      ports.signals.watch(streamName(aggregate.kind, id), (version, event) => {
-        if (event && aggregate.isMarker?.(event)) erasedAt = version;
-      });
+    const unwatch = this.watchErasure(id, (version) => {
+      erasedAt = version;
+    });
     try {
       const folded = await this.readOn(id, known);
       if (folded !== known && folded.version >= erasedAt) this.remember(id, folded);
       return folded;
     } finally {
-      unwatch?.();
+      unwatch();
     }
   }
 

@@ -44,7 +44,7 @@ export function createRouter(dependencies: Dependencies): express.Router {
 }
 
 /** The stand-alone server, in which no path belongs to anyone else. */
-export function createServerApp(router: express.Router, trustedProxies = 0): express.Express {
+export function createServerApp(router: express.RequestHandler, trustedProxies = 0): express.Express {
   const app = express();
   app.set('trust proxy', trustedProxies);
   // Nothing is cached, so hashing every response would be wasted.

@@ -1,30 +1,21 @@
 import { setMaxListeners } from 'node:events';
-import type { Router } from 'express';
 import type { Principal } from '../aggregates/principal.ts';
-import { storedAgent } from '../commands/agents/find.ts';
 import type { Offer } from '../commands/mcp/offer.ts';
 import { createAccounts } from '../commands/users/accounts.ts';
 import { createLoopback } from '../gateways/a2a-client/loopback.ts';
 import { createPeers } from '../gateways/a2a-client/peers.ts';
-import type { Dependencies } from '../gateways/http/dependencies.ts';
 import { GATEWAYS, type Gateway } from '../gateways/http/exposure.ts';
 import { RegisteredServers } from '../gateways/mcp-client/registered.ts';
-import { outsideOf } from '../gateways/registry/outside.ts';
-import { createRouter, createServerApp } from '../gateways/router.ts';
 import type { LiveBus } from '../projections/ports.ts';
-import { accessOf } from './accounts/access.ts';
 import { createHasher } from './accounts/hasher.ts';
-import { type HostLogin, hostAuthenticator } from './accounts/host-login.ts';
-import { promoteBootstrapAdmin, startSettling } from './accounts/upkeep.ts';
+import type { HostLogin } from './accounts/host-login.ts';
 import { openCoordination } from './adapters/coordination/index.ts';
 import { openLiveBus } from './adapters/live-relay/index.ts';
-import { redisCounts } from './adapters/redis/counts.ts';
 import type { App } from './authoring/agent.ts';
 import { AppCatalog, type StandIns } from './authoring/catalog.ts';
-import { strangersOf } from './authoring/delegates.ts';
-import { idleQuotas, unaskedApprovers } from './authoring/doubts.ts';
 import type { Scoring } from './eval/scoring.ts';
-import { bucketsOf, governed } from './governance.ts';
+import { bucketsOf } from './governance.ts';
+import { HttpOnDemand } from './http/on-demand.ts';
 import { AppOffer } from './mcp/app-offer.ts';
 import { watchCalls } from './mcp/audit.ts';
 import { CodeServers } from './mcp-servers/code-servers.ts';
@@ -33,15 +24,14 @@ import { storeProbe } from './observability/probe.ts';
 import { logRuns } from './observability/run-log.ts';
 import { observeSteps } from './observability/step-observers.ts';
 import { checkCredentials } from './registry/check-credentials.ts';
-import { startHealthChecks } from './registry/health-checks.ts';
-import { startRetention } from './retention.ts';
-import { performs, servesApi } from './roles.ts';
+import { performs } from './roles.ts';
 import { secretHider } from './secrets.ts';
 import type { Settings } from './settings.ts';
 import { stopWithin } from './shutdown.ts';
 import { opening, openStorage, type Storage, type Time } from './storage.ts';
 import { startScheduler } from './triggers/scheduler.ts';
 import { openTrust } from './trust/open-trust.ts';
+import { startUpkeep, warnOfDoubts } from './upkeep.ts';
 import { Throttles } from './worker/throttles.ts';
 import { type Queue, Worker } from './worker/worker.ts';
 
@@ -65,7 +55,7 @@ export type Engine = Omit<Storage, 'close'> & {
   live: LiveBus;
   scoring: Scoring;
   queue: Queue;
-  router: Router;
+  http: HttpOnDemand;
   /** Aborts once running steps have had their time to finish. */
   closing: AbortSignal;
   stop(timeoutMs?: number): Promise<void>;
@@ -92,46 +82,21 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
     const live = await openLiveBus(settings.eventStoreUrl, redis, trust.keys);
     closers.push(async () => live.close?.());
     checkCredentials(catalog, trust.keys);
-    // Local agents call each other over A2A whatever is exposed, and never through a host's login.
-    const loopback = createLoopback(
-      () =>
-        createServerApp(
-          createRouter({
-            ...served,
-            signatures: loopbackSignatures,
-            exposed: ['a2a'],
-            probesOnly: false,
-            metrics: undefined,
-          }),
-        ),
-      trust.outbound.trusted.fetch,
-    );
+    const loopback = createLoopback(async () => (await http.routers()).local(), trust.outbound.trusted.fetch);
     closers.push(async () => loopback.close());
     const hideSecrets = secretHider(settings.secrets);
     const registeredServers = new RegisteredServers({ ...trust, ...context, hideSecrets });
     const codeServers = new CodeServers({ ...trust, context, catalog, logger, hideSecrets });
     closers.push(async () => void (await Promise.all([registeredServers.close(), codeServers.stop()])));
     if (role !== 'projector') await codeServers.start();
-    for (const { name, warning } of strangersOf(app, catalog.agents.values())) {
-      if ((await storedAgent(context, name)).status === 'new') logger.warn({ agentCode: name }, warning);
-    }
-    for (const warning of [...unaskedApprovers(catalog.agents.values()), ...idleQuotas(catalog)])
-      logger.warn({}, warning);
+    await warnOfDoubts(storage, app, catalog);
     const accounts = createAccounts(context, createHasher());
     // A process that performs only its own runs leaves the upkeep to the servers.
-    if (!onlyRuns) {
-      const { rbac, retentionMs, healthCheckMs } = settings;
-      if (rbac.bootstrapAdmin) await promoteBootstrapAdmin(accounts, logger, rbac.bootstrapAdmin);
-      const upkeep = [startSettling(accounts, context.timers, logger)];
-      if (performs(role) && retentionMs !== undefined)
-        upkeep.push(startRetention({ context, tables, logger }, retentionMs));
-      if (performs(role) && healthCheckMs > 0)
-        upkeep.push(startHealthChecks(context, outsideOf(trust), logger, healthCheckMs));
-      closers.push(...upkeep.map((task) => () => task.stop()));
-    }
+    const upkeep = onlyRuns ? [] : await startUpkeep(storage, settings, accounts, trust);
+    closers.push(...upkeep.map((task) => () => task.stop()));
     const offer = new AppOffer(catalog, app.mcp);
     watchCalls(context, offer, logger, app.mcp);
-    if (!onlyRuns) logRuns(context, logger);
+    if (!onlyRuns) logRuns(context, logger, settings.logLevel);
     const observers = app.observe && observeSteps(context, logger, app.observe);
     if (observers) closers.push(observers.stop);
     const throttles = new Throttles(context.clock, bucketsOf(context.clock, redis));
@@ -167,32 +132,28 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
       expose.includes('metrics') && !onlyRuns
         ? createMetrics({ ...surroundings, tables, queue: worker.queue, storeAnswers })
         : undefined;
-    const served: Dependencies = {
-      ...storage,
-      ...trust,
-      loopback,
-      registeredServers,
-      hideSecrets,
-      live,
+    const signals = { draining: draining.signal, closing: closing.signal };
+    const running = {
+      ...surroundings,
+      ...signals,
+      tables,
+      log,
+      accounts,
       offer,
-      mcp: { allowedHosts: settings.mcpAllowedHosts, issuer: settings.jwt.issuer },
-      ...accessOf(settings, accounts, anonymous, redis && redisCounts(redis)),
-      corsOrigins: settings.corsOrigins,
-      loopbackOnly: anonymous !== undefined,
-      keepAliveMs: settings.keepAliveMs,
       queue: worker.queue,
       metrics,
       storeAnswers,
-      draining: draining.signal,
-      closing: closing.signal,
-      probesOnly: !servesApi(role),
-      hostLogsIn: false,
-      exposed: servesApi(role) ? expose : [],
-      awaitsCallbacks: settings.callbackBaseUrl !== undefined && role !== 'projector',
     };
-    const authenticate = login && hostAuthenticator(login, { ...served, timers: context.timers });
-    const outward = governed(served, settings, redis);
-    const router = createRouter(authenticate ? { ...outward, authenticate, hostLogsIn: true } : outward);
+    const http: HttpOnDemand = new HttpOnDemand({
+      running,
+      settings,
+      redis,
+      loopbackSignatures,
+      anonymous,
+      expose,
+      login,
+    });
+    closers.push(() => http.close());
     const scheduler =
       onlyRuns || !performs(role) ? undefined : await opening('EVENT_STORE_URL', startScheduler(context, logger));
     if (scheduler) closers.push(scheduler.stop);
@@ -221,7 +182,7 @@ export async function startEngine(app: App, settings: Settings, options: EngineO
       catalog,
       offer,
       live,
-      router,
+      http,
       scoring: worker.scoring,
       queue: worker.queue,
       closing: closing.signal,

@@ -1,4 +1,4 @@
-import type { Router } from 'express';
+import type { RequestHandler } from 'express';
 import { z } from 'zod';
 import type { Json } from '../aggregates/json.ts';
 import { maySee, type Principal } from '../aggregates/principal.ts';
@@ -82,7 +82,7 @@ export type Runtime<
   /** Erases a thread and its runs for good. `erased` is false while that is still under way; it goes on by itself. */
   erase(threadId: string, options?: CallOptions): Promise<{ erased: boolean }>;
   /** The HTTP routes, to mount in any express app. */
-  router: Router;
+  readonly router: RequestHandler;
   /** Lets running steps finish for a time, gives the unfinished runs back and closes the stores. */
   stop(): Promise<void>;
 };
@@ -111,7 +111,7 @@ const StartOptions = z.strictObject({
 
 export function runtimeOn<Agents extends readonly SomeAgent[], Flows extends readonly SomeFlow[]>({
   context,
-  router,
+  http,
   closing,
   stop,
 }: Engine): Runtime<Agents, Flows> {
@@ -181,7 +181,9 @@ export function runtimeOn<Agents extends readonly SomeAgent[], Flows extends rea
     publish: whileOpen(publish),
     messages: whileOpen(messages),
     erase: whileOpen(erase),
-    router,
+    get router() {
+      return http.router;
+    },
     stop: () => stop(),
   };
 }

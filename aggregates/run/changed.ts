@@ -1,11 +1,11 @@
-import type { Run } from './state.ts';
+import type { Run, Step } from './state.ts';
 
 /** The compiler asks for every key, the optional ones too. */
-type Whole = { [Key in keyof Run & string]: Run[Key] };
+type Whole<State> = { [Key in keyof State & string]: State[Key] };
 
 /** As `{ ...run, ...changes }`. V8 spreads a copy of a copy key by key, which was most of the cost of a fold. */
 export function changed(run: Run, changes: Partial<Run>): Run {
-  const copy: Whole = {
+  const copy: Whole<Run> = {
     id: run.id,
     version: run.version,
     status: run.status,
@@ -54,6 +54,43 @@ export function changed(run: Run, changes: Partial<Run>): Run {
     outcome: run.outcome,
     erasedAt: run.erasedAt,
     marker: run.marker,
+  };
+  return Object.assign(copy, changes);
+}
+
+/** As `changed`. */
+export function changedStep(step: Step, changes: Partial<Step>): Step {
+  const copy: Whole<Step> = {
+    path: step.path,
+    kind: step.kind,
+    name: step.name,
+    sequence: step.sequence,
+    status: step.status,
+    attempt: step.attempt,
+    setbacks: step.setbacks,
+    reported: step.reported,
+    waitCount: step.waitCount,
+    scheduledAt: step.scheduledAt,
+    startedAt: step.startedAt,
+    endedAt: step.endedAt,
+    input: step.input,
+    inputFrom: step.inputFrom,
+    output: step.output,
+    outputAs: step.outputAs,
+    error: step.error,
+    tries: step.tries,
+    children: step.children,
+    taken: step.taken,
+    call: step.call,
+    requiredScopes: step.requiredScopes,
+    loop: step.loop,
+    summarizes: step.summarizes,
+    group: step.group,
+    delegation: step.delegation,
+    modelCall: step.modelCall,
+    parts: step.parts,
+    inherited: step.inherited,
+    redoes: step.redoes,
   };
   return Object.assign(copy, changes);
 }

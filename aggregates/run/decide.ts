@@ -32,7 +32,7 @@ export function decideAndFold(run: Run, command: OuterCommand & Envelope, send =
     const followed =
       inner.type === 'AdvanceSteps'
         ? ok(inheriting(state, definition, inner.events))
-        : send(state, { ...inner, at, definition }).decision;
+        : send(state, { at, definition, ...inner }).decision;
     if (!followed.ok || followed.value.length === 0) {
       throw new Error(`Run ${state.id} could not follow ${command.type} with ${inner.type} while ${state.status}.`);
     }

@@ -25,6 +25,7 @@ function dueOfItself(run: Run): RunDue | undefined {
   if (run.turn === 'wanted') return { turn: 'take', work: false };
   const work = !run.ready.isEmpty() || !run.executing.isEmpty();
   if (run.hasYielded) return { work, proceed: true };
+  if (run.deadlines.isEmpty() && run.openWaits.isEmpty()) return work ? { work } : undefined;
   let expiresAt = run.deadlines.min();
   for (const id of run.openWaits) {
     const deadline = waitOf(run, id).expiresAt;

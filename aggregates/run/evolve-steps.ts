@@ -1,7 +1,7 @@
 import { List, Map as PersistentMap } from 'immutable';
 import { NOTHING_SPENT } from '../cost.ts';
 import { isJsonObject, type Json, sameJson } from '../json.ts';
-import { changed } from './changed.ts';
+import { changed, changedStep } from './changed.ts';
 import { callDigest } from './derived-ids.ts';
 import type { EventOf } from './events.ts';
 import { addChild, closeFrame, endChild, hasChildren, openFrame } from './frames.ts';
@@ -9,20 +9,7 @@ import { spend } from './spending.ts';
 import { type Call, type Loop, parentOf, type Run, type Step, stepAt, waitOf } from './state.ts';
 import { inputOf, outputOf } from './step-values.ts';
 
-/** With these a step has one shape for life, and so is cheap to copy. */
-const NOT_YET = {
-  startedAt: undefined,
-  endedAt: undefined,
-  output: undefined,
-  error: undefined,
-  tries: undefined,
-  taken: undefined,
-  loop: undefined,
-  group: undefined,
-  delegation: undefined,
-  modelCall: undefined,
-  parts: undefined,
-} satisfies Partial<Step>;
+const NONE: readonly never[] = [];
 
 const put = (run: Run, step: Step): Run => changed(run, { steps: run.steps.set(step.path, step) });
 
@@ -77,15 +64,15 @@ export function scheduleStep(run: Run, event: EventOf<'StepScheduled'>): Run {
       idempotencyKey: undefined,
     };
   }
-  const steps = run.steps.set(path, {
+  const step: Step = {
     path,
     kind,
     name,
     sequence: run.steps.size + 1,
     status: 'pending',
     attempt: 0,
-    setbacks: [],
-    reported: [],
+    setbacks: NONE,
+    reported: NONE,
     waitCount: 0,
     scheduledAt: event.at,
     input,
@@ -95,9 +82,11 @@ export function scheduleStep(run: Run, event: EventOf<'StepScheduled'>): Run {
     call,
     requiredScopes: event.requiredScopes,
     summarizes,
-    ...NOT_YET,
-  });
-  const withParent = parent ? steps.set(parent.path, { ...parent, children: parent.children.push(path), loop }) : steps;
+  };
+  const steps = run.steps.set(path, step);
+  const withParent = parent
+    ? steps.set(parent.path, changedStep(parent, { children: parent.children.push(path), loop }))
+    : steps;
   return addChild(changed(run, { steps: withParent, ...readyWith(run, event) }), path);
 }
 
@@ -116,17 +105,16 @@ const openLoop = ({ memory, subAgent, content }: EventOf<'StepStarted'>): Loop =
 export function startStep(run: Run, event: EventOf<'StepStarted'>): Run {
   const { at, path, idempotencyKey, content } = event;
   const before = stepAt(run, path);
-  const checked: Step = { ...before, ...check(before, content?.input) };
+  const checked = changedStep(before, check(before, content?.input));
   const { kind, call } = checked;
-  const step: Step = {
-    ...checked,
+  const step = changedStep(checked, {
     status: 'running',
     attempt: before.attempt + 1,
     startedAt: at,
     group: event.group,
     call: call && { ...call, idempotencyKey, cleared: false },
     loop: kind === 'agent_loop' || kind === 'llm' || event.subAgent ? openLoop(event) : undefined,
-  };
+  });
   const started = changed(run, {
     steps: run.steps.set(path, step),
     ...readyWithout(run, step),
@@ -153,8 +141,7 @@ export function endAttempt(run: Run, event: EventOf<'AttemptEnded'>): Run {
 export function endStep(run: Run, event: EventOf<'StepEnded'>): Run {
   const { at, path, status, errorCode, modelCall, tries, content } = event;
   const step = stepAt(run, path);
-  const ended = put(spend(run, path, event), {
-    ...step,
+  const ended = changedStep(step, {
     status,
     endedAt: at,
     output: outputOf(run, step, event),
@@ -166,7 +153,7 @@ export function endStep(run: Run, event: EventOf<'StepEnded'>): Run {
     reported: step.status === 'running' && status !== 'unknown' ? [...step.reported, step.attempt] : step.reported,
   });
   const key = status === 'unknown' ? step.call?.idempotencyKey : undefined;
-  return changed(endChild(closeFrame(ended, path), event), {
+  return changed(endChild(closeFrame(put(spend(run, path, event), ended), path), event), {
     crashes: 0,
     ...readyWithout(run, step),
     executing: run.executing.delete(path),

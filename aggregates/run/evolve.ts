@@ -1,4 +1,4 @@
-import { isJsonObject, sizeOf } from '../json.ts';
+import { extended, isJsonObject, sizeOf } from '../json.ts';
 import { unknownEvent } from '../stored-event.ts';
 import { changed } from './changed.ts';
 import { deferCall } from './deferring/hand-over.ts';
@@ -17,12 +17,11 @@ import { ROOT, type Run, stepAt } from './state.ts';
 function create(run: Run, event: EventOf<'RunCreated'>): Run {
   const { type: _type, at, principal, content, ...origin } = event;
   const turn = origin.deferredFrom ? 'aside' : origin.threadId === undefined ? 'none' : 'wanted';
-  return {
-    ...(turn === 'wanted' ? run : openRoot(run)),
+  return changed(turn === 'wanted' ? run : openRoot(run), {
     id: origin.runId,
     status: 'queued',
     origin,
-    principal: { ...principal, attributes: content.attributes },
+    principal: extended(principal, { attributes: content.attributes }),
     input: content.input,
     flowInput: content.flowInput === undefined ? content.input : content.flowInput,
     client: content.client,
@@ -32,19 +31,18 @@ function create(run: Run, event: EventOf<'RunCreated'>): Run {
     createdAt: at,
     turn,
     unknownCalls: origin.deferredFrom?.unknownCalls ?? content.bequest?.unknownCalls ?? run.unknownCalls,
-  };
+  });
 }
 
 function conclude(run: Run, { status, errorCode, outputFrom, content }: EventOf<'RunConcluded'>): Run {
   const output = outputFrom === undefined ? content?.output : stepAt(run, outputFrom).output;
   const error = errorCode && { code: errorCode, message: content?.error ?? '' };
-  return {
-    ...closeFrame(run, ROOT),
+  return changed(closeFrame(run, ROOT), {
     status: 'running',
     workerId: null,
     hasYielded: false,
     outcome: { status, output, error },
-  };
+  });
 }
 
 // A plain reducer, because folding through XState is about 60 times slower.
@@ -77,15 +75,14 @@ export function evolve(before: Run, event: RunEvent): Run {
         sharedState: event.content ? event.content.state : run.sharedState,
       };
     case 'RunClaimed':
-      return {
-        ...run,
+      return changed(run, {
         status: 'running',
         claimedBy: event.workerId,
         workerId: event.workerId,
         attempt: event.attempt,
         crashes: run.workerId === null ? run.crashes : run.crashes + 1,
         startedAt: run.startedAt ?? event.at,
-      };
+      });
     case 'RunReleased':
     case 'RunWoken':
       return { ...run, status: 'queued', workerId: null };
@@ -149,7 +146,7 @@ export function evolve(before: Run, event: RunEvent): Run {
     case 'RunConcluded':
       return conclude(run, event);
     case 'RunEnded':
-      return { ...run, status: event.status, endedAt: event.at };
+      return changed(run, { status: event.status, endedAt: event.at });
     case 'RunErasureRequested':
       return { ...run, erasedAt: event.at };
     case 'RunErased':

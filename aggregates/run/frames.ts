@@ -1,11 +1,21 @@
 import { List, Set as PersistentSet } from 'immutable';
-import { changed } from './changed.ts';
+import { changed, changedStep } from './changed.ts';
 import type { EventOf } from './events.ts';
 import { type Frame, gaveOutput, keyOf, parentOf, ROOT, type Run, type Step, stepAt } from './state.ts';
 
 // How events change frames. A frame is in `unsettled` exactly while something follows from it.
 
-const EMPTY: Frame = { isGraph: false, open: PersistentSet(), ended: List(), decidable: List(), last: List() };
+/** It has every key, so that a copy gains none. */
+const EMPTY: Frame = {
+  isGraph: false,
+  open: PersistentSet(),
+  ended: List(),
+  decidable: List(),
+  last: List(),
+  map: undefined,
+  group: undefined,
+  isPassive: undefined,
+};
 
 function isUnsettled({ open, ended, decidable, map, group, isPassive }: Frame): boolean {
   if (isPassive) return false;
@@ -42,7 +52,7 @@ export function openFrame(
   { map, group, expiresAt }: EventOf<'StepStarted'>,
 ): Run {
   const deadlines = expiresAt === undefined ? run.deadlines : run.deadlines.set(path, expiresAt);
-  return put({ ...run, deadlines }, path, {
+  return put(changed(run, { deadlines }), path, {
     ...EMPTY,
     isGraph: kind === 'flow' || kind === 'iteration',
     map: map && { ...map, unstarted: Array.isArray(input) ? input.length : 0 },
@@ -54,13 +64,12 @@ export const openDelegationFrame = (run: Run, path: string): Run => put(run, pat
 
 export const closeFrame = (run: Run, path: string): Run =>
   run.frames.has(path)
-    ? {
-        ...run,
+    ? changed(run, {
         frames: run.frames.delete(path),
         unsettled: run.unsettled.delete(path),
         deadlines: run.deadlines.delete(path),
         stops: run.stops.delete(path),
-      }
+      })
     : run;
 
 export function addChild(run: Run, path: string): Run {
@@ -70,7 +79,7 @@ export function addChild(run: Run, path: string): Run {
   return put(run, parent, {
     ...frame,
     open: open.add(path),
-    decidable: decidable.first() === keyOf(path) ? decidable.shift() : decidable,
+    decidable: decidable.get(0) === keyOf(path) ? decidable.shift() : decidable,
     map: map && { ...map, unstarted: map.unstarted - 1 },
   });
 }
@@ -94,7 +103,7 @@ export function takeEdges(run: Run, { path, taken, decidable }: EventOf<'EdgesTa
   const parent = parentOf(path);
   const frame = frameAt(run, parent);
   const step = stepAt(run, path);
-  return put(changed(run, { steps: run.steps.set(path, { ...step, taken }) }), parent, {
+  return put(changed(run, { steps: run.steps.set(path, changedStep(step, { taken })) }), parent, {
     ...frame,
     ended: frame.ended.shift(),
     decidable: frame.decidable.concat(decidable),

@@ -22,7 +22,10 @@ export type Loopback = {
 const KEY_HEADER = 'x-refold-loopback';
 
 /** It listens from the first call on, answers only this process, and never keeps it alive. */
-export function createLoopback(routes: () => RequestListener, fetch: OutboundFetch): Loopback & { close(): void } {
+export function createLoopback(
+  routes: () => Promise<RequestListener>,
+  fetch: OutboundFetch,
+): Loopback & { close(): void } {
   // Other users of the machine can reach the port, and the routes of `refold run` ask for no token.
   const key = randomBytes(32).toString('hex');
   let server: Server | undefined;
@@ -30,7 +33,7 @@ export function createLoopback(routes: () => RequestListener, fetch: OutboundFet
   let isClosed = false;
 
   async function listen(): Promise<string> {
-    const handle = routes();
+    const handle = await routes();
     server = createServer((req, res) =>
       isSameSecret(String(req.headers[KEY_HEADER]), key) ? handle(req, res) : res.writeHead(404).end(),
     );

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { PrincipalId } from '../../aggregates/identifiers.ts';
-import { copyOf, type JsonObject } from '../../aggregates/json.ts';
+import { type JsonObject, toJson } from '../../aggregates/json.ts';
 import { MAX_GRANTS } from '../../aggregates/principal.ts';
 
 const Grants = z.array(PrincipalId).max(MAX_GRANTS).default([]);
@@ -15,5 +15,5 @@ export const NamedCaller = z.strictObject({
     .record(z.string(), z.json().optional())
     .default({})
     // The copy has no key that was undefined.
-    .transform((attributes) => copyOf(attributes) as JsonObject),
+    .transform((attributes) => toJson(attributes) as JsonObject),
 });

@@ -5,7 +5,7 @@ import { agentFold } from './agents.ts';
 import type { Column, Table } from './columns.ts';
 import type { Dialect, StoredRow } from './database.ts';
 import { delegationFold } from './delegations.ts';
-import { charactersIn, encodeRow, encodeValue } from './encoding.ts';
+import { charactersIn, type EncodedRow, encodeRow, encodeValue } from './encoding.ts';
 import { runFold } from './run-fold.ts';
 import type { RowRemover, RowSink, StreamFold } from './stream-fold.ts';
 import { threadFold } from './thread-fold.ts';
@@ -31,7 +31,7 @@ function byStream(events: readonly StoredEvent[]): Map<string, Events> {
   return streams;
 }
 
-function add(rows: Map<Table, StoredRow[]>, table: Table, row: StoredRow): void {
+function add<Row>(rows: Map<Table, Row[]>, table: Table, row: Row): void {
   const earlier = rows.get(table);
   if (earlier) earlier.push(row);
   else rows.set(table, [row]);
@@ -51,7 +51,7 @@ export function batcher(log: EventLog, dialect: Dialect): (page: readonly Stored
 
   /** Undefined if the events must be taken in smaller batches. */
   async function writesOf(events: readonly StoredEvent[]): Promise<Writes | undefined> {
-    const writes = { removals: new Map<Table, StoredRow[]>(), puts: new Map<Table, StoredRow[]>() };
+    const writes = { removals: new Map<Table, StoredRow[]>(), puts: new Map<Table, EncodedRow[]>() };
     let characters = 0;
     const put: RowSink = (table, row) => {
       const stored = encodeRow(dialect, table, row);

@@ -31,6 +31,8 @@ export type Dialect = {
   overwrite(key: readonly string[], others: readonly string[]): string;
   /** Of a database within the process, where one small statement run for each row beats a large one. */
   runEach?(statement: string, rows: readonly unknown[][]): void;
+  /** A select of the rows in its one parameter, a JSON list of lists. It spares a server parsing and planning each value. */
+  selectRows?(table: Table): string;
   /** The size of a text or JSON column's value, found without sending it. */
   byteLength(column: string): RawBuilder<number | null>;
   /** The table, for a query of this transaction that is to walk the index. */

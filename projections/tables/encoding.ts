@@ -1,3 +1,4 @@
+import { memoized } from '../memoized.ts';
 import { type Column, isContent, type Table } from './columns.ts';
 import type { Dialect, StoredRow } from './database.ts';
 import { omitted, storable } from './storable.ts';
@@ -7,42 +8,43 @@ const MAX_ROW_BYTES = 7 * 1024 * 1024;
 const MAX_BYTES_PER_UNIT = 3;
 
 export function encodeValue(dialect: Dialect, column: Column, value: unknown): unknown {
-  const held = value === null || value === undefined ? null : storable(column, value);
+  if (value === null || value === undefined) return null;
+  const held = storable(column, value);
   const { toDriver } = dialect.types[column.type];
   return toDriver && held !== null ? toDriver(held) : held;
 }
 
-export function charactersIn(row: StoredRow): number {
+/** Values in the order of the table's columns. An object with that many keys is far slower to make and to read. */
+export type EncodedRow = unknown[];
+
+export function charactersIn(values: readonly unknown[]): number {
   let characters = 0;
-  for (const name in row) {
-    const value = row[name];
-    if (typeof value === 'string') characters += value.length;
-  }
+  for (const value of values) if (typeof value === 'string') characters += value.length;
   return characters;
 }
 
-function omitLargestUntilItFits(table: Table, row: StoredRow): void {
-  const sizes = Object.entries(table.columns)
-    .filter(([, column]) => isContent(column))
-    .map(([name]) => ({ name, bytes: Buffer.byteLength((row[name] as string | null) ?? '') }));
+function omitLargestUntilItFits(table: Table, values: EncodedRow): void {
+  const sizes = Object.values(table.columns).flatMap((column, index) =>
+    isContent(column) ? { index, bytes: Buffer.byteLength((values[index] as string | null) ?? '') } : [],
+  );
   let total = 0;
-  for (const { name, bytes } of sizes.sort((one, other) => one.bytes - other.bytes)) {
+  for (const { index, bytes } of sizes.sort((one, other) => one.bytes - other.bytes)) {
     total += bytes;
-    if (total > MAX_ROW_BYTES) row[name] = omitted('too_large');
+    if (total > MAX_ROW_BYTES) values[index] = omitted('too_large');
   }
 }
 
+const columnLists = new WeakMap<Table['columns'], [string, Column][]>();
+
 /** Throws for a row that the table would refuse, which would otherwise pass for an outage and be retried for ever. */
-export function encodeRow(dialect: Dialect, table: Table, row: Record<string, unknown>): StoredRow {
-  const stored: StoredRow = {};
-  for (const name in table.columns) {
-    const column = table.columns[name] as Column;
+export function encodeRow(dialect: Dialect, table: Table, row: Record<string, unknown>): EncodedRow {
+  const values = memoized(columnLists, table.columns, Object.entries).map(([name, column]) => {
     const value = encodeValue(dialect, column, row[name]);
     if (value === null && !column.nullable) throw new Error(`${table.name}.${name} has no value.`);
-    stored[name] = value;
-  }
-  if (charactersIn(stored) * MAX_BYTES_PER_UNIT > MAX_ROW_BYTES) omitLargestUntilItFits(table, stored);
-  return stored;
+    return value;
+  });
+  if (charactersIn(values) * MAX_BYTES_PER_UNIT > MAX_ROW_BYTES) omitLargestUntilItFits(table, values);
+  return values;
 }
 
 export function decodeRow(dialect: Dialect, table: Table, stored: StoredRow): Record<string, unknown> {

@@ -1,4 +1,5 @@
 import type { Json } from '../../aggregates/json.ts';
+import { changedStep } from '../../aggregates/run/changed.ts';
 import { parentOf, ROOT, type Run, type Step, stepAt } from '../../aggregates/run/state.ts';
 import { inputAt } from '../../aggregates/run/step-values.ts';
 
@@ -39,8 +40,5 @@ function outputOf(run: Run, { path, kind, output, children }: Step): Json | unde
 }
 
 /** The step with a pointer in place of each long value that another row holds. */
-export const withoutCopies = (run: Run, step: Step): Step => ({
-  ...step,
-  input: inputOf(run, step),
-  output: outputOf(run, step),
-});
+export const withoutCopies = (run: Run, step: Step): Step =>
+  changedStep(step, { input: inputOf(run, step), output: outputOf(run, step) });

@@ -1,7 +1,7 @@
 import { CompiledQuery } from 'kysely';
 import type { Table } from './columns.ts';
 import type { Dialect, Sql, StoredRow } from './database.ts';
-import { charactersIn } from './encoding.ts';
+import { charactersIn, type EncodedRow } from './encoding.ts';
 
 /** Within every database's limit. */
 const MAX_PARAMETERS = 32_766;
@@ -12,11 +12,11 @@ const MATCHES_PER_DELETE = 200;
 export type Writes = {
   /** Each stands for the rows that have all its values. */
   removals: ReadonlyMap<Table, readonly StoredRow[]>;
-  puts: ReadonlyMap<Table, readonly StoredRow[]>;
+  puts: ReadonlyMap<Table, readonly EncodedRow[]>;
 };
 
-function* inStatements(rows: readonly StoredRow[], maxRows: number): Generator<StoredRow[]> {
-  let chunk: StoredRow[] = [];
+function* inStatements(rows: readonly EncodedRow[], maxRows: number): Generator<EncodedRow[]> {
+  let chunk: EncodedRow[] = [];
   let characters = 0;
   for (const row of rows) {
     const size = charactersIn(row);
@@ -32,36 +32,43 @@ function* inStatements(rows: readonly StoredRow[], maxRows: number): Generator<S
 }
 
 /** Keys can become equal on their way into a table, and PostgreSQL refuses a statement that has one twice. */
-const lastOfEachKey = ({ key }: Table, rows: readonly StoredRow[]): StoredRow[] => [
-  ...new Map(rows.map((row) => [key.map((name) => row[name]).join('\0'), row])).values(),
-];
+function lastOfEachKey({ key, columns }: Table, rows: readonly EncodedRow[]): EncodedRow[] {
+  const places = key.map((name) => Object.keys(columns).indexOf(name));
+  return [...new Map(rows.map((row) => [places.map((place) => row[place]).join('\0'), row])).values()];
+}
 
 /** Written by hand, because a query builder makes several objects for every value. */
-function upsertOf(dialect: Dialect, table: Table, into: string, tuples: readonly string[]): string {
+function upsertOf(dialect: Dialect, table: Table, into: string, source: string): string {
   const names = Object.keys(table.columns);
   const others = names.filter((name) => !table.key.includes(name));
   const end = dialect.overwrite(table.key.map(dialect.quote), others.map(dialect.quote));
-  return `insert into ${dialect.quote(into)} (${names.map(dialect.quote)}) values ${tuples} ${end}`;
+  return `insert into ${dialect.quote(into)} (${names.map(dialect.quote)}) ${source} ${end}`;
 }
 
-async function put(sql: Sql, dialect: Dialect, table: Table, into: string, rows: readonly StoredRow[]): Promise<void> {
+function sourceOf(dialect: Dialect, table: Table, rows: readonly EncodedRow[]): [source: string, values: unknown[]] {
+  if (dialect.selectRows) return [dialect.selectRows(table), [JSON.stringify(rows)]];
+  const values: unknown[] = [];
+  const tuples = rows.map(
+    (row) => `(${row.map((value) => (value === null ? 'null' : dialect.placeholder(values.push(value))))})`,
+  );
+  return [`values ${tuples}`, values];
+}
+
+async function put(sql: Sql, dialect: Dialect, table: Table, into: string, rows: readonly EncodedRow[]): Promise<void> {
   const names = Object.keys(table.columns);
   if (dialect.runEach) {
     const tuple = `(${names.map((_name, index) => dialect.placeholder(index + 1))})`;
-    const values = rows.map((row) => names.map((name) => row[name]));
-    return dialect.runEach(upsertOf(dialect, table, into, [tuple]), values);
+    return dialect.runEach(upsertOf(dialect, table, into, `values ${tuple}`), rows);
   }
   for (const chunk of inStatements(lastOfEachKey(table, rows), Math.floor(MAX_PARAMETERS / names.length))) {
-    const values: unknown[] = [];
-    const tuples = chunk.map(
-      (row) => `(${names.map((name) => (row[name] === null ? 'null' : dialect.placeholder(values.push(row[name]))))})`,
-    );
-    await sql.executeQuery(CompiledQuery.raw(upsertOf(dialect, table, into, tuples), values));
+    const [source, values] = sourceOf(dialect, table, chunk);
+    await sql.executeQuery(CompiledQuery.raw(upsertOf(dialect, table, into, source), values));
   }
 }
 
 async function remove(sql: Sql, from: string, matches: readonly StoredRow[]): Promise<void> {
-  for (const chunk of inStatements(matches, MATCHES_PER_DELETE)) {
+  for (let start = 0; start < matches.length; start += MATCHES_PER_DELETE) {
+    const chunk = matches.slice(start, start + MATCHES_PER_DELETE);
     await sql
       .deleteFrom(from)
       .where((where) => where.or(chunk.map((match) => where.and(match))))

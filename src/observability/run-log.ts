@@ -2,17 +2,20 @@ import { DIRECT_CALLS } from '../../aggregates/run/catalog-key.ts';
 import type { Context } from '../../commands/context.ts';
 import { aboutRun } from '../../projections/log-fields.ts';
 import type { Logger } from '../../projections/ports.ts';
-import { durationMsOf, watchRuns } from './watch-runs.ts';
+import { durationMsOf, type RunWatcher, watchRuns } from './watch-runs.ts';
 
 /** A failure is named by its code alone, since its message is content. */
-export function logRuns(context: Context, logger: Logger): void {
-  watchRuns(context, logger, {
+export function logRuns(context: Context, logger: Logger, level: string): void {
+  const details: RunWatcher = {
     runCreated: (run) => logger.debug({ ...aboutRun(run), agentCode: run.origin.agentCode }, 'A run was created.'),
     attemptEnded: (run, { path }, { attempt, status, error }) =>
       logger.debug(
         { ...aboutRun(run), step: path, attempt, status, errorCode: error?.code },
         'An attempt at a step ended.',
       ),
+  };
+  watchRuns(context, logger, {
+    ...(level === 'debug' && details),
     runEnded: (run) => {
       const { origin, status, outcome, createdAt: startedAt, endedAt = startedAt } = run;
       const durationMs = durationMsOf({ startedAt, endedAt });

@@ -18,7 +18,7 @@ export type Ending = {
   modelCall?: ModelCall;
 };
 
-type RunWatcher = {
+export type RunWatcher = {
   runCreated?(run: Run): void;
   stepStarted?(run: Run, step: Step): void;
   attemptEnded?(run: Run, step: Step, ending: Ending): void;
@@ -47,8 +47,9 @@ function tellOfStep(watcher: RunWatcher, run: Run, event: RunEvent & { path: str
 
 function tell(watcher: RunWatcher, run: Run, event: RunEvent): void {
   const { type } = event;
-  if (type === 'StepStarted' || type === 'AttemptEnded' || type === 'StepEnded') tellOfStep(watcher, run, event);
-  else if (type === 'WaitEnded') watcher.waitEnded?.(run, waitOf(run, event.waitId));
+  if (type === 'StepStarted' || type === 'AttemptEnded' || type === 'StepEnded') {
+    if (watcher.stepStarted || watcher.attemptEnded) tellOfStep(watcher, run, event);
+  } else if (type === 'WaitEnded') watcher.waitEnded?.(run, waitOf(run, event.waitId));
   else if (type === 'RunCreated') watcher.runCreated?.(run);
   else if (type === 'RunEnded') watcher.runEnded?.(run);
 }

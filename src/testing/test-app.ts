@@ -137,7 +137,9 @@ export async function testApp<Agents extends readonly SomeAgent[] = [], Flows ex
     publish: (topic, payload, given) => runtime.publish(topic, payload, acting(given)),
     messages: (threadId, given) => runtime.messages(threadId, acting(given)),
     erase: (threadId, given) => runtime.erase(threadId, acting(given)),
-    router: runtime.router,
+    get router() {
+      return runtime.router;
+    },
     advance,
     now: () => new Date(time.nowMs),
     calls,

@@ -14,6 +14,7 @@ import type { LentSlots } from './lent-slots.ts';
 import { performModel } from './models/perform-model.ts';
 import type { ProviderTurns } from './models/provider-turns.ts';
 import { type Performed, ToolPerformance } from './perform-tool.ts';
+import { Stop } from './stop.ts';
 import type { Surroundings } from './surroundings.ts';
 import { toolCodeOf } from './tool-code.ts';
 import { gatherVerdict, readsThread } from './verdicts.ts';
@@ -32,7 +33,7 @@ export type Host = {
   ended(execution: Execution): void;
 };
 
-type Performance = { step: Step; stop: AbortController; done: Promise<void>; hasOutcome?: true };
+type Performance = { step: Step; stop: Stop; done: Promise<void>; hasOutcome?: true };
 
 const LEASE_POLL_MS = 20;
 
@@ -74,7 +75,7 @@ export class Execution {
 
   /** Asks for verdicts. The state need not be durable: a verdict changes nothing unless its step gets recorded. */
   review(run: Run): boolean {
-    if (this.isOver || this.isDraining || !holds(run, this.fence)) return false;
+    if (this.isOver || this.isDraining || run.ready.isEmpty() || !holds(run, this.fence)) return false;
     if (!this.run && this.mayHaveKilled()) return false;
     let asked = false;
     for (const path of run.ready) {
@@ -163,14 +164,14 @@ export class Execution {
 
   private begin(run: Run, step: Step): void {
     const { path, attempt } = step;
-    const stop = new AbortController();
+    const stop = new Stop();
     if (this.mustAbort(run, step)) stop.abort();
     const report = (outcome: StepOutcome) =>
       this.send({ type: 'ReportOutcome', path, attempt, outcome, ...this.fence });
     const forgetOutput = this.host.surroundings.live.open(run.id, path, attempt);
     const done = this.guarded(async () => {
       try {
-        const { outcome, late } = await this.perform(run, step, stop.signal);
+        const { outcome, late } = await this.perform(run, step, stop);
         // An abort is costly, and only a tool that was given up on can still hear one.
         const performance = this.performing.get(path);
         if (performance?.stop === stop && outcome.status === 'success') performance.hasOutcome = true;
@@ -186,14 +187,16 @@ export class Execution {
     this.performing.set(path, { step, stop, done });
   }
 
-  private async perform(run: Run, step: Step, stop: AbortSignal): Promise<Performed> {
+  private async perform(run: Run, step: Step, stop: Stop): Promise<Performed> {
     const { surroundings } = this.host;
     const { context, catalog } = surroundings;
     const { definitionChecksum } = run.origin;
     if (step.kind === 'model') {
       const thread = await this.threadOf(run);
       if (thread?.remains) return { outcome: { status: 'cancelled' } };
-      return { outcome: await performModel(surroundings, this.host.providerTurns, { run, step, thread, stop }) };
+      return {
+        outcome: await performModel(surroundings, this.host.providerTurns, { run, step, thread, stop: stop.signal }),
+      };
     }
     const agent = catalog.find(catalogKeyOf(run.origin));
     const pinned = toolOf(run, context.definitions.of(definitionChecksum), step);
@@ -215,7 +218,7 @@ export class Execution {
   }
 
   /** Waits until the lease holds. If it has lapsed since the claim, the claim must be seen to be still there. */
-  private async confirmClaim(stop: AbortSignal): Promise<boolean> {
+  private async confirmClaim(stop: Stop): Promise<boolean> {
     const { lease, surroundings, saw } = this.host;
     while (!stop.aborted && !(lease.holds() && lease.term === this.term)) {
       if (lease.holds()) {
@@ -223,7 +226,7 @@ export class Execution {
         saw(await this.persistently(() => surroundings.context.runs.load(this.runId)));
         this.term = term;
       } else {
-        await sleep(surroundings.context.timers, LEASE_POLL_MS, stop);
+        await sleep(surroundings.context.timers, LEASE_POLL_MS, stop.signal);
       }
     }
     return !stop.aborted;

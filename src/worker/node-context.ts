@@ -3,6 +3,8 @@ import { BY_NODE, type Scope } from '../../aggregates/expression/scope.ts';
 import type { Json } from '../../aggregates/json.ts';
 import { readableFrom, scopeAt } from '../../aggregates/run/scope.ts';
 import { parentOf, type Run, type Step } from '../../aggregates/run/state.ts';
+import type { RunContext } from '../authoring/tool.ts';
+import { runContextOf } from './user-code.ts';
 
 const VALUES = ['input', 'item', 'index', 'iteration'] as const;
 
@@ -53,9 +55,9 @@ const NODE_CONTEXT: object = Object.defineProperties(
   ]),
 );
 
-/** Gives a call that is a node what its graph's expressions can read. Only what is read costs anything. */
-export function withNodeContext<Base extends object>(base: Base, run: Run, definition: Definition, step: Step): Base {
-  if (step.call?.id !== undefined) return base;
+/** The run's context. A node can also read what its graph's expressions can, and pays only for what it reads. */
+export function nodeContextOf(run: Run, definition: Definition, step: Step): RunContext {
+  if (step.call?.id !== undefined) return runContextOf(run);
   const place: Place = { run, definition, path: step.path };
-  return Object.assign(Object.create(NODE_CONTEXT, { [PLACE]: { value: place } }), base);
+  return Object.assign(Object.create(NODE_CONTEXT, { [PLACE]: { value: place } }), runContextOf(run));
 }

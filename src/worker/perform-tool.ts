@@ -54,7 +54,8 @@ export class ToolPerformance {
     const copyOfCall = () => toolCallOf(run, step, step.input);
     const ending = await this.untilGivenUp(throughWrappers(wrappers, copyOfCall, () => tries.run()));
     tries.abandon();
-    const outcome: StepOutcome = { ...this.outcomeOf(ending), tries: tries.count > 1 ? tries.count : undefined };
+    const outcome: StepOutcome = this.outcomeOf(ending);
+    if (tries.count > 1) outcome.tries = tries.count;
     // Whether there is another attempt is for its node's policy to say.
     const isFinal = 'thrown' in ending && fateOf(ending.thrown) === 'final';
     if (outcome.error && !isFinal && !tries.hasReturned && !this.job.stop.aborted && isRepeatable(this.job.code))
@@ -71,7 +72,7 @@ export class ToolPerformance {
     const { attempts } = pinned.retry;
     const longestMs = (attempts + 1) * longestTryMs(pinned) + (attempts - 1) * MAX_RETRY_DELAY_MS;
     return new Promise((resolve) => {
-      const cancels = [() => stop.removeEventListener('abort', startGrace)];
+      const cancels: (() => void)[] = [];
       const finish = (ending: Ending): void => {
         for (const cancel of cancels) cancel();
         resolve(ending);
@@ -82,8 +83,7 @@ export class ToolPerformance {
       if (wrappers.length > 0 || code.output) {
         giveUpAfter(longestMs, `The call, with its wrappers and checks, did not finish within ${longestMs} ms.`);
       }
-      if (stop.aborted) startGrace();
-      else stop.addEventListener('abort', startGrace);
+      cancels.push(stop.onAbort(startGrace));
       void work.then(finish);
     });
   }

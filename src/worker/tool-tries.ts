@@ -2,11 +2,12 @@ import { longestTryMs, type ToolDefinition } from '../../aggregates/definition/d
 import { copyOf, isJsonObject, type JsonObject } from '../../aggregates/json.ts';
 import type { Run, Step } from '../../aggregates/run/state.ts';
 import { fateOf } from '../../gateways/mcp-client/failure.ts';
-import { isRepeatable, type Tool, type ToolContext } from '../authoring/tool.ts';
-import { withNodeContext } from './node-context.ts';
+import { isRepeatable, type RunContext, type Tool, type ToolContext } from '../authoring/tool.ts';
+import { nodeContextOf } from './node-context.ts';
+import { Stop, withSignal } from './stop.ts';
 import type { Surroundings } from './surroundings.ts';
 import { checkResult, recordable } from './tool-result.ts';
-import { describeThrown, remark, runContextOf, type Settled, settle } from './user-code.ts';
+import { describeThrown, remark, type Settled, settle } from './user-code.ts';
 import { sleep } from './waiting.ts';
 
 export const MAX_RETRY_DELAY_MS = 30_000;
@@ -17,7 +18,7 @@ export type ToolTask = {
   pinned: ToolDefinition;
   code: Tool;
   /** Aborts when the run is cancelled, or is no longer this worker's. */
-  stop: AbortSignal;
+  stop: Stop;
   /** Whether the worker is sure, at this moment, that the claim is its own. */
   mayStart(): Promise<boolean>;
 };
@@ -54,7 +55,7 @@ export class ToolTries {
       if ('value' in last) return this.accept(last.value, draft);
       if (this.count >= attempts || this.isAbandoned || fateOf(last.thrown) === 'final') break;
       const delayMs = Math.min(pinned.retry.delayMs * 2 ** (this.count - 1), MAX_RETRY_DELAY_MS);
-      await sleep(this.surroundings.context.timers, delayMs, stop);
+      await sleep(this.surroundings.context.timers, delayMs, stop.signal);
     }
     return last ?? { thrown: new Error('The run was stopped before the tool ran.') };
   }
@@ -67,11 +68,10 @@ export class ToolTries {
 
   private tryOnce(draft: StateDraft): Promise<Settled> {
     const { step, pinned, code, stop } = this.task;
-    const controller = new AbortController();
-    const passOnStop = (): void => controller.abort(stop.reason);
-    stop.addEventListener('abort', passOnStop);
+    const controller = new Stop();
+    const stopPassingOn = stop.onAbort(() => controller.abort());
     this.count += 1;
-    const running = settle(() => code.run(copyOf(step.input), this.contextFor(controller.signal, draft)));
+    const running = settle(() => code.run(copyOf(step.input), this.contextFor(controller, draft)));
 
     return new Promise((resolve) => {
       const end = (settled: Settled, isCutOff: boolean): void => {
@@ -79,7 +79,7 @@ export class ToolTries {
         this.cutOffRunningTry = undefined;
         this.heardProgress = undefined;
         cancelTimeout();
-        stop.removeEventListener('abort', passOnStop);
+        stopPassingOn();
         if (isCutOff) this.cutOff.push(running);
         resolve(settled);
       };
@@ -115,15 +115,13 @@ export class ToolTries {
     return fault ? { thrown: fault } : settle(() => checkResult(this.task.code.output, result));
   }
 
-  private contextFor(signal: AbortSignal, draft: StateDraft): ToolContext {
+  private contextFor(stop: Stop, draft: StateDraft): ToolContext {
     const { context, live, hideSecrets, sawOutput } = this.surroundings;
     const { run, step } = this.task;
     const { path, attempt } = step;
-    const own: ToolContext = {
-      ...runContextOf(run),
+    const own: Omit<ToolContext, keyof RunContext | 'signal'> = {
       idempotencyKey: step.call?.idempotencyKey ?? '',
       approved: step.call?.approved ?? false,
-      signal,
       progress: (message) => {
         if (this.task.pinned.mcp) this.heardProgress?.();
         const text = remark(String(message), hideSecrets);
@@ -142,6 +140,7 @@ export class ToolTries {
         }
       },
     };
-    return withNodeContext(own, run, context.definitions.of(run.origin.definitionChecksum), step);
+    const base = nodeContextOf(run, context.definitions.of(run.origin.definitionChecksum), step);
+    return withSignal(Object.assign(base, own), stop);
   }
 }

@@ -7,6 +7,7 @@ export async function throughWrappers(
   copyOfCall: () => ToolCall,
   runTool: () => Promise<Settled>,
 ): Promise<Settled> {
+  if (wrappers.length === 0) return runTool();
   let tool: Promise<Settled> | undefined;
   let wrappersAreDone = false;
 

@@ -20,7 +20,7 @@ export const runContextOf = (run: Run): RunContext => ({
 });
 
 export const toolCallOf = (run: Run, step: Step, input: unknown): ToolCall =>
-  ({ ...runContextOf(run), tool: step.name, input: copyOf(input) }) as ToolCall;
+  Object.assign(runContextOf(run), { tool: step.name, input: copyOf(input) }) as ToolCall;
 
 /** How the user's code ended. Anything at all can be returned or thrown. */
 export type Settled = { value: unknown } | { thrown: unknown };

@@ -18,13 +18,13 @@ import type { Ruling } from '../authoring/agent.ts';
 import type { CompiledAgent } from '../authoring/compile.ts';
 import { isRepeatable, type Tool } from '../authoring/tool.ts';
 import type { HideSecrets } from '../secrets.ts';
-import { withNodeContext } from './node-context.ts';
+import { nodeContextOf } from './node-context.ts';
 import { askOwnMemory } from './own-memory.ts';
 import { registryQuestion } from './routing.ts';
 import type { Surroundings } from './surroundings.ts';
 import { toolCodeOf } from './tool-code.ts';
 import { parseInput } from './tool-input.ts';
-import { answerWithin, describeThrown, remark, runContextOf, toolCallOf } from './user-code.ts';
+import { answerWithin, describeThrown, remark, toolCallOf } from './user-code.ts';
 import { persistently } from './waiting.ts';
 
 /** `asking` names the piece of the user's code whose turn it is, so that a throw or a silence can be laid at its door. */
@@ -52,13 +52,13 @@ function verdictOf(ruling: Ruling): Verdict {
 async function askHooks(inquiry: Inquiry, input: Json): Promise<Verdict> {
   const { agent, definition, run, step } = inquiry;
   inquiry.asking = 'The approve hook';
-  const verdict = verdictOf(await agent?.code.approve?.(toolCallOf(run, step, input)));
+  const verdict = verdictOf(agent?.code.approve && (await agent.code.approve(toolCallOf(run, step, input))));
   if (verdict.ruling !== 'allow') return verdict;
   inquiry.asking = `The approval function of ${step.name}`;
   const { approval = false } = inquiry.tool ?? {};
   const needed =
     typeof approval === 'function'
-      ? await approval(structuredClone(input), withNodeContext(runContextOf(run), run, definition, step))
+      ? await approval(structuredClone(input), nodeContextOf(run, definition, step))
       : approval;
   return { ruling: needed === false ? 'allow' : 'ask' };
 }
@@ -82,7 +82,7 @@ async function judgeCall(inquiry: Inquiry, call: Call): Promise<Verdict> {
     : await askHooks(inquiry, call.checked ? (step.input ?? null) : input);
   return verdict.ruling === 'refuse'
     ? verdict
-    : { ...verdict, input, mayRunAgain: !!tool && isRepeatable(tool), isReadOnly: tool?.readOnly };
+    : { input, mayRunAgain: !!tool && isRepeatable(tool), isReadOnly: tool?.readOnly, ...verdict };
 }
 
 async function writeInstructions({ agent, run }: Inquiry): Promise<Verdict> {
@@ -119,6 +119,7 @@ export const readsThread = ({ context }: Surroundings, run: Run, step: Step): bo
 function fitToRecord(verdict: Verdict, hideSecrets: HideSecrets): Verdict {
   if (verdict.ruling === 'refuse') return refuse(verdict.error.code, remark(verdict.error.message, hideSecrets));
   const { reason, instructions, notes } = verdict;
+  if (!reason && !instructions && !notes) return verdict;
   return {
     ...verdict,
     reason: reason && remark(reason, hideSecrets),

@@ -1,7 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { chosenTaskId } from '../../aggregates/delegation/outbound-ids.ts';
-import type { Delegation } from '../../aggregates/delegation/state.ts';
-import { idInStream, streamName } from '../../aggregates/identifiers.ts';
+import { streamName } from '../../aggregates/identifiers.ts';
 import { catalogKeyOf } from '../../aggregates/run/catalog-key.ts';
 import { due } from '../../aggregates/run/due.ts';
 import type { Run } from '../../aggregates/run/state.ts';
@@ -15,7 +13,7 @@ import { AWAITED_LANE, Backlog, isConversation, laneOf } from './backlog.ts';
 import { Chores } from './chores.ts';
 import type { Coordination } from './coordination.ts';
 import { Delegator } from './delegations/delegator.ts';
-import { codeOfHook, runIdInHookEntry } from './due-hooks.ts';
+import { codeOfHook } from './due-hooks.ts';
 import { DueIndex } from './due-index.ts';
 import { Execution, type Host } from './execution.ts';
 import { offerOf, placeInLine, suitsAnother } from './fleet.ts';
@@ -25,9 +23,11 @@ import { LentSlots } from './lent-slots.ts';
 import { ModelHealth } from './models/model-health.ts';
 import { ProviderTurns } from './models/provider-turns.ts';
 import { Notices } from './notices.ts';
+import { OwnRuns } from './own-runs.ts';
 import { PausedAgents } from './paused-agents.ts';
 import { Pusher } from './pusher.ts';
 import { isSuspect, Quarantine } from './quarantine.ts';
+import { type Servers, scanIndex, scanOwn } from './scan.ts';
 import type { Surroundings } from './surroundings.ts';
 import { repeatedly, within } from './waiting.ts';
 
@@ -68,8 +68,7 @@ export class Worker {
   private readonly delegator: Delegator;
   private readonly pusher: Pusher;
   private readonly hooks: HookCaller;
-  /** Of a worker that is limited to some runs: the delegations that they made, and the local children of those. */
-  private readonly adopted = { delegations: new Set<string>(), runs: new Set<string>() };
+  private readonly own: OwnRuns | undefined;
   private readonly quarantine: Quarantine;
   private readonly host: Host;
   private readonly executions = new Map<string, { execution: Execution; unwatch(): void }>();
@@ -91,6 +90,8 @@ export class Worker {
     const saw = (run: Run): void => this.consider(run);
     const stopped = this.stopped.signal;
     setMaxListeners(0, stopped);
+    this.own = options.onlyRuns && new OwnRuns(options.onlyRuns);
+    const mayTakeFrom = (workerId: string | null): boolean => this.mayTakeFrom(workerId);
     this.lease = new Lease(ids.hex(16), options.leaseMs, options.coordination, clock);
     this.chores = new Chores(
       surroundings,
@@ -104,10 +105,9 @@ export class Worker {
       workerId: this.lease.workerId,
       draining: this.draining.signal,
       stopped,
-      mayTakeFrom: (workerId) => this.mayTakeFrom(workerId),
-      willAsk: (delegation) => this.adopt(delegation),
+      mayTakeFrom,
+      willAsk: (delegation) => this.own?.adopt(delegation),
     });
-    const mayTakeFrom = (workerId: string | null): boolean => this.mayTakeFrom(workerId);
     this.pusher = new Pusher({ surroundings, lease: this.lease, stopped, mayTakeFrom });
     const providerTurns = new ProviderTurns(
       surroundings.context,
@@ -146,7 +146,7 @@ export class Worker {
 
   async start(): Promise<void> {
     const { context, logger } = this.surroundings;
-    const { log, coordination, leaseMs, onlyRuns } = this.options;
+    const { log, coordination, leaseMs } = this.options;
     await Promise.all([this.beat(), this.paused.start()]);
     this.options.follow((page) => this.notices.hear(page));
     context.awaitObservers.add((runId) => this.lentSlots.lend() && this.enqueue(runId, AWAITED_LANE));
@@ -159,10 +159,7 @@ export class Worker {
     const until = ({ signal }: AbortController) => ({ timers: context.timers, logger, signal });
     this.loops.push(repeatedly(until(this.stopped), 'The heartbeat', pauseMs, () => this.beat()));
     const index = new DueIndex(context, log, coordination);
-    const scan = async (): Promise<void> => {
-      await (onlyRuns ? this.scanOnly(onlyRuns) : this.scan(index));
-      await this.pump();
-    };
+    const scan = (): Promise<void> => this.scan(index);
     this.loops.push(
       repeatedly(until(this.draining), 'The search for due work', Math.min(pauseMs, MAX_SCAN_PAUSE_MS), scan),
     );
@@ -200,7 +197,9 @@ export class Worker {
       this.lease.leave(),
     ]);
     const failure = results.find((result) => result.status === 'rejected');
-    if (failure) logger.warn({ err: failure.reason }, 'A claim could not be given back. It will lapse with the lease.');
+    if (!failure) return;
+    const runIds = executions.filter((_each, index) => results[index]?.status === 'rejected').map(({ runId }) => runId);
+    logger.warn({ err: failure.reason, runIds }, 'A claim could not be given back. It will lapse with the lease.');
   }
 
   private takesFromOthers(): boolean {
@@ -225,7 +224,7 @@ export class Worker {
     this.chores.forRun(run, owed);
     this.pusher.consider(run);
     if (!this.options.choresOnly) this.hooks.consider(run);
-    if (this.options.onlyRuns) for (const id of run.delegating.open.keys()) this.adopted.delegations.add(id);
+    this.own?.adoptDelegationsOf(run);
     if (!owed?.work || !this.wants(run)) return;
     if (isSuspect(run)) this.claim(run);
     else if (!(isNext && this.claim(run))) this.enqueue(run.id, laneOf(run));
@@ -242,21 +241,11 @@ export class Worker {
 
   private wants(run: Run): boolean {
     const { id, origin, workerId } = run;
-    if (this.draining.signal.aborted || this.executions.has(id) || !this.mayPerform(id)) return false;
+    if (this.draining.signal.aborted || this.executions.has(id) || this.own?.has(id) === false) return false;
     if (this.paused.holds(run)) return false;
     const own = this.surroundings.catalog.find(catalogKeyOf(origin));
     if (!own || !this.mayTakeFrom(workerId)) return false;
     return this.options.onlyRuns !== undefined || this.options.choresOnly || !suitsAnother(this.lease, run, own);
-  }
-
-  private mayPerform(runId: string): boolean {
-    return this.options.onlyRuns?.has(runId) !== false || this.adopted.runs.has(runId);
-  }
-
-  private adopt({ id, request }: Delegation): void {
-    if (!this.options.onlyRuns) return;
-    this.adopted.delegations.add(id);
-    if (!request.route.endpoint) this.adopted.runs.add(chosenTaskId(request));
   }
 
   /** A claim of its own that nothing is executing is as free as a dead worker's. */
@@ -299,8 +288,9 @@ export class Worker {
     if (!this.hasRoom()) this.backlog.noteTaken(runId);
   }
 
-  /** With room, a run is read at once, which tells whether it still waits. Without, it would only be counted. */
-  private enqueueFound(runId: string, lane: string): void {
+  private enqueueFound(runId: string, agentCode: string, lane: string): void {
+    if (this.options.choresOnly ? this.paused.has(agentCode) : this.paused.isKnownToHold(runId)) return;
+    // With room, a run is read at once, which tells whether it still waits. Without, it would only be counted.
     if (this.hasRoom() || !this.backlog.wasJustTaken(runId)) this.enqueue(runId, lane);
   }
 
@@ -318,35 +308,24 @@ export class Worker {
     this.isPumping = false;
   }
 
-  /** Another process may give one of these runs its turn, answer it, or die holding it. */
-  private async scanOnly(runIds: ReadonlySet<string>): Promise<void> {
-    for (const runId of [...runIds, ...this.adopted.runs])
-      if (!this.executions.has(runId)) await this.chores.lookAt(runId);
-    for (const id of this.adopted.delegations) await this.delegator.lookAt(id);
-  }
-
   private async scan(index: DueIndex): Promise<void> {
-    const { signal } = this.draining;
-    await index.keepUp(signal);
-    for await (const { stream, agentCode, claimedBy, lane } of index.entries([
-      ...this.surroundings.catalog.runnable.keys(),
-      ...(this.options.choresOnly ? [] : this.surroundings.catalog.hooks.map(codeOfHook)),
-    ])) {
-      if (signal.aborted) return;
-      const threadId = idInStream('thread', stream);
-      const runId = idInStream('run', stream);
-      const delegationId = idInStream('delegation', stream);
-      const pushedRunId = idInStream('webhooks', stream);
-      if (pushedRunId !== undefined) await this.pusher.lookAt(pushedRunId);
-      const hookedRunId = runIdInHookEntry(stream);
-      if (hookedRunId !== undefined) await this.chores.lookAt(hookedRunId);
-      if (threadId !== undefined) this.chores.forThread(threadId);
-      if (delegationId !== undefined && this.mayTakeFrom(claimedBy)) await this.delegator.lookAt(delegationId);
-      if (runId === undefined || this.executions.has(runId) || !this.mayTakeFrom(claimedBy)) continue;
-      if (agentCode === null || claimedBy !== null || !lane) await this.chores.lookAt(runId);
-      else if (!(this.options.choresOnly ? this.paused.has(agentCode) : this.paused.isKnownToHold(runId)))
-        this.enqueueFound(runId, lane);
+    const { chores, delegator, pusher } = this;
+    const servers: Servers = {
+      chores,
+      delegator,
+      pusher,
+      isExecuting: (runId) => this.executions.has(runId),
+      mayTakeFrom: (workerId) => this.mayTakeFrom(workerId),
+      foundWaiting: (runId, agentCode, lane) => this.enqueueFound(runId, agentCode, lane),
+    };
+    if (this.own) await scanOwn(servers, this.own);
+    else {
+      await index.keepUp(this.draining.signal);
+      const { runnable, hooks } = this.surroundings.catalog;
+      const codes = [...runnable.keys(), ...(this.options.choresOnly ? [] : hooks.map(codeOfHook))];
+      await scanIndex(servers, index, codes, this.draining.signal);
+      this.backlog.endScan();
     }
-    this.backlog.endScan();
+    await this.pump();
   }
 }

@@ -62,7 +62,7 @@ test('another refold is called with signatures, acts for the person, and calls b
 });
 
 test('the loopback listener answers only the process that opened it', async () => {
-  const loopback = createLoopback(() => (_req, res) => res.end('Hello.'), fetch);
+  const loopback = createLoopback(async () => (_req, res) => res.end('Hello.'), fetch);
   onTestFinished(() => loopback.close());
   const own = await loopback.fetch(`${LOCAL_BASE}/a2a/agents/payer`);
   expect([await own.text(), (await fetch(own.url)).status]).toEqual(['Hello.', 404]);

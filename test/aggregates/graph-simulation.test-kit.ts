@@ -5,7 +5,7 @@ import { mustAbort } from '../../aggregates/run/next/wind-down.ts';
 import { toolOf } from '../../aggregates/run/nodes.ts';
 import { needsPerson, parentOf, stepAt } from '../../aggregates/run/state.ts';
 import { revisionOf } from '../../aggregates/run/work.ts';
-import { withNodeContext } from '../../src/worker/node-context.ts';
+import { nodeContextOf } from '../../src/worker/node-context.ts';
 import { dice, INPUT, resultOf, scenario } from './graphs.test-kit.ts';
 import { ALLOW, CANCEL, creation, DrivenRun, modelCall, PEOPLE } from './run.test-kit.ts';
 
@@ -70,7 +70,7 @@ class Simulation extends DrivenRun {
     const { readOnly, idempotent } = toolOf(this.run, this.definition, step);
     const status = code === 'timeout' && !readOnly ? 'unknown' : 'failed';
     if (fails) return { status, error: { code, message: 'Broken.' }, retry: readOnly || idempotent ? {} : undefined };
-    const output = resultSeeing(path, step.input, withNodeContext({}, this.run, this.definition, step));
+    const output = resultSeeing(path, step.input, nodeContextOf(this.run, this.definition, step));
     if (!readOnly && !idempotent) this.effects.set(path, [...(this.effects.get(path) ?? []), output]);
     return { status: 'success', output };
   }

@@ -70,7 +70,7 @@ async function openServer() {
   const engine = await startEngine(served, settings, { time });
   const coordination = await openCoordination(settings);
   onTestFinished(() => engine.stop(0).then(coordination.close));
-  host.set('trust proxy', true).use(engine.router);
+  host.set('trust proxy', true).use(engine.http.router);
   const agenda = new Agenda(engine, time, coordination);
   const settle = () => agenda.settle(AbortSignal.timeout(HANG_MS));
   const usual = {

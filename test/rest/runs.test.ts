@@ -159,7 +159,7 @@ test('an erasure is 202 while the store holds it up, and 200 once it is done', a
     release = resolve;
   });
   store.eraseBefore = (...given) => released.then(() => eraseBefore(...given));
-  const api = apiAt(await listen(createServerApp(engine.router)));
+  const api = apiAt(await listen(createServerApp(engine.http.router)));
   const erase = () => api('DELETE', '/api/threads/t', { token: ada.token });
   const underWay = await erase();
   release();

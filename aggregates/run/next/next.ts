@@ -54,12 +54,14 @@ function following(run: Run, definition: Definition, at: string): InnerCommand |
 
   const excess = excessOf(run, definition);
   if (excess && !run.stops.has(ROOT)) return fail(run, ROOT, excess, at);
-  const unsettled = run.unsettled.find((path) => !run.stops.has(path) && !stopOver(run, path));
+  const unsettled = run.unsettled.isEmpty()
+    ? undefined
+    : run.unsettled.find((path) => !run.stops.has(path) && !stopOver(run, path));
   if (unsettled !== undefined) return advanceWithin(run, definition, unsettled, at);
 
   // A model turn needs no verdict from the user's code, only a worker.
   const mayStart = run.workerId !== null && run.executing.size < MAX_EXECUTING_STEPS;
-  const path = mayStart ? run.readyTurns.first() : undefined;
+  const path = mayStart && !run.readyTurns.isEmpty() ? run.readyTurns.first() : undefined;
   return path === undefined ? restatus(run) : advance([{ type: 'StepStarted', at, path }]);
 }
 

@@ -57,7 +57,7 @@ function beginCall(beginning: Beginning, { config }: GraphNode<'tool' | 'flow'>)
   const input = inputBy(config.input, beginning);
   if (!('value' in input)) return badExpression('input', input.problem);
   const outputAs = config.plain ? undefined : 'tool_result';
-  return [scheduled(beginning, { ...callOf(config.tool), ...recorded(input), outputAs })];
+  return [scheduled(beginning, Object.assign(callOf(config.tool), recorded(input), { outputAs } as const))];
 }
 
 function beginLlm(beginning: Beginning, { config }: GraphNode<'llm'>): Begun {

@@ -83,6 +83,7 @@ export function windDown(run: Run, definition: Definition, at: string): InnerCom
     if (isEmpty(run, ROOT)) return { type: 'ConcludeRun', outcome: run.stop };
     return endWithin(run, definition, ROOT, run.stop as Cause, at);
   }
+  if (run.stops.isEmpty()) return undefined;
   for (const [path, { error }] of run.stops) {
     const inner = isEmpty(run, path) ? failure(path, error, at) : endWithin(run, definition, path, because(error), at);
     if (inner) return inner;

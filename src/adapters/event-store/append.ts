@@ -8,9 +8,11 @@ import {
   CHUNK_STREAM_PREFIX,
   MAX_APPEND_BYTES,
   MAX_STREAM_NAME_BYTES,
+  mostBytes,
   type NewRecord,
   type RecordAppend,
   type RecordStore,
+  sizeOfAll,
 } from './records.ts';
 
 type Place = {
@@ -46,11 +48,12 @@ export async function appendEvents(
     );
   }
   if (!(await write(store, append)) && !(await wasWrittenBefore(store, append))) return { ok: false, conflict: true };
-  return { ok: true, size: append.records.reduce((size, record) => size + record.size, 0) };
+  return { ok: true, size: sizeOfAll(records) };
 }
 
 async function write(store: RecordStore, append: Append): Promise<boolean> {
-  if (appendBytes(append) <= MAX_APPEND_BYTES) return (await store.append(append)) !== 'conflict';
+  const fits = mostBytes(append) <= MAX_APPEND_BYTES || appendBytes(append) <= MAX_APPEND_BYTES;
+  if (fits) return (await store.append(append)) !== 'conflict';
   // A repeat, or a writer that is already behind, must not leave chunks.
   if ((await store.read(append.stream, append.expectedVersion, 1)).length === 0) {
     const records = await spill(store, append);

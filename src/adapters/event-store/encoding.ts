@@ -32,12 +32,10 @@ export function encode({ id, schemaVersion, correlationId, causationId, event }:
   }
   const type = encodeName(event.type);
   const content = event.content === undefined ? null : JSON.stringify(event.content);
-  const facts = JSON.stringify({
-    ...event,
-    type: ELSEWHERE,
-    at: ELSEWHERE,
-    content: content === null ? undefined : ELSEWHERE,
-  });
+  // The copy gains no key, which would make it ten times as slow.
+  const bare: Record<string, unknown> = { ...event, type: ELSEWHERE, at: ELSEWHERE };
+  if (content !== null) bare.content = ELSEWHERE;
+  const facts = JSON.stringify(bare);
   // Each of the two texts gains its quotes, and all three lose their stand-in.
   const movedOut = type.length + 1 + event.at.length + 1 + (content === null ? 0 : content.length - 1);
   return {

@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { type AppendOutcome, appendBytes, type RecordAppend, type RecordStore } from './records.ts';
+import { type AppendOutcome, appendBytes, mostBytes, type RecordAppend, type RecordStore } from './records.ts';
 
 // These bound how long one transaction keeps other writers, and with SQLite the event loop, waiting.
 export const MAX_GROUP_APPENDS = 1024;
@@ -55,11 +55,14 @@ function tellPlaces(written: readonly RecordAppend[], lastPosition: number): voi
 }
 
 function groupLength(queue: readonly Waiting[]): number {
+  const most = Math.min(queue.length, MAX_GROUP_APPENDS);
+  const roughBytes = queue.slice(0, most).reduce((sum, { append }) => sum + mostBytes(append), 0);
+  if (roughBytes <= MAX_GROUP_BYTES) return most;
   let length = 0;
   let bytes = 0;
   for (const { append } of queue) {
     bytes += appendBytes(append);
-    if (length === MAX_GROUP_APPENDS || (length > 0 && bytes > MAX_GROUP_BYTES)) break;
+    if (length === most || (length > 0 && bytes > MAX_GROUP_BYTES)) break;
     length += 1;
   }
   return length;

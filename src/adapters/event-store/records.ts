@@ -5,12 +5,21 @@ import type { Tip } from '../../../projections/ports.ts';
 export const MAX_APPEND_BYTES = 1024 * 1024;
 /** Allows for a record's numbers and for whatever framing a database puts around it. */
 const RECORD_OVERHEAD_BYTES = 256;
+const MAX_BYTES_PER_UNIT = 3;
 
 /** Every database can index a name of this length, with the chunk prefix before it. */
 export const MAX_STREAM_NAME_BYTES = 2000;
 
 /** Starts the name of the stream that holds another stream's large content. */
 export const CHUNK_STREAM_PREFIX = 'chunks-';
+
+/** Where positions are numbers they are padded to this, because they are compared as strings. */
+export const POSITION_DIGITS = 16;
+
+export const positionAt = (count: number): Position => String(count).padStart(POSITION_DIGITS, '0');
+
+export const sizeOfAll = (events: readonly { size: number }[]): number =>
+  events.reduce((sum, { size }) => sum + size, 0);
 
 /** An event, or a chunk of one, as a database holds it. No text has a NUL or a lone surrogate. */
 export type NewRecord = {
@@ -85,4 +94,18 @@ export function appendBytes({ stream, records }: Pick<RecordAppend, 'stream' | '
     for (const text of [id, type, correlationId, causationId, facts, content]) bytes += Buffer.byteLength(text ?? '');
   }
   return bytes;
+}
+
+/** Never less than `appendBytes`, and it reads no text. */
+export function mostBytes({ stream, records }: RecordAppend): number {
+  let units = stream.length;
+  for (const { id, type, correlationId, causationId, facts, content } of records)
+    units +=
+      id.length +
+      type.length +
+      correlationId.length +
+      facts.length +
+      (causationId?.length ?? 0) +
+      (content?.length ?? 0);
+  return units * MAX_BYTES_PER_UNIT + records.length * RECORD_OVERHEAD_BYTES;
 }

@@ -6,7 +6,7 @@ import { appendEvents } from './append.ts';
 import { decodeTip } from './encoding.ts';
 import { eraseEvents } from './erase.ts';
 import { existingOf, MAX_PAGE_SIZE, readLast, readLog, readStream } from './read.ts';
-import type { RecordStore } from './records.ts';
+import { type RecordStore, sizeOfAll } from './records.ts';
 import { follow, type PageSource } from './subscription.ts';
 import { Tail } from './tail.ts';
 
@@ -54,7 +54,7 @@ export function storeOn(records: RecordStore): Store {
       // It has all of this process's commits, and nothing has been heard of another's since it last reached the end.
       if (stirs !== undefined && stirs === stirsAtEnd && tail.endsBy(after)) return [];
       const page = await readAll(after, limit);
-      const isShort = page.length < limit && page.reduce((sum, { size }) => sum + size, 0) < MAX_PAGE_SIZE / 2;
+      const isShort = page.length < limit && sizeOfAll(page) < MAX_PAGE_SIZE / 2;
       stirsAtEnd = isShort ? stirs : undefined;
       return page;
     }

@@ -1,11 +1,9 @@
 import type { NewEvent, Position, StoredEvent } from '../../../aggregates/stored-event.ts';
 import { MAX_PAGE_SIZE } from './read.ts';
-import type { NewRecord } from './records.ts';
+import { type NewRecord, positionAt, sizeOfAll } from './records.ts';
 
 /** Short, because it cannot know what another process erases. */
 const KEPT_MS = 300;
-/** As the databases pad theirs. */
-const POSITION_DIGITS = 16;
 
 /**
  * The events that this process has just committed, with no gap between them. A subscriber that keeps up reads them here,
@@ -28,7 +26,7 @@ export class Tail {
     position: number,
   ): void {
     this.last = position + events.length - 1;
-    const added = records.reduce((sum, { size }) => sum + size, 0);
+    const added = sizeOfAll(records);
     if (position !== this.first + this.events.length || this.size + added > MAX_PAGE_SIZE) this.clear();
     if (added > MAX_PAGE_SIZE) return;
     this.first = position - this.events.length;
@@ -42,7 +40,7 @@ export class Tail {
         event,
         stream,
         version: after + index + 1,
-        position: String(position + index).padStart(POSITION_DIGITS, '0'),
+        position: positionAt(position + index),
         size: records[index]?.size ?? 0,
       });
     }

@@ -33,6 +33,13 @@ export const postgresDialect: Dialect = {
   name: 'postgres',
   types,
   placeholder: (count) => `$${count}`,
+  selectRows({ columns }) {
+    // A cast to varchar would cut short what an insert refuses.
+    const values = Object.values(columns).map(
+      ({ type }, index) => `(r->>${index})::${type in MAX_CHARACTERS ? 'text' : types[type].sqlType}`,
+    );
+    return `select ${values} from jsonb_array_elements($1::jsonb) as rows (r)`;
+  },
   byteLength: (column) => sql`octet_length(${sql.ref(column)}::text)`,
   async through(transaction, table) {
     // It takes no hints. Without sorting, only an index that is in the list's order will do.

@@ -63,7 +63,7 @@ export class AppServer {
     const { url } = this.address;
     const { callbackBaseUrl = checkUrl(url).ok ? url : undefined } = this.settings;
     this.engine = await startEngine(app, { ...this.settings, rbac, callbackBaseUrl }, this.options);
-    this.handle = createServerApp(this.engine.router, this.settings.trustedProxies);
+    this.handle = createServerApp((await this.engine.http.routers()).outward, this.settings.trustedProxies);
     for (const request of this.held.splice(0)) this.handle(...request);
     return this.engine.catalog;
   }

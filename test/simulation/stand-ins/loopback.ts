@@ -14,7 +14,7 @@ export const createLoopback: typeof real.createLoopback = (makeRoutes) => {
   const world = currentWorld();
   const { scheduler, dice } = world;
   const node = scheduler.current;
-  let routes: RequestListener | undefined;
+  let routes: Promise<RequestListener> | undefined;
   let isClosed = false;
 
   const travel = (isLate: boolean, arrive: () => void): unknown =>
@@ -25,7 +25,7 @@ export const createLoopback: typeof real.createLoopback = (makeRoutes) => {
     const lose = (): unknown => dice.chance(0.7) && travel(false, onReset);
     const deliver = (reply: (answer: Answer) => void): void => {
       routes ??= makeRoutes();
-      if (!isClosed) serve(routes, request, reply);
+      void routes.then((handle) => isClosed || serve(handle, request, reply));
     };
     if (world.strikes('lost request')) return void lose();
     travel(world.strikes('late request', LATE_MS), () =>

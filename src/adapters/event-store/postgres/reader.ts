@@ -1,13 +1,13 @@
 import type { Position } from '../../../../aggregates/stored-event.ts';
 import type { Tip } from '../../../../projections/ports.ts';
-import { CHUNK_STREAM_PREFIX, type RecordStore, type StoredRecord } from '../records.ts';
+import { CHUNK_STREAM_PREFIX, POSITION_DIGITS, type RecordStore, type StoredRecord } from '../records.ts';
+import { askTogether } from './news.ts';
 import type { Query } from './query.ts';
 
 /** A long stream takes several statements, so that each ends within its time. */
 const STREAM_PAGE_RECORDS = 1000;
 
-// Padded, because positions are compared as strings.
-const POSITION = `lpad(e.position::text, 16, '0') AS position`;
+const POSITION = `lpad(e.position::text, ${POSITION_DIGITS}, '0') AS position`;
 const RECORD = `${POSITION}, stream, version, size, id, type, at_ms AS "atMs", schema_version AS "schemaVersion",
   correlation_id AS "correlationId", causation_id AS "causationId", facts, content`;
 const LOG = `refold_events e WHERE stream NOT LIKE '${CHUNK_STREAM_PREFIX}%'`;
@@ -31,9 +31,11 @@ const LAST = `SELECT ${RECORD} FROM ${LOG} ORDER BY e.position DESC LIMIT 1`;
 
 export const postgresReader = (
   query: Query,
+  mayHaveNews = askTogether(query),
 ): Pick<RecordStore, 'read' | 'readAll' | 'readTips' | 'head' | 'last' | 'existing'> => ({
   async read(stream, afterVersion, limit = Number.POSITIVE_INFINITY) {
     const records: StoredRecord[] = [];
+    if (!(await mayHaveNews(stream, afterVersion))) return records;
     for (;;) {
       const wanted = Math.min(limit - records.length, STREAM_PAGE_RECORDS);
       const page = await query<StoredRecord>(OF_STREAM, [stream, records.at(-1)?.version ?? afterVersion, wanted]);

@@ -1,10 +1,9 @@
 import type { Database } from 'better-sqlite3';
 import type { Position } from '../../../../aggregates/stored-event.ts';
 import type { Tip } from '../../../../projections/ports.ts';
-import { CHUNK_STREAM_PREFIX, type StoredRecord } from '../records.ts';
+import { CHUNK_STREAM_PREFIX, POSITION_DIGITS, type StoredRecord } from '../records.ts';
 
-// Padded, because positions are compared as strings.
-const POSITION = `format('%016d', events.position)`;
+const POSITION = `format('%0${POSITION_DIGITS}d', events.position)`;
 const RECORD = `${POSITION} AS position, name AS stream, version, size, events.id, type, at AS atMs,
   schema_version AS schemaVersion, correlation_id AS correlationId, causation_id AS causationId, facts, content`;
 // CROSS JOIN makes SQLite walk the events by position, whatever its statistics say.
