@@ -16,6 +16,7 @@ import { hookEntriesNamed, hookEntriesOf } from './due-hooks.ts';
 import { webhooksAfter } from './due-webhooks.ts';
 
 const PAGE_EVENTS = 3000;
+const STRIDE = { pages: 32, streams: 3000 };
 /** On a busy process each answer waits a turn of the event loop, so reading one by one would fall behind the log. */
 const STREAMS_AT_ONCE = 16;
 const PAGE_ENTRIES = 500;
@@ -71,7 +72,7 @@ export class DueIndex {
     this.isChecked = true;
     this.own = from ?? undefined;
     while ((positionIn(from) ?? '') < head && !signal.aborted) {
-      const tips = await this.log.readTips(positionIn(from), PAGE_EVENTS);
+      const tips = await this.tipsOfStride(positionIn(from), head);
       const end = tips.at(-1);
       if (!end) return;
       const to = JSON.stringify([end.position, end.stream, end.version, end.id] satisfies Checkpoint);
@@ -109,6 +110,23 @@ export class DueIndex {
       // A long backlog must not keep the heartbeat waiting.
       await this.context.timers.idle();
     }
+  }
+
+  /** A run that is under way at the last event read must be folded, so one checkpoint covers many pages. */
+  private async tipsOfStride(from: Position | null, head: Position): Promise<Tip[]> {
+    const tips = new Map<string, Tip>();
+    let reached = from;
+    for (let pages = 0; pages < STRIDE.pages && tips.size < STRIDE.streams && (reached ?? '') < head; pages++) {
+      if (pages > 0) await this.context.timers.idle();
+      const page = await this.log.readTips(reached, PAGE_EVENTS);
+      for (const tip of page) {
+        // The map stays in the order of the log.
+        tips.delete(tip.stream);
+        tips.set(tip.stream, tip);
+      }
+      reached = page.at(-1)?.position ?? head;
+    }
+    return [...tips.values()];
   }
 
   private async isInLog(checkpoint: string): Promise<boolean> {
