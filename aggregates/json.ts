@@ -9,7 +9,7 @@ export const isJsonObject = (value: unknown): value is JsonObject =>
 /** The value as it will be after a trip through the store, so that a first run and a recovered one see the same. */
 export const toJson = (value: unknown): Json => JSON.parse(JSON.stringify(value) ?? 'null');
 
-/** For a value that is JSON already. It is many times faster than `structuredClone`, and shares the strings. */
+/** As `toJson`, for a value that was parsed from JSON. It is many times faster, and shares the strings. */
 export const copyOf = <Value>(value: Value): Value => mapStrings(value as Json, unchanged) as Value;
 
 const unchanged = (text: string): string => text;
@@ -55,11 +55,14 @@ export function sizeOf(value: unknown): number {
 /** A string is its own text; any other value is written as JSON. */
 export const asText = (value: Json): string => (typeof value === 'string' ? value : JSON.stringify(value));
 
-/** Touches only strings and keys, so that what was JSON stays JSON. */
+/** Changes only strings and keys, so that what was JSON stays JSON. The rest is given as it will be stored. */
 export function mapStrings(json: Json, change: (text: string) => string): Json {
   if (typeof json === 'string') return change(json);
+  // Parsing can give -0, the infinity of 1e999 and, with a host app's reviver, a Date.
+  if (typeof json === 'number') return Number.isFinite(json) ? json || 0 : null;
   if (Array.isArray(json)) return json.map((item) => mapStrings(item, change));
   if (!isJsonObject(json)) return json;
+  if (typeof json.toJSON === 'function') return mapStrings(toJson(json), change);
   let copy: JsonObject = {};
   for (const key of Object.keys(json)) {
     const value = json[key];

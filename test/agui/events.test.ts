@@ -131,6 +131,18 @@ test('gives context to the model and the tools, and forwarded props to the tools
   expect(system).not.toContain('sv-SE');
 });
 
+test('gives a tool numbers as they are stored, so that it sees the same after a recovery', async () => {
+  const seen = [];
+  const peek = { run: (_input, { state, forwardedProps }) => void seen.push(state, forwardedProps) };
+  const desk = await openDesk({ tools: { peek } });
+  const odd = '{"limit":1e999,"list":[-0]}';
+  const messages = '[{"id":"m","role":"user","content":"do peek"}]';
+  const body = `{"threadId":"t","runId":"r","messages":${messages},"state":${odd},"forwardedProps":${odd}}`;
+  await desk.call('POST', '/api/agents/desk/agui', body);
+  const stored = { limit: null, list: [0] };
+  expect(seen).toEqual([stored, stored]);
+});
+
 test("treats a client's system messages as context, and leaves them in the client through a snapshot", async () => {
   const desk = await openDesk();
   const client = desk.client({ initialMessages: [{ id: 's', role: 'system', content: 'Be brief.' }] });

@@ -62,6 +62,16 @@ export function coordinationContract(newUrls) {
     expect(await one.listDue(everything)).toEqual([claimed]);
   });
 
+  test('one advance takes more entries than a statement can have parameters for', async () => {
+    const [one] = await twoWorkers();
+    const due = Array.from({ length: 14_000 }, (_, n) => entry(`run-${n}`, n));
+    expect(await one.advance(null, '01', due, [])).toBe(true);
+    expect(await one.listDue({ ...everything, limit: 20_000 })).toEqual(due);
+    const settled = due.slice(1).map(({ stream }) => stream);
+    expect(await one.advance('01', '02', [], settled)).toBe(true);
+    expect(await one.listDue(everything)).toEqual([due[0]]);
+  });
+
   test('of two workers that advance from one checkpoint, only one changes anything', async () => {
     const workers = await twoWorkers();
     for (const from of [null, 'shared']) {

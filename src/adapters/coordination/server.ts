@@ -8,6 +8,8 @@ import type { Server, Session } from './session.ts';
 type Transact = <Value>(work: (session: Session) => Promise<Value>) => Promise<Value>;
 
 const ANSWER_TIMEOUT_MS = 10_000;
+/** A statement has at most 65,535 parameters. */
+const ENTRIES_PER_STATEMENT = 5000;
 const BEFORE_ALL = { dueAtMs: Number.MIN_SAFE_INTEGER, stream: '' };
 
 /** Coordination on PostgreSQL or MySQL. It takes over the server's connections, and closes them in the end. */
@@ -96,23 +98,18 @@ async function addColumns({ run }: Session): Promise<void> {
 
 const marksFor = (values: readonly unknown[], mark = '?'): string => values.map(() => mark).join(', ');
 
-async function advance(
-  server: Server,
-  { run }: Session,
-  [from, to, due, settled]: Parameters<Coordination['advance']>,
-): Promise<boolean> {
-  await run(server.begin);
-  // The checkpoint's row comes first, because its lock makes rivals take turns.
-  const changed = await (from === null
-    ? run(server.firstCheckpoint, [to])
-    : run('UPDATE refold_due_checkpoint SET position = ? WHERE id = 1 AND position = ?', [to, from]));
-  const streams = [...settled, ...due.map(({ stream }) => stream)];
-  if (changed > 0 && streams.length > 0)
+function* inStatements<Item>(items: readonly Item[]): Generator<Item[]> {
+  for (let start = 0; start < items.length; start += ENTRIES_PER_STATEMENT)
+    yield items.slice(start, start + ENTRIES_PER_STATEMENT);
+}
+
+async function replaceEntries({ run }: Session, due: readonly DueEntry[], settled: readonly string[]): Promise<void> {
+  for (const streams of inStatements([...settled, ...due.map(({ stream }) => stream)]))
     await run(`DELETE FROM refold_due WHERE stream IN (${marksFor(streams)})`, streams);
-  if (changed > 0 && due.length > 0) {
+  for (const entries of inStatements(due)) {
     await run(
-      `INSERT INTO refold_due (stream, due_at_ms, agent_code, claimed_by, lane) VALUES ${marksFor(due, '(?, ?, ?, ?, ?)')}`,
-      due.flatMap(({ stream, dueAtMs, agentCode, claimedBy, lane = null }) => [
+      `INSERT INTO refold_due (stream, due_at_ms, agent_code, claimed_by, lane) VALUES ${marksFor(entries, '(?, ?, ?, ?, ?)')}`,
+      entries.flatMap(({ stream, dueAtMs, agentCode, claimedBy, lane = null }) => [
         stream,
         dueAtMs,
         agentCode,
@@ -121,6 +118,20 @@ async function advance(
       ]),
     );
   }
+}
+
+async function advance(
+  server: Server,
+  session: Session,
+  [from, to, due, settled]: Parameters<Coordination['advance']>,
+): Promise<boolean> {
+  const { run } = session;
+  await run(server.begin);
+  // The checkpoint's row comes first, because its lock makes rivals take turns.
+  const changed = await (from === null
+    ? run(server.firstCheckpoint, [to])
+    : run('UPDATE refold_due_checkpoint SET position = ? WHERE id = 1 AND position = ?', [to, from]));
+  if (changed > 0) await replaceEntries(session, due, settled);
   await run('COMMIT');
   return changed > 0;
 }
