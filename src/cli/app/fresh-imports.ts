@@ -1,4 +1,4 @@
-import type { InitializeHook, ResolveHook } from 'node:module';
+import type { InitializeHook, ResolveFnOutput, ResolveHook } from 'node:module';
 import { fileURLToPath } from 'node:url';
 import type { MessagePort } from 'node:worker_threads';
 import { isUsersFile } from './users-files.ts';
@@ -14,11 +14,13 @@ export const initialize: InitializeHook<FreshImports> = (data) => {
   shared = data;
 };
 
-export const resolve: ResolveHook = async (specifier, context, next) => {
-  const resolved = await next(specifier, context);
+export function freshened(resolved: ResolveFnOutput, { generation, imported }: FreshImports): ResolveFnOutput {
   const url = new URL(resolved.url);
   if (url.protocol !== 'file:' || !isUsersFile(fileURLToPath(url))) return resolved;
-  shared.imported.postMessage(fileURLToPath(url));
-  url.searchParams.set('load', String(Atomics.load(shared.generation, 0)));
+  imported.postMessage(fileURLToPath(url));
+  url.searchParams.set('load', String(Atomics.load(generation, 0)));
   return { ...resolved, url: url.href };
-};
+}
+
+export const resolve: ResolveHook = async (specifier, context, next) =>
+  freshened(await next(specifier, context), shared);

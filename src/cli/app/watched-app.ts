@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { createRequire, register } from 'node:module';
+import Module, { createRequire, type ResolveFnOutput, type ResolveHookContext, register } from 'node:module';
 import { dirname, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MessageChannel, receiveMessageOnPort } from 'node:worker_threads';
@@ -7,7 +7,7 @@ import type { ModuleCache } from 'jiti';
 import type { App } from '../../authoring/agent.ts';
 import { workflowFiles } from '../../authoring/workflow-file.ts';
 import type { Settings } from '../../settings.ts';
-import type { FreshImports } from './fresh-imports.ts';
+import { type FreshImports, freshened } from './fresh-imports.ts';
 import { loadApp } from './load-app.ts';
 import { isUsersFile } from './users-files.ts';
 
@@ -24,6 +24,30 @@ function changedAtMs(path: string): number | undefined {
   }
 }
 
+type Resolve<Rest extends unknown[] = []> = (
+  specifier: string,
+  context: ResolveHookContext,
+  ...rest: Rest
+) => ResolveFnOutput;
+
+/** Node 20's types lack this. */
+type WithHooks = typeof Module & { registerHooks(hooks: { resolve: Resolve<[next: Resolve]> }): void };
+
+/** From Node 26 on, `register` prints a warning that it is deprecated. */
+function hookImports(data: FreshImports): void {
+  if (Number.parseInt(process.versions.node, 10) < 26) {
+    register('./fresh-imports.js', import.meta.url, { data, transferList: [data.imported] });
+    return;
+  }
+  (Module as WithHooks).registerHooks({
+    resolve(specifier, context, next) {
+      const resolved = next(specifier, context);
+      // These hooks also see `require`, whose cache is cleared instead.
+      return context.conditions.includes('import') ? freshened(resolved, data) : resolved;
+    },
+  });
+}
+
 /** An app that can be loaded again in this process, and that knows which files it came from. */
 export class WatchedApp {
   private readonly generation = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
@@ -38,8 +62,7 @@ export class WatchedApp {
     private readonly path: string,
     private readonly settings: Settings,
   ) {
-    const data: FreshImports = { generation: this.generation, imported: this.imported.port2 };
-    register('./fresh-imports.js', import.meta.url, { data, transferList: [data.imported] });
+    hookImports({ generation: this.generation, imported: this.imported.port2 });
     workflowFiles.subscribe((file) => this.workflows.add(String(file)));
   }
 
