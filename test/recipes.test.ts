@@ -68,6 +68,7 @@ test.skipIf(lacksBrowser)('the page in a CommonJS express app refunds after a lo
   await page.fill('input', 'Refund order A1.');
   await page.press('input', 'Enter');
   await expect.poll(() => page.textContent('pre')).toBe('It is done.\n');
+  expect(await page.inputValue('input')).toBe('');
   expect(questions).toEqual(['orders.refund {"id":"A1","amount":250}?']);
   expect(JSON.stringify(mock.getLastRequest().body)).toContain('Refunded 250 of order A1 to customer 7.');
   expect((await fetch(`${origin}/assistant/api/runs`)).status).toBe(401);
@@ -123,7 +124,7 @@ const support = (instructions) => `
 import { scriptedModel } from 'refold/testing';
 import { z } from 'zod';
 const model = scriptedModel(({ system, userText }) => ({
-  text: system.includes('digits') ? '7' : 'seven',
+  text: system.includes('digits') || userText === 'Seven?' ? '7' : 'seven',
   usage: { inputTokens: userText.length, outputTokens: 1 },
 }));
 export default {
@@ -146,12 +147,13 @@ test("the commands find yesterday's costliest failure, and show that new instruc
   const env = { NODE_OPTIONS: '--require ./yesterday.cjs' };
   const { id } = JSON.parse((await refold(['run', 'app.ts', 'How many?', '--json'], { env })).stdout);
   await refold(['run', 'app.ts', 'And how many are there today, in all?']);
+  await refold(['run', 'app.ts', 'Seven?']);
 
   // Should midnight pass meanwhile, the query still asks about the day before that of the run.
   const [, createdAt] = /^Created +(\S+)/m.exec((await refold(show(id))).stdout);
   const asked = sql().map((word) => word.replace("'now'", `'${createdAt}', '+1 day'`));
   expect(JSON.parse((await refold([...asked, '--json'])).stdout)).toMatchObject([{ run_id: id }]);
-  expect((await refold(replay())).stdout).toBe('Replayed 2 runs: all match.\n');
+  expect((await refold(replay())).stdout).toBe('Replayed 3 runs: all match.\n');
 
   write('app.ts', support('Count in digits.'));
   expect(await refold(replayEdited())).toMatchObject({
@@ -159,5 +161,8 @@ test("the commands find yesterday's costliest failure, and show that new instruc
     stdout: expect.stringContaining('+ Count in digits.'),
   });
   expect(await refold(evalOne(id))).toMatchObject({ code: 0, stdout: expect.stringContaining('1 up, 0 down') });
-  expect(await refold(evalAll())).toMatchObject({ code: 0, stdout: expect.stringContaining('2 up, 0 down') });
+  expect(await refold(evalAll())).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/of 1 case.*no case changed/s),
+  });
 });
