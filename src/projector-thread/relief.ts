@@ -7,8 +7,6 @@ export type ThreadSettings = Pick<Settings, 'eventStoreUrl' | 'readModelUrl' | '
 
 /** At this rate the tables take about a tenth of the event loop. */
 const BUSY = { events: 4000, withinMs: 2000 };
-/** Under this limit V8 lets garbage grow to half the live heap, and not to three times. A thread that needs more ends. */
-const HEAP = { maxOldGenerationSizeMb: 1000 };
 
 /** Under sustained load the tables are kept by a thread, so that runs have the event loop. An idle process has none. */
 export class ProjectorThread implements Relief {
@@ -41,7 +39,8 @@ export class ProjectorThread implements Relief {
     const { eventStoreUrl, readModelUrl, logLevel, secrets } = this.settings;
     const workerData: ThreadSettings = { eventStoreUrl, readModelUrl, logLevel, secrets };
     // The host's preloads, such as a loader or a tracer, are not for this thread.
-    const worker = new Worker(this.program, { workerData, execArgv: [], resourceLimits: HEAP });
+    // It has no heap limit of its own: it folds whole runs, and V8 can abort the process when a thread reaches one.
+    const worker = new Worker(this.program, { workerData, execArgv: [] });
     worker.once('message', () => {
       this.isAtWork = true;
     });

@@ -1,3 +1,4 @@
+import { getHeapStatistics } from 'node:v8';
 import { expect, onTestFinished, test } from 'vitest';
 import { ProjectorThread } from '../../src/projector-thread/relief.ts';
 import { openTables, openWorld, recordingLogger, temporaryPath } from './world.ts';
@@ -45,4 +46,18 @@ test('a thread that cannot start is told of once, and the tables go on', async (
   await expect.poll(() => logged.warn).toHaveLength(1);
   await record('second');
   expect(logged.warn).toHaveLength(1);
+});
+
+test('the thread may hold whatever run the process can, because running out would end them both', async () => {
+  const source = `
+    import { getHeapStatistics } from 'node:v8';
+    import { parentPort } from 'node:worker_threads';
+    if (getHeapStatistics().heap_size_limit < ${0.9 * getHeapStatistics().heap_size_limit}) throw new Error('small');
+    parentPort.once('message', () => {}).postMessage('ready');`;
+  const { logger, logged } = recordingLogger();
+  const thread = new ProjectorThread({}, logger, new URL(`data:text/javascript,${encodeURIComponent(source)}`));
+  onTestFinished(() => thread.stop());
+  thread.folded(1_000_000);
+  await expect.poll(() => thread.isAtWork || logged.warn.length > 0).toBe(true);
+  expect(logged.warn).toEqual([]);
 });
