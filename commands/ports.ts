@@ -78,7 +78,7 @@ export type RemoteEntry = {
 /** Today's code. `findAgent` lays its agents over the stored ones. */
 export interface Catalog {
   /** What the app calls this version of itself. */
-  readonly release?: string;
+  readonly release?: string | undefined;
   find(agentCode: string): CatalogEntry | undefined;
   /** The app's own agents. */
   published(): CatalogEntry[];

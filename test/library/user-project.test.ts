@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -8,6 +8,8 @@ import { ISOLATED, scratchFolder } from '../harness/server.ts';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
 const project = mkdtempSync(join(tmpdir(), 'refold-project-'));
+const blocksOf = (page) =>
+  [...readFileSync(join(root, page), 'utf8').matchAll(/^```ts\r?\n(.*?)^```/gms)].map(([, code]) => code);
 const examples = [
   'docs/agents.md',
   'docs/approvals.md',
@@ -17,9 +19,12 @@ const examples = [
   'docs/delegation.md',
   'docs/testing.md',
   'docs/observability.md',
-].flatMap((page) =>
-  [...readFileSync(join(root, page), 'utf8').matchAll(/^```ts\r?\n(.*?)^```/gms)].map(([, code]) => code),
-);
+].flatMap(blocksOf);
+/** The other whole programs that need only refold and zod. They are compiled here, and run by their topics' tests. */
+const apps = ['README.md', ...readdirSync(join(root, 'docs')).map((name) => `docs/${name}`)]
+  .filter((page) => page.endsWith('.md'))
+  .flatMap(blocksOf)
+  .filter((code) => !examples.includes(code) && /from 'refold/.test(code) && !/from '(?!refold|zod|node:)/.test(code));
 /** Shorter than every timer that a program could be left waiting for. */
 const EXIT_WITHIN_MS = 45_000;
 
@@ -73,12 +78,14 @@ beforeAll(async () => {
   write('tsconfig.json', JSON.stringify({ compilerOptions }));
   write('package.json', '{ "type": "module" }');
   for (const [index, code] of examples.entries()) write(`example-${index}.ts`, code);
+  for (const [index, code] of apps.entries()) write(`app-${index}.ts`, code);
   compiled = await node([join(root, 'node_modules/typescript/bin/tsc')], project);
 });
 
 afterAll(() => rmSync(project, { recursive: true, force: true }));
 
 test('types flow from the schemas, mistakes do not compile, and an app can be exported with declarations', () => {
+  expect(apps.length).toBeGreaterThan(5);
   expect(compiled).toEqual({ exit: 0, stdout: '', stderr: '' });
   expect(readFileSync(join(project, 'shop.d.ts'), 'utf8')).toContain('import("refold").App<');
 });

@@ -40,8 +40,10 @@ type Fresh<K extends Known, Key extends string> = Key &
 
 type Template = `${string}{{${string}` | `${string}{%${string}`;
 
-/** A value in which a Liquid template may stand for any part. */
-type Templated<Value> = Template | (Value extends object ? { [Key in keyof Value]: Templated<Value[Key]> } : Value);
+/** A value in which a Liquid template may stand for any part. Any JSON has room for one, and has no end to walk to. */
+type Templated<Value> = Json extends Value
+  ? Value
+  : Template | (Value extends object ? { [Key in keyof Value]: Templated<Value[Key]> } : Value);
 
 /** `input` may be left out when what comes in fits. */
 type Arguments<Given, Wanted> = [Given] extends [Wanted] ? { input?: Templated<Wanted> } : { input: Templated<Wanted> };

@@ -116,14 +116,14 @@ export const nested = flow({
       .step('end', (n, { steps }) => ({ n, ok: steps.revise.ok })),
 });
 
-const ends = flow({
+export const ends = flow({
   name: 'ends',
   steps: (begin) =>
     begin.step('a', (given) => is<Json>()(given) && 1).step('b', { after: 'start', when: 'true', run: () => 'b' }),
 });
-const said = flow({ name: 'said', prompt: 'Hello.', on: { topic: 'greetings' } });
-const rated = flow({ name: 'rated', prompt: 'Rate.', output: Verdict });
-const wire = flow({ name: 'wire', graph: { entry_node: 'a', nodes: [{ key: 'a', type: 'noop' }] } });
+export const said = flow({ name: 'said', prompt: 'Hello.', on: { topic: 'greetings' } });
+export const rated = flow({ name: 'rated', prompt: 'Rate.', output: Verdict });
+export const wire = flow({ name: 'wire', graph: { entry_node: 'a', nodes: [{ key: 'a', type: 'noop' }] } });
 const editor = agent({ name: 'editor', flows: [chain, said] });
 
 export const served = app({ agents: [editor], flows: [chain, nested, ends, said, rated, wire] });
@@ -277,4 +277,14 @@ export const delegating = flow({
         is<Json>()(steps.named);
         return first.key === 'judge' && first.status === 'succeeded' && is<boolean>()(first.result.ok);
       }),
+});
+
+// A declaration can name what each kind of step gives.
+export const grouped = flow({
+  name: 'grouped',
+  steps: (begin) => begin.group('all', { members: { one: 'a', two: 'b' } }),
+});
+export const handled = flow({
+  name: 'handled',
+  steps: (begin) => begin.step('risky', () => 1).step('why', { onError: 'risky', run: (failure) => failure }),
 });

@@ -1,4 +1,4 @@
-import { agent, app, mcpServer } from 'refold';
+import { agent, app, flow, mcpServer } from 'refold';
 import { testApp } from 'refold/testing';
 import shop, { orders } from './shop.js';
 import { is } from './types.js';
@@ -13,7 +13,11 @@ export const kit = await testApp(shop, {
 });
 is<string | null>()((await kit.run('support', 'Hi')).output);
 
-const files = mcpServer({ name: 'files', url: 'http://127.0.0.1:1/mcp' });
+export const files = mcpServer({ name: 'files', url: 'http://127.0.0.1:1/mcp' });
+export const reading = flow({
+  name: 'reading',
+  steps: (begin) => begin.tool('read', { service: files, tool: 'read', input: { path: 'a' } }),
+});
 await testApp(app({ agents: [agent({ name: 'a', services: [orders, files] })] }), {
   stubs: {
     'files.read': ({ path }) => ({ content: [{ type: 'text', text: String(path) }] }),
