@@ -1,7 +1,7 @@
 import { Validator } from '@seriousme/openapi-schema-validator';
 import express from 'express';
-import { expect, test } from 'vitest';
-import { ROUTES } from '../../gateways/rest/routes.ts';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { HttpOnDemand } from '../../src/http/on-demand.ts';
 import { apiAt } from '../harness/server.ts';
 import { mockServer } from '../mcp-servers/mock-server.ts';
 import { cardServer } from '../registry/card-server.ts';
@@ -99,9 +99,16 @@ const STATUSES = {
 
 const PASSWORD = 'a long password';
 
+const routesOf = (router) =>
+  router.stack
+    .flatMap(({ route }) => Object.keys(route?.methods ?? {}).map((method) => `${method.toUpperCase()} ${route.path}`))
+    .filter((route) => !route.startsWith('OPTIONS') && !route.includes(' /a2a/'));
+
 test('every route gives each kind of caller its status, in the shape that OpenAPI describes', async () => {
+  const loading = vi.spyOn(HttpOnDemand.prototype, 'routers');
+  onTestFinished(() => loading.mockRestore());
   const shop = await openShop({ AUTH_REGISTRATION: 'open', OUTBOUND_ALLOW: 'loopback' });
-  const routes = ROUTES.map(({ method, path }) => `${method.toUpperCase()} ${path}`);
+  const routes = routesOf((await loading.mock.results[0].value).outward);
   expect(routes.toSorted()).toEqual(Object.keys(STATUSES).sort());
   const expectDescribed = contractOf((await shop.api('GET', '/openapi.json')).body);
 
