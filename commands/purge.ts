@@ -2,6 +2,7 @@ import { streamName } from '../aggregates/identifiers.ts';
 import { delegationIdOf } from '../aggregates/run/derived-ids.ts';
 import { due } from '../aggregates/run/due.ts';
 import type { Run } from '../aggregates/run/state.ts';
+import { slicesOf } from '../aggregates/slices.ts';
 import { newTraceId } from '../aggregates/trace-context.ts';
 import type { Context } from './context.ts';
 import { changeWebhooks } from './webhooks.ts';
@@ -49,8 +50,7 @@ async function eraseRun(context: Context, runId: string): Promise<boolean> {
 /** The marker comes last, because it forgets which runs the thread had. */
 export async function eraseRunsOf(context: Context, threadId: string, runIds: readonly string[]): Promise<void> {
   const unfinishedRuns: string[] = [];
-  for (let start = 0; start < runIds.length; start += RUNS_AT_ONCE) {
-    const some = runIds.slice(start, start + RUNS_AT_ONCE);
+  for (const some of slicesOf(runIds, RUNS_AT_ONCE)) {
     const gone = await Promise.all(some.map((runId) => eraseRun(context, runId)));
     unfinishedRuns.push(...some.filter((_runId, index) => !gone[index]));
     await context.timers.idle();

@@ -1,7 +1,7 @@
 import type { Message, ToolMessage } from '../../aggregates/message.ts';
+import { MAX_BYTES_PER_UNIT } from '../../aggregates/text.ts';
 import { memoized } from '../memoized.ts';
 
-const MAX_BYTES_PER_UNIT = 3;
 /** No tokenizer fits every model. This is about right for JSON, Chinese and Japanese, and too many for English. */
 export const BYTES_PER_TOKEN = 3;
 const TOKENS_PER_MESSAGE = 4;

@@ -1,3 +1,4 @@
+import { MAX_BYTES_PER_UNIT } from '../../aggregates/text.ts';
 import { memoized } from '../memoized.ts';
 import { type Column, isContent, type Table } from './columns.ts';
 import type { Dialect, StoredRow } from './database.ts';
@@ -5,7 +6,6 @@ import { omitted, storable } from './storable.ts';
 
 /** Of a row's text and JSON. Escaping can double it, and a statement must fit MariaDB's packet of 16 MiB. */
 const MAX_ROW_BYTES = 7 * 1024 * 1024;
-const MAX_BYTES_PER_UNIT = 3;
 
 export function encodeValue(dialect: Dialect, column: Column, value: unknown): unknown {
   if (value === null || value === undefined) return null;

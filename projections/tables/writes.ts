@@ -1,4 +1,5 @@
 import { CompiledQuery } from 'kysely';
+import { slicesOf } from '../../aggregates/slices.ts';
 import type { Table } from './columns.ts';
 import type { Dialect, Sql, StoredRow } from './database.ts';
 import { charactersIn, type EncodedRow } from './encoding.ts';
@@ -67,8 +68,7 @@ async function put(sql: Sql, dialect: Dialect, table: Table, into: string, rows:
 }
 
 async function remove(sql: Sql, from: string, matches: readonly StoredRow[]): Promise<void> {
-  for (let start = 0; start < matches.length; start += MATCHES_PER_DELETE) {
-    const chunk = matches.slice(start, start + MATCHES_PER_DELETE);
+  for (const chunk of slicesOf(matches, MATCHES_PER_DELETE)) {
     await sql
       .deleteFrom(from)
       .where((where) => where.or(chunk.map((match) => where.and(match))))

@@ -4,6 +4,7 @@ import { idInStream } from '../../aggregates/identifiers.ts';
 import { catalogKeyOf } from '../../aggregates/run/catalog-key.ts';
 import { due as dueOfRun } from '../../aggregates/run/due.ts';
 import type { RunEvent } from '../../aggregates/run/events.ts';
+import { slicesOf } from '../../aggregates/slices.ts';
 import type { Position } from '../../aggregates/stored-event.ts';
 import { due as dueOfThread } from '../../aggregates/thread/due.ts';
 import type { Context } from '../../commands/context.ts';
@@ -87,8 +88,7 @@ export class DueIndex {
         if (hooks) due.push(...hooks.due);
         if (hooks) settled.push(...hooks.settled);
       };
-      for (let start = 0; start < tips.length; start += STREAMS_AT_ONCE)
-        await Promise.all(tips.slice(start, start + STREAMS_AT_ONCE).map(sort));
+      for (const slice of slicesOf(tips, STREAMS_AT_ONCE)) await Promise.all(slice.map(sort));
       for (const { stream, dueAt } of await webhooksAfter(this.context, this.log, tips)) {
         if (dueAt) due.push({ stream, dueAtMs: Date.parse(dueAt), agentCode: null, claimedBy: null });
         else settled.push(stream);

@@ -1,3 +1,4 @@
+import { slicesOf } from '../../../aggregates/slices.ts';
 import { StoreUnavailable } from '../../../commands/ports.ts';
 import type { Nonces } from '../../../gateways/identity/signatures.ts';
 import { shownUrl } from '../../database-urls.ts';
@@ -98,15 +99,10 @@ async function addColumns({ run }: Session): Promise<void> {
 
 const marksFor = (values: readonly unknown[], mark = '?'): string => values.map(() => mark).join(', ');
 
-function* inStatements<Item>(items: readonly Item[]): Generator<Item[]> {
-  for (let start = 0; start < items.length; start += ENTRIES_PER_STATEMENT)
-    yield items.slice(start, start + ENTRIES_PER_STATEMENT);
-}
-
 async function replaceEntries({ run }: Session, due: readonly DueEntry[], settled: readonly string[]): Promise<void> {
-  for (const streams of inStatements([...settled, ...due.map(({ stream }) => stream)]))
+  for (const streams of slicesOf([...settled, ...due.map(({ stream }) => stream)], ENTRIES_PER_STATEMENT))
     await run(`DELETE FROM refold_due WHERE stream IN (${marksFor(streams)})`, streams);
-  for (const entries of inStatements(due)) {
+  for (const entries of slicesOf(due, ENTRIES_PER_STATEMENT)) {
     await run(
       `INSERT INTO refold_due (stream, due_at_ms, agent_code, claimed_by, lane) VALUES ${marksFor(entries, '(?, ?, ?, ?, ?)')}`,
       entries.flatMap(({ stream, dueAtMs, agentCode, claimedBy, lane = null }) => [

@@ -1,11 +1,11 @@
 import type { Position } from '../../../aggregates/stored-event.ts';
+import { MAX_BYTES_PER_UNIT } from '../../../aggregates/text.ts';
 import type { Tip } from '../../../projections/ports.ts';
 
 /** EventStoreDB's limit, kept on every database so that a log can move between them. */
 export const MAX_APPEND_BYTES = 1024 * 1024;
 /** Allows for a record's numbers and for whatever framing a database puts around it. */
 const RECORD_OVERHEAD_BYTES = 256;
-const MAX_BYTES_PER_UNIT = 3;
 
 /** Every database can index a name of this length, with the chunk prefix before it. */
 export const MAX_STREAM_NAME_BYTES = 2000;
